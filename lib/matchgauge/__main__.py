@@ -1,0 +1,3 @@
+from matchgauge.cli import main
+
+main()

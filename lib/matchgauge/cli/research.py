@@ -1,0 +1,5 @@
+"""Commands that run notebooks and check claims."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,1 @@
+"""Linkage quality with ground truth, after Christen & Goiser (2005)."""

@@ -1,0 +1,74 @@
+"""Writing files whole or not at all, and never over an input."""
+
+from __future__ import annotations
+
+import os
+import re
+import secrets
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from matchgauge.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# What a spreadsheet would run as a formula. A signed number, such as a longitude, is harmless.
+_FORMULA = re.compile(r"(?![+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?$)[=+\-@\t\r]")
+
+
+def check_destination(path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuse a path that cannot take an output. Call this before long work, to fail early."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; give a file name.")
+    if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
+        raise InputError(f"{path} is an input and would be overwritten; write somewhere else.")
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(f"Cannot write {path}: {folder} is not a writable folder.")
+
+
+@contextmanager
+def replacing(path: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
+    """Yield a scratch path with the same suffix, which replaces `path` if the block succeeds."""
+    check_destination(path, inputs)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{secrets.token_hex(6)}{path.suffix}")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_files(contents: Mapping[Path, bytes], inputs: Iterable[Path] = ()) -> None:
+    """Write a set of files. None replaces its predecessor until all have been written."""
+    sources = list(inputs)
+    with ExitStack() as stack:
+        for path, content in contents.items():
+            stack.enter_context(replacing(path, sources)).write_bytes(content)
+
+
+def spreadsheet_safe(frame: pd.DataFrame) -> pd.DataFrame:
+    """Put an apostrophe before each header or cell that a spreadsheet would run."""
+
+    def as_text(cell: object) -> object:
+        return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+    safe = frame.rename(columns=as_text)
+    for position, dtype in enumerate(frame.dtypes):
+        if dtype.kind in "OU":
+            cells = frame.iloc[:, position].astype(object)
+            safe.isetitem(position, cells.map(as_text).to_numpy(dtype=object))
+    return safe
+
+
+def write_table(frame: pd.DataFrame, path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Save a table without its index: Parquet if the name ends in .parquet, otherwise CSV."""
+    with replacing(path, inputs) as scratch:
+        if path.suffix.lower() == ".parquet":
+            frame.to_parquet(scratch, index=False)
+        else:
+            spreadsheet_safe(frame).to_csv(scratch, index=False, lineterminator="\n")

@@ -1,0 +1,1 @@
+"""Claims, recorded values, running notebooks and writing reports."""

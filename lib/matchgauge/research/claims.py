@@ -1,0 +1,184 @@
+"""The claims file: what a paper says, and where a notebook records the same thing."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from matchgauge.errors import InputError
+from matchgauge.research.printed import parse_printed
+from matchgauge.toml_files import read_toml
+
+FORMAT = 1
+Expected = Literal["reproduced", "calibrated", "consistent", "contradicted", "not checkable"]
+Part = TypeVar("Part")
+
+
+class Claim(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    """One printed number or statement. docs/claims.md describes each key."""
+
+    id: str
+    place: str = ""
+    statement: str = ""
+    published: str = ""
+    notebook: str = ""
+    value: str = ""
+    row: str | tuple[str, ...] = ()
+    column: str = ""
+    rule: Literal["digits", "within", "holds"] = "digits"
+    tolerance: str = ""
+    relative_tolerance: str = ""
+    basis: Literal["paper", "fitted", "stand-in"] = "paper"
+    needs: str = ""
+    expect: Expected = "reproduced"
+    note: str = ""
+    figure: str = ""
+
+    def __post_init__(self) -> None:
+        has_tolerance = bool(self.tolerance or self.relative_tolerance)
+        if not self.id.strip():
+            raise ValueError("`id` is empty")
+        if bool(self.needs) == bool(self.value):
+            raise ValueError("give either `value`, a recorded name, or `needs`, what is missing")
+        if self.tolerance and self.relative_tolerance:
+            raise ValueError("give `tolerance` or `relative_tolerance`, not both")
+        if has_tolerance and self.rule != "digits":
+            raise ValueError(f"rule {self.rule!r} takes no tolerance")
+        if self.needs or self.rule == "holds":
+            return
+        if not self.published:
+            raise ValueError('give `published`, the value as printed, or rule = "holds"')
+        if parse_printed(self.published).bound and (has_tolerance or self.rule == "within"):
+            raise ValueError(f"the bound {self.published!r} takes no tolerance or other rule")
+        if (allowed := self.allowed_difference) is not None and allowed < 0:
+            raise ValueError("a tolerance cannot be negative")
+
+    @property
+    def row_labels(self) -> tuple[str, ...]:
+        return (self.row,) if isinstance(self.row, str) else self.row
+
+    @property
+    def allowed_difference(self) -> Decimal | None:
+        """The explicit tolerance in the value's own units, if there is one."""
+        if self.relative_tolerance:
+            share = parse_printed(self.relative_tolerance).value
+            return share * abs(parse_printed(self.published).value)
+        return parse_printed(self.tolerance).value if self.tolerance else None
+
+
+class Notebook(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    """A notebook to run. Paths are relative to the claims file."""
+
+    path: str
+    parameters: dict[str, Any] = {}
+    inputs: tuple[str, ...] = ()
+
+
+class Finding(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    """A conclusion in plain words, with the claims and records that bear it out."""
+
+    title: str
+    text: str
+    claims: tuple[str, ...] = ()
+    notebook: str = ""
+    show: tuple[str, ...] = ()
+
+
+class _Layout(Struct, forbid_unknown_fields=True, kw_only=True):
+    format: int
+    title: str = ""
+    citation: str = ""
+    summary: str = ""
+    notebooks: dict[str, Any] = {}
+    finding: list[dict[str, Any]] = []
+    claim: list[dict[str, Any]] = []
+
+
+@dataclass(frozen=True)
+class Paper:
+    """A claims file that has been read and checked."""
+
+    path: Path
+    title: str
+    citation: str
+    summary: str
+    notebooks: dict[str, Notebook]
+    findings: tuple[Finding, ...]
+    claims: tuple[Claim, ...]
+
+    def number(self, claim_id: str) -> float:
+        """A published number, for a notebook that declares it as an input."""
+        by_id = {claim.id: claim for claim in self.claims}
+        printed = parse_printed(by_id[claim_id].published)
+        return int(printed.value) if printed.last_digit >= 1 else float(printed.value)
+
+
+def load_claims(path: str | Path) -> Paper:
+    """Read a claims file. An error names the claim and the cause."""
+    path = Path(path)
+    content = read_toml(path)
+    if content.get("format") != FORMAT:
+        found = f"has format {content['format']!r}" if "format" in content else "has no format"
+        raise InputError(
+            f"{path} {found}; this version reads files that start `format = {FORMAT}`."
+        )
+    layout = _convert(content, _Layout, str(path))
+    notebooks = {
+        name: _convert(entry, Notebook, f"{path}: notebook {name!r}")
+        for name, entry in layout.notebooks.items()
+    }
+
+    def notebook_for(name: str, where: str) -> str:
+        if not name and len(notebooks) == 1:
+            return next(iter(notebooks))
+        if name not in notebooks:
+            raise InputError(
+                f"{where}: `notebook` is {name!r}; it must name a [notebooks.NAME] table"
+                f" ({', '.join(notebooks) or 'the file has none'})."
+            )
+        return name
+
+    claims = []
+    for position, entry in enumerate(layout.claim, start=1):
+        where = f"{path}: claim {entry.get('id') or position!r}"
+        claim = _convert(entry, Claim, where)
+        if claim.value or claim.notebook or claim.figure:
+            claim = replace(claim, notebook=notebook_for(claim.notebook, where))
+        claims.append(claim)
+    uses = Counter(claim.id for claim in claims)
+    if not uses:
+        raise InputError(f"{path} has no [[claim]] table, so there is nothing to check.")
+    if repeated := [claim_id for claim_id, count in uses.items() if count > 1]:
+        raise InputError(f"{path}: claim {repeated[0]!r} appears more than once.")
+
+    findings = []
+    for position, entry in enumerate(layout.finding, start=1):
+        where = f"{path}: finding {entry.get('title') or position!r}"
+        finding = _convert(entry, Finding, where)
+        if unknown := [claim_id for claim_id in finding.claims if claim_id not in uses]:
+            raise InputError(f"{where}: there is no claim {unknown[0]!r}.")
+        if finding.show or finding.notebook:
+            finding = replace(finding, notebook=notebook_for(finding.notebook, where))
+        findings.append(finding)
+
+    title = layout.title or path.stem
+    return Paper(
+        path, title, layout.citation, layout.summary, notebooks, tuple(findings), tuple(claims)
+    )
+
+
+def _convert(entry: object, kind: type[Part], where: str) -> Part:
+    try:
+        return msgspec.convert(entry, kind)
+    except msgspec.ValidationError as error:
+        cause = str(error).replace("$.", "").replace("Object ", "it ")
+        if cause.startswith("Expected `str"):
+            cause += "; put it in quotes, so that its digits are kept"
+        raise InputError(f"{where}: {cause}.") from error

@@ -1,0 +1,66 @@
+"""A recorded value or table as HTML, with the published numbers beside ours."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from html import escape
+from typing import Any
+
+from matchgauge.errors import InputError
+from matchgauge.formatting import readable
+from matchgauge.research.claims import Claim
+from matchgauge.research.records import Record
+from matchgauge.research.verdicts import compare
+
+MAX_ROWS = 200
+_LONG_TEXT = 24
+
+
+def record_html(record: Record, claims: Iterable[Claim] = ()) -> str:
+    """Render a value or a table. Each cell that a claim addresses shows the published value too."""
+    claims_at: defaultdict[tuple[int, int], list[Claim]] = defaultdict(list)
+    for claim in claims:
+        if claim.value == record.name:
+            # A claim that fits no cell is reported when the claims are judged.
+            with suppress(InputError):
+                compare(claim, record.cell(claim.row_labels, claim.column))
+                is_table = record.kind == "table"
+                where = record.position(claim.row_labels, claim.column) if is_table else (0, 0)
+                claims_at[where].append(claim)
+
+    if isinstance(record.data, str) and not record.caption and not claims_at:
+        return f"<p>{escape(record.data)}</p>"
+    if record.kind == "value":
+        label = escape(record.caption or record.name)
+        return f"<table><tr><th>{label}</th>{_cell(record.data, claims_at[0, 0])}</tr></table>"
+    lines = ["<table>"]
+    if record.caption:
+        lines.append(f"<caption>{escape(record.caption)}</caption>")
+    if record.columns != ("value",):
+        titles = _headers(record.row_titles) + "".join(
+            f'<th class="column">{escape(column)}</th>' for column in record.columns
+        )
+        lines.append(f"<thead><tr>{titles}</tr></thead>")
+    for row, labels in enumerate(record.rows[:MAX_ROWS]):
+        cells = (_cell(cell, claims_at[row, at]) for at, cell in enumerate(record.data[row]))
+        lines.append(f"<tr>{_headers(labels)}{''.join(cells)}</tr>")
+    lines.append("</table>")
+    if len(record.rows) > MAX_ROWS:
+        lines.append(f"<p>The first {MAX_ROWS} of {len(record.rows):,} rows.</p>")
+    return "\n".join(lines)
+
+
+def _headers(labels: Iterable[str]) -> str:
+    return "".join(f"<th>{escape(label)}</th>" for label in labels)
+
+
+def _cell(value: Any, claims: list[Claim]) -> str:
+    comparisons = [compare(claim, value) for claim in claims]
+    shown = comparisons[0].shown if comparisons else readable(value)
+    published = dict.fromkeys(
+        f"paper: {claim.published or 'holds'} {'✓' if comparison.agrees else '✗'}"
+        for claim, comparison in zip(claims, comparisons, strict=True)
+    )
+    beside = "".join(f"<br><small>{escape(text)}</small>" for text in published)
+    kind = "prose" if isinstance(value, str) and len(value) > _LONG_TEXT else "number"
+    return f'<td class="{kind}">{escape(shown)}{beside}</td>'
