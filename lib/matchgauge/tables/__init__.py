@@ -1,0 +1,13 @@
+"""The one door through which files and frames come in.
+
+table = read_table("places.csv", encoding="utf-8")
+name = table.require("name", ["name"], option="--name", given=None)
+table.to_arrow()                  # every column as text, in file order
+table.numbers(table.find(["hits"]), whole=True)
+"""
+
+from matchgauge.tables.database import workspace
+from matchgauge.tables.reading import Source, is_spark, read_table, source_name
+from matchgauge.tables.table import Column, Table
+
+__all__ = ["Column", "Source", "Table", "is_spark", "read_table", "source_name", "workspace"]
