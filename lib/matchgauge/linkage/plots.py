@@ -134,7 +134,7 @@ def _visible(x: NDArray[Any], y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[An
 def _draw(ax: Axes, x: Floats, y: Floats, label: str | None, line: dict[str, Any]) -> Any:
     """Add a curve that looks unlike those already there, and return its colour."""
     earlier = sum(curve.get_drawstyle() != "default" for curve in ax.lines)
-    look = {
+    look: dict[str, Any] = {
         "color": style.COLOURS[earlier % len(style.COLOURS)],
         "linestyle": style.LINE_STYLES[earlier % len(style.LINE_STYLES)],
         "marker": style.MARKERS[earlier % len(style.MARKERS)] if x.size == 1 else "",

@@ -1,0 +1,40 @@
+"""Fellegi-Sunter weights and the three-way decision (Christen & Goiser, section 2.2)."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from matchgauge.errors import InputError
+
+DECISIONS = ("non-match", "possible match", "match")
+
+
+def match_weight(m: ArrayLike, u: ArrayLike) -> NDArray[np.float64]:
+    """log2 of eq. 3's ratio R, from an outcome's chance among matches (m) and non-matches (u).
+
+    If fields are independent given the truth, the weights of a pair's fields add.
+
+    >>> float(match_weight(m=0.8, u=0.1))
+    3.0
+    """
+    m, u = np.asarray(m, dtype=float), np.asarray(u, dtype=float)
+    for name, chances in (("m", m), ("u", u)):
+        if (bad := ~((chances >= 0) & (chances <= 1))).any():
+            raise InputError(f"{name} holds {chances[bad][0]}; a probability is from 0 to 1.")
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.asarray(np.log2(m / u))
+
+
+def outcome_shares(outcomes: NDArray[np.intp], possible: int) -> NDArray[np.float64]:
+    """Estimate m or u from observed outcomes. Half a pair is added to each, so none has chance 0."""
+    counts = np.bincount(outcomes, minlength=possible) + 0.5
+    return np.asarray(counts / counts.sum())
+
+
+def decide(weights: ArrayLike, *, lower: float, upper: float) -> NDArray[np.intp]:
+    """For each weight, its place in `DECISIONS`. A weight on either threshold goes to review."""
+    if not lower <= upper:
+        raise InputError(f"lower is {lower} and upper is {upper}; lower must not exceed upper.")
+    weights = np.asarray(weights, dtype=float)
+    if np.isnan(weights).any():
+        raise InputError("A weight is NaN; give every pair a weight, or leave the pair out.")
+    return np.add(weights >= lower, weights > upper, dtype=np.intp)
