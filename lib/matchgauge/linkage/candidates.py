@@ -10,7 +10,6 @@ from matchgauge.errors import InputError
 from matchgauge.linkage.comparisons import (
     MISSING,
     Coded,
-    Codes,
     encode,
     key_codes,
     outcome_units,
@@ -51,7 +50,7 @@ def _coded(records: pd.DataFrame, column: str, *, numeric: bool = False) -> Code
 
 def _pairs_on_key(records: pd.DataFrame, key: Sequence[str]) -> NDArray[np.int64]:
     """The pairs that agree on one key, each as left * len(records) + right."""
-    codes: Codes = key_codes([_coded(records, column).codes for column in key])
+    codes = key_codes([_coded(records, column).codes for column in key])
     members = np.argsort(codes, kind="stable")[np.count_nonzero(codes == MISSING) :]
     places = np.arange(len(members))
     later = np.searchsorted(codes[members], codes[members], side="right") - places - 1
@@ -62,4 +61,4 @@ def _pairs_on_key(records: pd.DataFrame, key: Sequence[str]) -> NDArray[np.int64
         )
     first = np.repeat(places, later)
     second = first + 1 + np.arange(count) - np.repeat(np.cumsum(later) - later, later)
-    return members[first].astype(np.int64) * len(records) + members[second]
+    return np.ravel_multi_index((members[first], members[second]), (len(records), len(records)))

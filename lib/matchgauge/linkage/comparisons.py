@@ -54,7 +54,7 @@ def encode(cells: Sequence[str | None], *, numeric: bool = False) -> Coded:
     read = _number if numeric else str
     distinct = dict.fromkeys(cells)
     value_of = {cell: read(cell.strip()) for cell in distinct if cell and not cell.isspace()}
-    values: list[Any] = sorted(set(value_of.values()))  # type: ignore[type-var]
+    values: list[Any] = sorted(set(value_of.values()))
     place = {value: code for code, value in enumerate(values)}
     code_of = {cell: place[value_of[cell]] if cell in value_of else MISSING for cell in distinct}
     codes = np.fromiter(map(code_of.__getitem__, cells), np.int32, len(cells))
@@ -134,4 +134,4 @@ def _scoring(field: Field) -> dict[str, Any]:
 
 def _level_reached(field: Field, similarity: NDArray[Any]) -> NDArray[np.intp]:
     """The first level that holds, which is the number of stricter levels that do not."""
-    return np.searchsorted(-np.array(field.bounds), -(similarity + _FLOAT_NOISE))
+    return np.asarray(np.digitize(similarity + _FLOAT_NOISE, (math.inf, *field.bounds)) - 1)

@@ -17,6 +17,7 @@ from matchgauge.toml_files import read_toml
 FORMAT = 1
 UNITS_PER_WEIGHT = 100  # weights add as whole hundredths, so that equal sums are equal
 MAX_WEIGHT = 1_000
+MAX_SPAN = 10_000  # from the lowest possible score to the highest
 MAX_FIELDS = 64
 MAX_LEVELS = 32
 MAX_KEYS = 16
@@ -87,6 +88,8 @@ class Model(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     def __post_init__(self) -> None:
         if not 1 <= len(self.fields) <= MAX_FIELDS:
             raise ValueError(f"it has {len(self.fields)} [[field]] tables; give 1 to {MAX_FIELDS}")
+        if (span := sum(max(f.weights) - min(f.weights) for f in self.fields)) > MAX_SPAN:
+            raise ValueError(f"its scores span {span:,g}; scale the weights to span {MAX_SPAN:,}")
         if len(self.blocking) > MAX_KEYS:
             raise ValueError(f"it has {len(self.blocking)} blocking keys; the limit is {MAX_KEYS}")
         if () in self.blocking:
