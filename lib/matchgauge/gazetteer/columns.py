@@ -1,0 +1,35 @@
+"""The columns that lists of names and gazetteer tables have in common."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from matchgauge.tables import Column, Table
+
+NAME = ("name", "placename", "place_name", "toponym", "place", "city", "town", "label")
+# Parent areas, widest first, each with the headers that stand for it.
+AREAS = {
+    "country": ("country", "country_code", "countrycode", "country_name"),
+    "admin1": ("admin1", "admin1_code", "admin1code"),
+    **{area: (area,) for area in ("state", "province", "region", "subdivision", "subd")},
+    "admin2": ("admin2", "admin2_code", "admin2code"),
+    **{area: (area,) for area in ("county", "district", "municipality", "parent", "parent_id")},
+}
+LATITUDE = ("lat", "latitude")
+LONGITUDE = ("lon", "longitude", "lng", "long")
+
+
+def optional(
+    table: Table, role: str, names: tuple[str, ...], option: str, given: str | None
+) -> Column | None:
+    """A column that need not exist, unless the user named it."""
+    return table.require(role, names, option=option, given=given) if given else table.find(names)
+
+
+def degrees(table: Table, column: Column, limit: int) -> NDArray[np.float64]:
+    """Decimal degrees, NaN where the cell is empty."""
+    table.check(
+        column,
+        f"{column.text} IS NULL OR abs({table.number(column)}) <= {limit}",
+        f"decimal degrees from -{limit} to {limit} or an empty cell",
+    )
+    return table.numbers(column, allow_empty=True)

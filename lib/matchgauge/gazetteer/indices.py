@@ -1,0 +1,40 @@
+"""Joining and grouping by position, on whole arrays at a time."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+Indices = NDArray[np.int64]
+
+
+def positions(values: pa.Array | Indices, among: pa.Array | Indices) -> Indices:
+    """Where each value first occurs in `among`, or -1."""
+    among = pa.array(among) if isinstance(among, np.ndarray) else among
+    return np.asarray(pc.index_in(values, among).fill_null(-1), np.int64)
+
+
+def group(*columns: pa.Array | Indices) -> tuple[Indices, Indices]:
+    """Number the distinct rows in order of appearance: each row's group, each group's first row."""
+    number = np.zeros(len(columns[0]), np.int64)
+    for column in columns:
+        number = _numbered(number * len(column) + _numbered(column))
+    is_first = np.diff(np.maximum.accumulate(number), prepend=-1) > 0
+    return number, np.flatnonzero(is_first)
+
+
+def distinct(values: Indices) -> Indices:
+    """The distinct values in order. This sorts in place, where `np.unique` would copy and hash."""
+    values.sort()
+    is_new = np.ones(len(values), bool)
+    is_new[1:] = values[1:] != values[:-1]
+    return values[is_new]
+
+
+def ranges(starts: Indices, lengths: Indices) -> Indices:
+    """The concatenation of range(start, start + length) for each start and length."""
+    return np.repeat(starts - (lengths.cumsum() - lengths), lengths) + np.arange(lengths.sum())
+
+
+def _numbered(values: pa.Array | Indices) -> Indices:
+    return np.asarray(pc.dictionary_encode(values, null_encoding="encode").indices, np.int64)

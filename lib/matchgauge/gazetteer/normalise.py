@@ -1,0 +1,116 @@
+"""Spelling rules: the key under which a name is compared, the same for both sides."""
+
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from anyascii import anyascii
+
+from matchgauge.errors import InputError
+
+# Optional rules, each a pattern and its replacement in a key that is already lower-case ASCII.
+RULES = {
+    "umlauts": (r"([aou])e+", r"\1"),
+    "saints": (r"\b(?:saint|sainte|sankt|sint|skt|ste)\b", "st"),
+}
+_APOSTROPHES = "'`´‘’‛′"
+_MAY_COMPOSE = r"[\p{M}\x{1100}-\x{11FF}]"  # combining marks, and the parts of Hangul syllables
+_END = "\0"
+_NAMES_AT_ONCE = 1 << 14  # few enough for the work arrays to stay in the processor's cache
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """Which spellings count as the same name.
+
+    By default, names are transliterated into lower-case ASCII, apostrophes are dropped, and any
+    other punctuation separates words. `rules` adds any of `RULES`. With `strict`, only Unicode
+    form and the amount of white space are ignored.
+
+    >>> Spelling(rules=("umlauts",)).keys(["München", "MUENCHEN"]).to_pylist()
+    ['munchen', 'munchen']
+    """
+
+    strict: bool = False
+    rules: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if unknown := [rule for rule in self.rules if rule not in RULES]:
+            raise InputError(f"There is no spelling rule {unknown[0]!r}; use {' or '.join(RULES)}.")
+        if self.strict and self.rules:
+            raise InputError("Strict spelling takes no rules; leave out one or the other.")
+
+    def __str__(self) -> str:
+        return "strict" if self.strict else " + ".join(("standard", *self.rules))
+
+    def keys(self, names: Iterable[str | None] | pa.Array) -> pa.Array:
+        """The key of each name: its words with one space between them, or "" if it has none."""
+        texts = as_text(names)
+        parts = [
+            _fold(texts.slice(start, _NAMES_AT_ONCE), self.strict)
+            for start in range(0, len(texts), _NAMES_AT_ONCE)
+        ]
+        keys = pa.concat_arrays(parts) if parts else texts
+        for rule, (pattern, replacement) in RULES.items():
+            if rule in self.rules:
+                keys = pc.replace_substring_regex(keys, pattern, replacement)
+        return keys
+
+
+def as_text(values: Iterable[str | None] | pa.Array) -> pa.Array:
+    """One Arrow array of strings, with "" for what is missing."""
+    if isinstance(values, pa.ChunkedArray):
+        values = values.combine_chunks()
+    array = values if isinstance(values, pa.Array) else pa.array(values, from_pandas=True)
+    return array.cast(pa.string()).fill_null("")
+
+
+def _fold(names: pa.Array, strict: bool) -> pa.Array:
+    """Look up all the characters of all the names in one table, and cut the result into keys."""
+    text = _joined(_composed(names))
+    if text.count(_END) != len(names):
+        return _fold(pc.replace_substring(names, _END, " "), strict)
+    points = np.frombuffer(text.encode("utf-32-le"), np.uint32).astype(np.intp)
+    present = np.flatnonzero(np.bincount(points))
+    spelt = [_fold_character(point, strict) for point in present.tolist()]
+    # Entries are padded to one width with 0xFF, a byte that UTF-8 never uses.
+    width = 1 << (max(map(len, spelt)) - 1).bit_length()
+    table = np.empty(present[-1] + 1, f"V{width}")
+    table[present] = np.frombuffer(b"".join(s.ljust(width, b"\xff") for s in spelt), table.dtype)
+    folded = np.frombuffer(table.take(points).tobytes().translate(None, b"\xff"), np.uint8)
+
+    space, end = folded == ord(" "), folded == ord(_END)
+    folded = folded[~(space & np.roll(space | end, 1))]  # spaces after a space or at the start
+    keys = pc.split_pattern(pa.array([folded[:-1].tobytes()], pa.string()), _END).values
+    return pc.ascii_rtrim(keys, " ")
+
+
+def _joined(names: pa.Array) -> str:
+    whole = pa.ListArray.from_arrays([0, len(names)], names)
+    return f"{pc.binary_join(whole, _END)[0].as_py()}{_END}"
+
+
+def _composed(names: pa.Array) -> pa.Array:
+    """Normal form C, computed only for the few names in which neighbours could combine."""
+    loose = pc.match_substring_regex(names, _MAY_COMPOSE)
+    composed = [unicodedata.normalize("NFC", name) for name in names.filter(loose).to_pylist()]
+    return pc.replace_with_mask(names, loose, pa.array(composed, pa.string()))
+
+
+@cache
+def _fold_character(point: int, strict: bool) -> bytes:
+    character = unicodedata.normalize("NFC", chr(point))
+    if character == _END:
+        return character.encode()
+    if strict:
+        return b" " if character.isspace() else character.encode()
+    category = unicodedata.category(character[0])
+    if character in _APOSTROPHES or category == "Cf":  # Cf: invisible, such as a soft hyphen
+        return b""
+    if category[0] not in "LMN":
+        return b" "
+    return "".join(filter(str.isalnum, anyascii(character.casefold()).lower())).encode()
