@@ -34,9 +34,7 @@ def plot_precision_recall(
     """
     ax = style.axes_or_new(ax)
     precision = sweep.precision
-    recall, precision = _visible(
-        np.r_[0.0, sweep.recall], np.r_[precision[:1], precision, 0.0][:-1]
-    )
+    recall, precision = _visible(np.r_[0.0, sweep.recall], np.r_[precision[:1], precision])
     colour = _draw(ax, recall, precision, label, line)
     blocking = sweep.blocking
     if ceiling and blocking.matches_lost:
@@ -63,9 +61,13 @@ def plot_measures(
     ax: Axes | None = None,
     label: str | None = None,
     mark: Confusion | None = None,
+    start: float = np.inf,
     **line: Any,
 ) -> Axes:
-    """Measures, named as in `Confusion`, against the threshold. `mark` shows one threshold."""
+    """Measures, named as in `Confusion`, against the threshold.
+
+    `mark` shows one threshold. A `start` below the lowest score continues the curves down to it.
+    """
     if unknown := [name for name in measures if name not in MEASURES]:
         raise InputError(f"No measure {unknown[0]!r}; choose from {', '.join(MEASURES)}.")
     ax = style.axes_or_new(ax)
@@ -75,7 +77,10 @@ def plot_measures(
     for name in measures:
         title = label if is_alone else ", ".join(filter(None, (label, MEASURES[name])))
         values = getattr(sweep, name)[finite][::-1]
-        _draw(ax, *_visible(thresholds, values), title, line)
+        x, y = _visible(thresholds, values)
+        if x.size and start < x[0]:
+            x, y = np.r_[start, x], np.r_[y[0], y]
+        _draw(ax, x, y, title, line)
     _mark_threshold(ax, mark)
     ylabel = MEASURES[measures[0]] if is_alone else "Measure"
     ax.set(xlabel="Threshold", ylabel=ylabel, ylim=_SHARE_LIMITS)
@@ -120,7 +125,7 @@ def plot_scores(
 def _visible(x: NDArray[Any], y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     """The first, last, lowest and highest point of each strip of rising `x`: the same picture."""
     if x.size <= 4 * STRIPS:
-        return x[: y.size], y
+        return x[: y.size], y  # an empty sweep has no precision even at recall 0
     cuts = np.unique(np.r_[0, x.searchsorted(np.linspace(x[0], x[-1], STRIPS)), x.size])
     kept = np.unique(
         [

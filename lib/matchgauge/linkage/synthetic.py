@@ -96,7 +96,7 @@ def _true_values(is_first: Flags, rng: np.random.Generator) -> dict[str, Text]:
     def skewed(count: int, flatness: float, power: float = 1.0) -> NDArray[np.intp]:
         """Ranks by the Zipf-Mandelbrot law: frequency ∝ (rank + flatness)^−power."""
         cumulative = np.cumsum((np.arange(count) + flatness) ** -power)
-        return cumulative.searchsorted(rng.random(size) * cumulative[-1])
+        return np.asarray(cumulative.searchsorted(rng.random(size) * cumulative[-1]))
 
     def named(count: int, endings: str, flatness: float, power: float = 1.0) -> Text:
         return made_up_names(count, endings, rng)[skewed(count, flatness, power)]

@@ -25,7 +25,7 @@ def match_weight(m: ArrayLike, u: ArrayLike) -> NDArray[np.float64]:
 
 
 def outcome_shares(outcomes: NDArray[np.intp], possible: int) -> NDArray[np.float64]:
-    """Estimate m or u from observed outcomes. Half a pair is added to each, so none has chance 0."""
+    """Estimate m or u from observed outcomes. Each gains half a pair, so that none has chance 0."""
     counts = np.bincount(outcomes, minlength=possible) + 0.5
     return np.asarray(counts / counts.sum())
 
