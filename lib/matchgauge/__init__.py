@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from matchgauge.linkage.confusion import Confusion as Confusion
     from matchgauge.linkage.evaluate import evaluate_linkage as evaluate_linkage
     from matchgauge.linkage.sweep import sweep as sweep
+    from matchgauge.research.audit import verify_claims as verify_claims
     from matchgauge.research.claims import load_claims as load_claims
     from matchgauge.research.data_report import write_report as write_report
     from matchgauge.research.papers import paper as paper
@@ -37,6 +38,7 @@ _MODULE_OF = {
     "save_result": "saved",
     "InputError": "errors",
     "load_claims": "research.claims",
+    "verify_claims": "research.audit",
     "paper": "research.papers",
     "record": "research.recording",
 }

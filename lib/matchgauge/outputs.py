@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import csv
+import io
 import os
 import re
 import secrets
+import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -30,6 +33,13 @@ def check_destination(path: Path, inputs: Iterable[Path] = ()) -> None:
         raise InputError(f"Cannot write {path}: {folder} is not a writable folder.")
 
 
+def check_page(page: Path) -> None:
+    """Refuse a report's path early, and one that might be a slip for some other file."""
+    if page.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"A report is an HTML file; end {page} in .html.")
+    check_destination(page)
+
+
 @contextmanager
 def replacing(path: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
     """Yield a scratch path with the same suffix, which replaces `path` if the block succeeds."""
@@ -43,25 +53,36 @@ def replacing(path: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def write_files(contents: Mapping[Path, bytes], inputs: Iterable[Path] = ()) -> None:
-    """Write a set of files. None replaces its predecessor until all have been written."""
+def write_files(contents: Mapping[Path, bytes | Path], inputs: Iterable[Path] = ()) -> None:
+    """Write or copy a set of files. None replaces its predecessor until all are complete."""
     sources = list(inputs)
     with ExitStack() as stack:
         for path, content in contents.items():
-            stack.enter_context(replacing(path, sources)).write_bytes(content)
+            scratch = stack.enter_context(replacing(path, sources))
+            if isinstance(content, Path):
+                shutil.copyfile(content, scratch)
+            else:
+                scratch.write_bytes(content)
+
+
+def csv_bytes(rows: Iterable[Iterable[object]]) -> bytes:
+    """A small table as CSV."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_as_text, row) for row in rows)
+    return text.getvalue().encode()
+
+
+def _as_text(cell: object) -> object:
+    """Put an apostrophe before text that a spreadsheet would run."""
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
 def spreadsheet_safe(frame: pd.DataFrame) -> pd.DataFrame:
-    """Put an apostrophe before each header or cell that a spreadsheet would run."""
-
-    def as_text(cell: object) -> object:
-        return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
-
-    safe = frame.rename(columns=as_text)
+    safe = frame.rename(columns=_as_text)
     for position, dtype in enumerate(frame.dtypes):
         if dtype.kind in "OU":
             cells = frame.iloc[:, position].astype(object)
-            safe.isetitem(position, cells.map(as_text).to_numpy(dtype=object))
+            safe.isetitem(position, cells.map(_as_text).to_numpy(dtype=object))
     return safe
 
 

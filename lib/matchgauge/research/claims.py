@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from matchgauge.errors import InputError
 from matchgauge.research.printed import parse_printed
+from matchgauge.research.records import check_name
 from matchgauge.toml_files import read_toml
 
 FORMAT = 1
@@ -51,6 +52,8 @@ class Claim(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
             raise ValueError("give `tolerance` or `relative_tolerance`, not both")
         if has_tolerance and self.rule != "digits":
             raise ValueError(f"rule {self.rule!r} takes no tolerance")
+        if self.rule == "holds" and self.published:
+            raise ValueError('with rule "holds", `published` would go unchecked; use `statement`')
         if self.needs or self.rule == "holds":
             return
         if not self.published:
@@ -134,6 +137,9 @@ def load_claims(path: str | Path) -> Paper:
         name: _convert(entry, Notebook, f"{path}: notebook {name!r}")
         for name, entry in layout.notebooks.items()
     }
+
+    for name in notebooks:
+        check_name(name)
 
     def notebook_for(name: str, where: str) -> str:
         if not name and len(notebooks) == 1:

@@ -4,24 +4,24 @@ from __future__ import annotations
 
 import logging
 import os
-import subprocess
 import tempfile
-import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import nbformat
 import papermill
-from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
 
 from matchgauge.errors import InputError
+from matchgauge.outputs import write_files
 from matchgauge.progress import progress_bar
+from matchgauge.research.kernels import Kernels
+from matchgauge.research.notebooks import notebook_bytes
 
 MAX_PARALLEL = 4
 _KERNELSPEC = {"name": "python3", "display_name": "Python 3", "language": "python"}
@@ -50,23 +50,34 @@ class NotebookError(InputError):
         self.name, self.notebook = name, notebook
 
 
-def execute(jobs: Sequence[Job], *, parallel: bool = True) -> list[NotebookNode]:
+@contextmanager
+def keeping_failures(folder: Path | None) -> Iterator[None]:
+    """If a notebook fails, save it as far as it got: in `folder`, or else in a temporary one."""
+    try:
+        yield
+    except NotebookError as error:
+        kept = (folder or Path(tempfile.mkdtemp(prefix="matchgauge-"))) / f"{error.name}.ipynb"
+        write_files({kept: notebook_bytes(error.notebook)})
+        raise InputError(f"{error}\nThe partly executed notebook is {kept}") from None
+
+
+def execute(jobs: Sequence[Job]) -> list[NotebookNode]:
     """Run every job. The first failure, or an interrupt, stops them all."""
     cells = sum(cell.cell_type == "code" for job in jobs for cell in job.notebook.cells)
-    workers = min(MAX_PARALLEL, os.cpu_count() or 1) if parallel else 1
-    stopping = threading.Event()
+    workers = min(MAX_PARALLEL, os.cpu_count() or 1)
+    kernels = Kernels()
     with progress_bar("Running notebooks", cells) as advance, ThreadPoolExecutor(workers) as pool:
         try:
-            runs = [pool.submit(_run, job, advance, stopping) for job in jobs]
+            runs = [pool.submit(_run, job, advance, kernels) for job in jobs]
             for run in as_completed(runs):
                 run.result()
         finally:
-            stopping.set()
+            kernels.kill()
             pool.shutdown(cancel_futures=True)
     return [run.result() for run in runs]
 
 
-def _run(job: Job, advance: Callable[[float], None], stopping: threading.Event) -> NotebookNode:
+def _run(job: Job, advance: Callable[[float], None], kernels: Kernels) -> NotebookNode:
     running, current_cell = job.notebook, 0
 
     def on_start(notebook: NotebookNode) -> None:
@@ -86,7 +97,7 @@ def _run(job: Job, advance: Callable[[float], None], stopping: threading.Event) 
                 parameters=job.parameters,
                 progress_bar=False,
                 resources={"metadata": {"path": str(job.folder)}},  # `cwd` would move every thread
-                kernel_manager_class=_kernel_manager(Path(sockets), stopping),
+                kernel_manager_class=kernels.manager_class(Path(sockets)),
                 on_notebook_start=on_start,
                 on_cell_execute=on_cell,
                 record_timing=False,
@@ -100,30 +111,6 @@ def _run(job: Job, advance: Callable[[float], None], stopping: threading.Event) 
         cause = "The kernel died, perhaps for lack of memory."
         raise NotebookError(job.name, _tidied(running), current_cell, cause) from None
     return _tidied(running)
-
-
-def _kernel_manager(sockets: Path, stopping: threading.Event) -> type[AsyncKernelManager]:
-    class OwnKernel(AsyncKernelManager):
-        """This interpreter, whatever kernels the user has registered."""
-
-        def __init__(self, **options: Any) -> None:
-            if os.name == "posix":
-                options |= {"transport": "ipc", "ip": str(sockets / "k")}
-            super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
-
-        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-            # MPLBACKEND would stop figures from being shown, and stdout may be carrying JSON.
-            env = {key: value for key, value in os.environ.items() if key != "MPLBACKEND"}
-            silent = subprocess.DEVNULL
-            await super().start_kernel(env=env, stdout=silent, stderr=silent, **options)
-
-        async def is_alive(self) -> bool:  # type: ignore[override]
-            # The client asks once a second while a cell runs.
-            if stopping.is_set() and self.has_kernel:
-                await self.shutdown_kernel(now=True)
-            return bool(await super().is_alive())
-
-    return OwnKernel
 
 
 def _cleared(notebook: NotebookNode) -> NotebookNode:

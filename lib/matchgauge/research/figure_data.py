@@ -33,18 +33,18 @@ def _series(ax: Axes) -> list[ArrayLike]:
     ]
     if outlines:
         shapes.append(np.concatenate(outlines))
-    values: list[Any] = [image.get_array() for image in ax.images]
     for collection in ax.collections:
         shapes.append(np.asarray(collection.get_offsets()))
         if paths := collection.get_paths():
             shapes.append(np.concatenate([np.asarray(path.vertices) for path in paths]))
-        values.append(collection.get_array())
-    coordinates: list[ArrayLike] = [column for shape in shapes for column in shape.T]
-    return coordinates + [value for value in values if value is not None]
+    coloured: list[Any] = [*ax.images, *ax.collections]
+    colours = [artist.get_array() for artist in coloured if artist.get_array() is not None]
+    return [column for shape in shapes for column in shape.T] + colours
 
 
 def _condensed(series: ArrayLike) -> list[float]:
-    values = np.ma.masked_invalid(np.ma.asarray(series, dtype=float).ravel()).compressed()
+    flat = np.asarray(series, dtype=float).ravel()
+    values = flat[np.isfinite(flat)]
     if values.size > MAX_POINTS:
         values = np.array([run.mean() for run in np.array_split(values, MAX_POINTS)])
     return [float(value) for value in values]

@@ -65,19 +65,20 @@ def default_parameters(notebook: NotebookNode) -> dict[str, Any]:
 
 def typed_like(default: Any, key: str, text: str) -> Any:
     """Read a value from the command line as the type of the parameter's default."""
-    if isinstance(default, str | Expression) or default is None:
-        return text
     try:
         if isinstance(default, list | tuple):
-            kinds = {type(item) for item in default}
-            item: Any = float if kinds == {int, float} else kinds.pop() if len(kinds) == 1 else Any
-            listed = text if text.lstrip().startswith("[") else f"[{text}]"
-            return msgspec.json.decode(listed, type=list[item])
+            items = text.strip("[]() ").split(",")
+            like = (
+                0.0 if any(isinstance(item, float) for item in default) else next(iter(default), "")
+            )
+            return type(default)(
+                typed_like(like, key, item.strip("'\" ")) for item in items if item
+            )
         if isinstance(default, bool):
             return msgspec.convert(text, bool, strict=False)
         if isinstance(default, int | float):
             return type(default)(text)
-        return msgspec.json.decode(text, type=type(default))
+        return msgspec.json.decode(text, type=dict) if isinstance(default, dict) else text
     except ValueError as error:
         raise InputError(
             f"{key} takes a value like its default, {default!r} ({type(default).__name__});"

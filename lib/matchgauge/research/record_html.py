@@ -58,7 +58,7 @@ def _cell(value: Any, claims: list[Claim]) -> str:
     comparisons = [compare(claim, value) for claim in claims]
     shown = comparisons[0].shown if comparisons else readable(value)
     published = dict.fromkeys(
-        f"paper: {claim.published or 'holds'} {'✓' if comparison.agrees else '✗'}"
+        f"paper: {claim.published or 'stated'} {'✓' if comparison.agrees else '✗'}"
         for claim, comparison in zip(claims, comparisons, strict=True)
     )
     beside = "".join(f"<br><small>{escape(text)}</small>" for text in published)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import base64
 import io
 import math
-import re
 import sys
 from collections.abc import Mapping
 from decimal import Decimal
@@ -18,14 +17,13 @@ from matchgauge.errors import InputError
 from matchgauge.formatting import readable
 from matchgauge.research.claims import Paper
 from matchgauge.research.record_html import record_html
-from matchgauge.research.records import FORMAT, MIME_TYPE, Record
+from matchgauge.research.records import FORMAT, MIME_TYPE, Record, check_name
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FIGURE_DPI = 200
 _SCREEN_DPI = 100
-_FILE_NAME = re.compile(r"\w[\w .-]{0,99}")
 
 
 def record(name: str, value: Any, *, caption: str = "", paper: Paper | None = None) -> None:
@@ -39,11 +37,7 @@ def record(name: str, value: Any, *, caption: str = "", paper: Paper | None = No
     """
     from IPython.display import display
 
-    if not isinstance(name, str) or not _FILE_NAME.fullmatch(name):
-        raise InputError(
-            f"A record's name also names a file, so {name!r} will not do: use up to 100 letters,"
-            " digits, spaces, points, hyphens and underscores."
-        )
+    check_name(name)
     metadata = {}
     if (figure := _figure_of(value)) is not None:
         from matchgauge.research.figure_data import figure_data
@@ -87,7 +81,7 @@ def _png(figure: Figure) -> str:
 
 def _table_fields(value: Any) -> dict[str, Any] | None:
     if isinstance(value, Mapping):
-        labels, titles, columns = list(value), [], ["value"]
+        labels, titles, columns = list(value), [""], ["value"]
         cells: Any = [[cell] for cell in value.values()]
     elif hasattr(value, "iloc"):
         frame = value.to_frame("value") if value.ndim == 1 else value

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import Any, Literal
 
@@ -51,6 +52,15 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         raise InputError(
             f"table {self.name!r} has {count or 'no'} {axis}{'s' if count else ''}"
             f" {_as_typed(label)}; set `{axis}` to one of {choices}{', …' if labels[8:] else ''}"
+        )
+
+
+def check_name(name: str) -> None:
+    """Refuse a record's or notebook's name that could not also name a file."""
+    if not isinstance(name, str) or not re.fullmatch(r"\w[\w .-]{0,99}", name):
+        raise InputError(
+            f"{name!r} also names a file, so use up to 100 letters, digits, spaces, points,"
+            " hyphens and underscores."
         )
 
 

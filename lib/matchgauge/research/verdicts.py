@@ -94,25 +94,17 @@ def compare(claim: Claim, computed: Any) -> Comparison:
     return Comparison(agrees, shown, f"{shown} {relation} {claim.published}.")
 
 
-def judge(claim: Claim, computed: Any, changed: dict[str, Any]) -> Judgement:
-    """Give the verdict. `changed` holds the parameters that differed from the paper's."""
+def judge(claim: Claim, computed: Any) -> Judgement:
     if claim.needs:
         reason = f"Needs {claim.needs.rstrip('.')}. {claim.note}".strip()
         return Judgement(claim, None, "", "not checkable", reason)
     comparison = compare(claim, computed)
-    if changed:
-        reason = f"Run with {describe_parameters(changed)}."
-        return Judgement(claim, computed, comparison.shown, "not judged", reason)
     verdict = _IF_AGREED[claim.basis] if comparison.agrees else "contradicted"
     # The note explains the expected verdict, so it would mislead beside any other.
     note = claim.note if verdict == claim.expect else ""
     return Judgement(
         claim, computed, comparison.shown, verdict, f"{comparison.reason} {note}".strip()
     )
-
-
-def describe_parameters(parameters: dict[str, Any]) -> str:
-    return ", ".join(f"{key} = {value!r}" for key, value in parameters.items())
 
 
 def _number(recorded: Any) -> float:

@@ -1,0 +1,53 @@
+# `make` reproduces both papers; `make SET="seed=2"` does so with other parameters.
+PYTHON ?= python3
+
+# An active conda environment made from environment.yml is used as it is.
+ifeq ($(notdir $(CONDA_PREFIX)),matchgauge)
+PY := python
+else
+PY := .venv/bin/python
+INSTALLED := .venv/installed
+endif
+
+NOTEBOOKS ?= $(wildcard notebooks/*.ipynb notebooks/reports/*.ipynb)
+
+.PHONY: reproduce test test-install lint refresh lab bench lock clean
+
+reproduce: $(INSTALLED)
+	$(PY) -m matchgauge reproduce --out build/report --figures figures $(addprefix --set ,$(SET))
+
+test: $(INSTALLED)
+	$(PY) -m pytest -m "not install" --nbval tests notebooks
+
+test-install: $(INSTALLED)
+	$(PY) -m pytest -m install
+
+lint: $(INSTALLED)
+	$(PY) -m ruff check .
+	$(PY) -m ruff format --check .
+	$(PY) -m mypy
+
+refresh: $(INSTALLED)
+	$(PY) tests/refresh_outputs.py $(NOTEBOOKS)
+
+lab: $(INSTALLED)
+	$(PY) -m jupyterlab notebooks
+
+bench: $(INSTALLED)
+	$(PY) -m pip install --quiet "splink>=5"
+	$(PY) benchmarks/run.py $(BENCH)
+
+# Needs uv.
+lock:
+	uv pip compile --quiet pyproject.toml --extra lab --group test --group dev --universal \
+		--python-version 3.11 --generate-hashes --no-header --no-annotate -o requirements.lock
+
+clean:
+	rm -rf .venv build
+
+.venv/installed: pyproject.toml requirements.lock
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed; name one with make PYTHON=...")'
+	$(PYTHON) -m venv .venv
+	$(PY) -m pip install --quiet --require-hashes --no-deps -r requirements.lock
+	$(PY) -m pip install --quiet --no-deps --no-build-isolation --editable .
+	touch $@

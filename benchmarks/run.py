@@ -1,0 +1,89 @@
+"""Time every feature beside its peer, and print a Markdown table.
+
+python benchmarks/run.py [NAME ...] [--size small] [--only TEXT]
+"""
+
+import argparse
+import tempfile
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import psutil
+from harness import SIZES, Case, best_time, timed
+
+NAMES = sorted(
+    path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*.py")
+)
+COLUMNS = ("work", "ours", "peak memory", "peer", "peer's time", "ratio", "target")
+
+
+def with_peak_memory(work: Callable[[], Any]) -> tuple[int, Any]:
+    """The most resident memory that the work added, in this process and those it started."""
+    this, done, peak = psutil.Process(), threading.Event(), 0
+
+    def resident() -> int:
+        total = 0
+        for process in (this, *this.children(recursive=True)):
+            with suppress(psutil.Error):
+                total += process.memory_info().rss
+        return total
+
+    def watch() -> None:
+        nonlocal peak
+        while not done.wait(0.02):
+            peak = max(peak, resident() - before)
+
+    before, watcher = resident(), threading.Thread(target=watch)
+    watcher.start()
+    try:
+        answer = work()
+    finally:
+        done.set()
+        watcher.join()
+    return peak, answer
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:,.1f} s"
+
+
+def measure(case: Case) -> list[str]:
+    # The first run also fills the caches of compiled code, so it gives the memory but not the time.
+    peak, answer = with_peak_memory(case.ours)
+    if case.peer:
+        peer_first, peer_answer = timed(case.peer)
+        if case.agree:
+            case.agree(answer, peer_answer)
+    ours = best_time(case.ours, timed(case.ours)[0])
+    row = [case.work, duration(ours), f"{peak / 1e6:,.0f} MB" if peak >= 1e6 else "< 1 MB"]
+    if not case.peer:
+        return [*row, "", "", "", ""]
+    peer = best_time(case.peer, peer_first) / case.peer_share
+    scaled = " (scaled up)" if case.peer_share < 1 else ""
+    target = (
+        f"{case.target:g}×{'' if peer / ours >= case.target else ', missed'}" if case.target else ""
+    )
+    return [*row, case.peer_name, duration(peer) + scaled, f"{peer / ours:,.1f}×", target]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))
+    parser.add_argument("--size", choices=SIZES, action="append")
+    parser.add_argument("--only", default="", help="only work whose description holds this text")
+    options = parser.parse_args()
+    for name in options.names or NAMES:
+        print(f"\n### {name}\n\n| {' | '.join(COLUMNS)} |\n|{'---|' * len(COLUMNS)}")
+        for size in options.size or SIZES:
+            with tempfile.TemporaryDirectory() as folder:
+                for case in import_module(f"bench_{name}").cases(Path(folder), size):
+                    if options.only in case.work:
+                        print(f"| {' | '.join(measure(case))} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,96 @@
+"""Saving an audit: the page, the verdicts, and each table, figure and executed notebook."""
+
+import os
+from collections import Counter
+from pathlib import Path
+
+import msgspec
+
+from matchgauge.outputs import csv_bytes, write_files
+from matchgauge.research.audit import Audit, Run, describe_parameters
+from matchgauge.research.notebook_html import Article
+from matchgauge.research.notebooks import figures_of, notebook_bytes, title_of
+from matchgauge.research.page import render_page
+from matchgauge.research.provenance import Provenance
+from matchgauge.research.records import Record
+from matchgauge.research.verdicts import MEANINGS
+
+
+def save_audit(audit: Audit, page: Path, folder: Path) -> None:
+    """Write the report to `page`, and everything that backs it into `folder`."""
+    files: dict[Path, bytes | Path] = {}
+    files |= _figures(audit, folder / "figures")
+    for (notebook, name), stem in _file_stems(audit).items():
+        if (record := audit.runs[notebook].records[name]).kind == "table":
+            files[folder / "tables" / f"{stem}.csv"] = _table_csv(record)
+
+    provenance = []
+    for name, run in audit.runs.items():
+        saved = _executed_path(audit, run.plan.source.with_name(f"{name}.ipynb"), folder)
+        files[saved] = notebook_bytes(run.notebook)
+        files |= {_executed_path(audit, path, folder): path for path in run.plan.inputs}
+        saved_as = saved.relative_to(page.parent).as_posix()
+        provenance.append(Provenance(saved_as, run.plan.parameters, run.plan.hashes))
+
+    files[folder / "claims.json"] = msgspec.json.format(msgspec.json.encode(audit.to_list()))
+    files[page] = _page(audit, provenance)
+    write_files(files, _sources(audit))
+
+
+def save_figures(audit: Audit, folder: Path) -> None:
+    write_files(_figures(audit, folder), _sources(audit))
+
+
+def _page(audit: Audit, provenance: list[Provenance]) -> bytes:
+    def article(name: str, run: Run) -> Article:
+        claims = [j.claim for j in audit.judgements.values() if j.claim.notebook == name]
+        return Article(name, run.notebook, run.plan.job.folder, claims)
+
+    return render_page(
+        "audit.html",
+        audit.papers[0].title if len(audit.papers) == 1 else "How well do the papers reproduce?",
+        provenance,
+        audit=audit,
+        changed=describe_parameters(audit.changed),
+        meanings=MEANINGS,
+        articles={name: article(name, run) for name, run in audit.runs.items()},
+        titles={name: title_of(run.notebook) for name, run in audit.runs.items()},
+    )
+
+
+def _sources(audit: Audit) -> list[Path]:
+    plans = [run.plan for run in audit.runs.values()]
+    return [paper.path for paper in audit.papers] + [
+        path for plan in plans for path in (plan.source, *plan.inputs)
+    ]
+
+
+def _executed_path(audit: Audit, source: Path, folder: Path) -> Path:
+    """Notebooks and their inputs keep their places relative to each other, so that they re-run."""
+    plans = [run.plan for run in audit.runs.values()]
+    root = os.path.commonpath([p.parent for plan in plans for p in (plan.source, *plan.inputs)])
+    return folder / "executed" / source.relative_to(root)
+
+
+def _file_stems(audit: Audit) -> dict[tuple[str, str], str]:
+    """A record's file has its name, after its notebook's if another notebook uses the name too."""
+    uses = Counter(name for run in audit.runs.values() for name in run.records)
+    return {
+        (notebook, name): name if uses[name] == 1 else f"{notebook}.{name}"
+        for notebook, run in audit.runs.items()
+        for name in run.records
+    }
+
+
+def _figures(audit: Audit, folder: Path) -> dict[Path, bytes | Path]:
+    stems = _file_stems(audit)
+    return {
+        folder / f"{stems[notebook, name]}.png": image
+        for notebook, run in audit.runs.items()
+        for name, image in figures_of(run.notebook).items()
+    }
+
+
+def _table_csv(record: Record) -> bytes:
+    rows = [[*labels, *cells] for labels, cells in zip(record.rows, record.data, strict=True)]
+    return csv_bytes([[*record.row_titles, *record.columns], *rows])

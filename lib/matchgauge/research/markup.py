@@ -1,0 +1,101 @@
+"""A notebook's Markdown, LaTeX and HTML as markup that loads nothing and runs nothing."""
+
+import base64
+import mimetypes
+from collections.abc import Callable, Mapping
+from html import escape
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import latex2mathml.converter
+import nh3
+from markdown_it import MarkdownIt
+from mdit_py_plugins.amsmath import amsmath_plugin
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+ImageSource = Callable[[str], str | None]
+
+_MATH_TAGS = {
+    *("math", "mrow", "mi", "mn", "mo", "mtext", "mspace", "mfrac", "msqrt", "mroot", "msub"),
+    *("msup", "msubsup", "munder", "mover", "munderover", "mtable", "mtr", "mtd", "mstyle"),
+    *("mpadded", "mphantom", "menclose"),
+}
+_MATH_ATTRIBUTES = {
+    *("display", "displaystyle", "scriptlevel", "mathvariant", "stretchy", "fence", "form"),
+    *("separator", "accent", "width", "linethickness", "lspace", "rspace", "minsize", "maxsize"),
+    *("movablelimits", "columnalign"),
+}
+_ATTRIBUTES = nh3.ALLOWED_ATTRIBUTES | dict.fromkeys(_MATH_TAGS, _MATH_ATTRIBUTES)
+
+
+def markdown_html(text: str, image_source: ImageSource, heading_shift: int = 0) -> str:
+    """Render Markdown with its formulas as MathML, which browsers draw without a script."""
+    tokens = _MARKDOWN.parse(text)
+    for token in tokens:
+        if token.type in ("heading_open", "heading_close"):
+            token.tag = f"h{min(6, int(token.tag[1]) + heading_shift)}"
+    return inert_html(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}), image_source)
+
+
+def inert_html(html: str, image_source: ImageSource) -> str:
+    """Remove scripts and styles, embed images, and unlink whatever would not travel."""
+
+    def portable(tag: str, attribute: str, value: str) -> str | None:
+        if attribute == "src":
+            return value if value.startswith("data:image/") else image_source(value)
+        if attribute == "href":
+            return value if value.startswith(("https://", "http://", "mailto:")) else None
+        return value
+
+    return nh3.clean(
+        html,
+        tags=nh3.ALLOWED_TAGS | _MATH_TAGS | {"tfoot"},
+        attributes=_ATTRIBUTES,
+        attribute_filter=portable,
+        url_schemes={"https", "http", "mailto", "data", "attachment"},
+    )
+
+
+def images_in(folder: Path, attachments: Mapping[str, Mapping[str, str]]) -> ImageSource:
+    """Find a cell's images among its attachments or beside the notebook."""
+
+    def source(address: str) -> str | None:
+        name = unquote(address)
+        for kind, encoded in attachments.get(name.removeprefix("attachment:"), {}).items():
+            return f"data:{kind};base64,{encoded}"
+        kind = mimetypes.guess_type(name)[0] or ""
+        if kind.startswith("image/") and (folder / name).is_file():
+            return data_address(kind, (folder / name).read_bytes())
+        return None
+
+    return source
+
+
+def data_address(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def _mathml(latex: str, options: Mapping[str, Any]) -> str:
+    display = "block" if options["display_mode"] else "inline"
+    # latex2mathml lays out align* but not aligned.
+    supported = latex.replace("{aligned}", "{align*}")
+    try:
+        return latex2mathml.converter.convert(supported, display=display)
+    except Exception:  # its errors share no narrower base class
+        return f"<code>{escape(latex)}</code>"
+
+
+# As in Pandoc, a dollar sign beside a space or digit is money: "$5 and $6" is no formula.
+_MARKDOWN = (
+    MarkdownIt("commonmark")
+    .enable(["table", "strikethrough"])
+    .use(
+        dollarmath_plugin,
+        allow_space=False,
+        allow_digits=False,
+        double_inline=True,
+        renderer=_mathml,
+    )
+    .use(amsmath_plugin, renderer=lambda latex: _mathml(latex, {"display_mode": True}))
+)

@@ -1,0 +1,54 @@
+"""The examples in the README and the docs run as typed, and their links lead somewhere."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from matchgauge.research.claims import load_claims
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# These install things, or take minutes; CI runs the first two kinds on their own.
+NOT_RUN = re.compile(r"^(make|pip|git|cd|conda|papermill|pytest|\S*python\S* benchmarks/)", re.M)
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+def examples():
+    for page in PAGES:
+        commands = [block for block in blocks(page, "sh") if not NOT_RUN.search(block)]
+        for language, found in (("sh", commands), ("python", blocks(page, "python"))):
+            for outside in (False, True):
+                if chosen := [b for b in found if ("MATCHGAUGE_TEST_DATA" in b) == outside]:
+                    name = f"{page.stem}-{language}{'-outside' * outside}"
+                    yield pytest.param(language, "\n".join(chosen), outside, id=name)
+
+
+@pytest.mark.parametrize(("language", "script", "outside"), list(examples()))
+def test_examples_run(language, script, outside, tmp_path, request):
+    env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    if outside:
+        env["MATCHGAUGE_TEST_DATA"] = str(request.getfixturevalue("outside_data"))
+    shutil.copytree(ROOT / "data", tmp_path / "data")
+    program = ["sh", "-ec"] if language == "sh" else [sys.executable, "-c"]
+    done = subprocess.run([*program, script], cwd=tmp_path, env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "data" / "README.md"], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_worked_example_is_the_shipped_one():
+    shipped = ROOT / "data" / "examples" / "claims" / "claims.toml"
+    assert blocks(ROOT / "docs" / "claims.md", "toml")[0] == shipped.read_text()
+    assert len(load_claims(shipped).claims) == 1

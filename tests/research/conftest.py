@@ -1,0 +1,23 @@
+import nbformat
+import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+
+@pytest.fixture
+def project(tmp_path):
+    """Write analysis.ipynb and claims.toml. A cell that starts with "md:" is Markdown."""
+
+    def write(cells, claims, *, parameters="seed = 1", top="", notebook="", folder="my paper"):
+        place = tmp_path / folder
+        place.mkdir(exist_ok=True)
+        content = [new_code_cell(parameters, metadata={"tags": ["parameters"]})]
+        for cell in ("import matchgauge as mg", *cells):
+            content.append(
+                new_markdown_cell(cell[3:]) if cell[:3] == "md:" else new_code_cell(cell)
+            )
+        nbformat.write(new_notebook(cells=content), place / "analysis.ipynb")
+        header = f'format = 1\n{top}\n[notebooks.analysis]\npath = "analysis.ipynb"\n{notebook}\n'
+        (place / "claims.toml").write_text(header + claims, "utf-8")
+        return place / "claims.toml"
+
+    return write

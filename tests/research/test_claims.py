@@ -1,0 +1,119 @@
+import pytest
+
+import matchgauge as mg
+from matchgauge.research.claims import Claim
+from matchgauge.research.notebooks import typed_like
+from matchgauge.research.verdicts import judge
+from matchgauge.toml_files import MAX_BYTES
+
+CLAIM = '[[claim]]\nid = "c1"\n'
+SOUND = CLAIM + 'published = "0.5"\nvalue = "x"\n'
+
+
+@pytest.mark.parametrize(
+    ("claims", "cause"),
+    [
+        (CLAIM + 'published = 0.50\nvalue = "x"', "in quotes"),
+        (CLAIM + 'published = "0,5"\nvalue = "x"', "decimals with a point"),
+        (CLAIM + 'value = "x"', "give `published`"),
+        (CLAIM + 'published = "1"', "either `value`"),
+        (SOUND + 'tolerence = "1"', "unknown field `tolerence`"),
+        (SOUND + 'rule = "roughly"', "roughly"),
+        (SOUND + 'expect = "not judged"', "not judged"),
+        (SOUND + 'tolerance = "-1"', "negative"),
+        (SOUND + 'tolerance = "1"\nrelative_tolerance = "1%"', "not both"),
+        (CLAIM + 'published = "< 1"\nvalue = "x"\ntolerance = "1"', "takes no tolerance"),
+        (SOUND + 'rule = "holds"', "would go unchecked"),
+        (SOUND + 'notebook = "other"', "'other'"),
+        (SOUND + SOUND, "more than once"),
+    ],
+)
+def test_a_wrong_claim_is_named_with_the_cause(project, claims, cause):
+    with pytest.raises(mg.InputError, match="claim 'c1'") as error:
+        mg.load_claims(project([], claims))
+    assert cause in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"format = 2", "has format 2"),
+        (b"", "has no format"),
+        (b"format = 1", "nothing to check"),
+        (b"format = 1\n[[claims]]", "unknown field `claims`"),
+        (b"format = ", "not valid TOML"),
+        ("format = 1 # Győr".encode("cp1250"), "not UTF-8"),
+        (b" " * (MAX_BYTES + 1), "larger than the limit"),
+    ],
+    ids=range(7),
+)
+def test_a_wrong_file_is_refused(tmp_path, content, cause):
+    (tmp_path / "c.toml").write_bytes(content)
+    with pytest.raises(mg.InputError, match=cause):
+        mg.load_claims(tmp_path / "c.toml")
+
+
+def test_a_file_saved_on_windows_reads_the_same(project):
+    path = project([], SOUND)
+    clean = mg.load_claims(path)
+    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
+    assert mg.load_claims(path) == clean
+
+
+@pytest.mark.parametrize(
+    ("keys", "computed", "verdict"),
+    [
+        ({"published": "0.68"}, 0.6824, "reproduced"),
+        ({"published": "0.68"}, 0.69, "contradicted"),
+        ({"published": "0.68"}, None, "contradicted"),
+        ({"published": "0.68"}, "inf", "contradicted"),
+        ({"published": "0.68", "basis": "fitted"}, 0.68, "calibrated"),
+        ({"published": "0.68", "basis": "fitted"}, 0.7, "contradicted"),
+        ({"published": "0.68", "tolerance": "0.02"}, 0.70, "reproduced"),
+        ({"published": "0.68", "tolerance": "0.02"}, 0.701, "contradicted"),
+        ({"published": "0.68", "tolerance": "0"}, 0.681, "contradicted"),
+        ({"published": "50%", "tolerance": "10%"}, 0.58, "reproduced"),
+        ({"published": "50%", "relative_tolerance": "10%"}, 0.58, "contradicted"),
+        ({"published": "-200", "relative_tolerance": "10%"}, -219, "reproduced"),
+        ({"published": "0.6", "rule": "within", "basis": "stand-in"}, [0.5, 0.7], "consistent"),
+        ({"published": "0.6", "rule": "within"}, [0.61, 0.7], "contradicted"),
+        ({"rule": "holds"}, True, "reproduced"),
+        ({"rule": "holds"}, False, "contradicted"),
+    ],
+)
+def test_verdicts(keys, computed, verdict):
+    judgement = judge(Claim(id="c", value="x", **keys), computed)
+    assert (judgement.verdict, judgement.failed) == (verdict, verdict != "reproduced")
+
+
+@pytest.mark.parametrize(
+    ("keys", "computed"),
+    [({"published": "1"}, True), ({"published": "1"}, "1"), ({"rule": "holds"}, 0.5)],
+)
+def test_a_value_of_the_wrong_kind_is_no_verdict(keys, computed):
+    with pytest.raises(mg.InputError, match="recorded"):
+        judge(Claim(id="c", value="x", **keys), computed)
+
+
+@pytest.mark.parametrize(
+    ("default", "text", "value"),
+    [
+        ("a", "007", "007"),
+        (1, "007", 7),
+        (1, "175_211", 175_211),
+        (0.5, "1", 1.0),
+        (True, "false", False),
+        (False, "True", True),
+        ([0.1], "0.2, 1", [0.2, 1.0]),
+        ((1, 2), "[3]", (3,)),
+        (["a"], "007,b", ["007", "b"]),
+    ],
+)
+def test_a_set_value_takes_the_type_of_the_default(default, text, value):
+    assert repr(typed_like(default, "key", text)) == repr(value)
+
+
+@pytest.mark.parametrize(("default", "text"), [(1, "1.5"), (0.5, "x"), (True, "2"), ([1], "1,x")])
+def test_a_set_value_of_another_type_is_refused(default, text):
+    with pytest.raises(mg.InputError, match="key takes a value like its default"):
+        typed_like(default, "key", text)

@@ -1,0 +1,105 @@
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from matchgauge.research.notebooks import read_notebook, records_of
+
+X_IS_ONE = '[[claim]]\nid = "c1"\npublished = "1"\nvalue = "x"\n'
+WAITS_IF_SEED_IS_2 = """
+import os, pathlib, time
+if seed == 2:
+    pathlib.Path("pid.tmp").write_text(str(os.getpid()))
+    os.rename("pid.tmp", "kernel.pid")
+    time.sleep(120)
+mg.record("x", 1)
+"""
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and terminals")
+
+
+def start(*arguments, **options):
+    return subprocess.Popen([sys.executable, "-m", "matchgauge", *map(str, arguments)], **options)
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 60
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return condition()
+
+
+def has_ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.mark.parametrize(
+    ("cell", "cause"),
+    [("1 / 0", "ZeroDivisionError: division by zero"), ("import os; os._exit(1)", "kernel died")],
+)
+def test_a_failing_cell_is_named_and_the_notebook_kept(project, matchgauge, tmp_path, cell, cause):
+    claims = project(["mg.record('x', 1)", cell, "mg.record('y', 2)"], X_IS_ONE)
+    done = matchgauge("verify", claims, "--out", tmp_path / "out")
+    kept = tmp_path / "out" / "failed" / "analysis.ipynb"
+    assert (done.returncode, len(done.stderr.splitlines())) == (2, 3)
+    for part in (f"analysis failed in cell 4 ({cell})", cause, str(kept)):
+        assert part in done.stderr
+    assert list(records_of(read_notebook(kept))) == ["x"]
+    assert not (tmp_path / "out" / "index.html").exists()
+
+
+@posix_only
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
+def test_a_killed_run_leaves_the_outputs_whole_and_no_kernel(project, matchgauge, tmp_path, name):
+    claims, out = project([WAITS_IF_SEED_IS_2], X_IS_ONE), tmp_path / "out"
+    assert matchgauge("verify", claims, "--out", out).returncode == 0
+    before, pid_file = contents(out), claims.with_name("kernel.pid")
+    run = start("verify", claims, "--out", out, "--set", "seed=2", stderr=subprocess.PIPE)
+    assert eventually(pid_file.exists)
+    run.send_signal(getattr(signal, name))
+    assert b"Traceback" not in run.communicate(timeout=60)[1]
+    assert run.returncode not in (0, 1)
+    assert eventually(lambda: has_ended(int(pid_file.read_text())))
+    assert contents(out) == before
+
+
+def test_two_runs_at_once_do_not_disturb_each_other(project, tmp_path):
+    meeting = (
+        "import pathlib, time\npathlib.Path(f'here{seed}').touch()\n"
+        "while len(list(pathlib.Path().glob('here*'))) < 2: time.sleep(0.05)\nmg.record('x', seed)"
+    )
+    claims = project([meeting], X_IS_ONE)
+    runs = [
+        start("verify", claims, "--set", f"seed={n}", "--out", tmp_path / f"{n}") for n in (2, 3)
+    ]
+    assert [run.wait(120) for run in runs] == [0, 0]
+    for n in (2, 3):
+        assert json.loads((tmp_path / f"{n}" / "claims.json").read_text())[0]["computed"] == n
+
+
+@posix_only
+def test_progress_shows_on_a_terminal(project):
+    screen, terminal = os.openpty()
+    claims = project(["mg.record('x', 1)"], X_IS_ONE)
+    env = os.environ | {"TERM": "xterm"}
+    run = start("verify", claims, "--json", stderr=terminal, stdout=subprocess.PIPE, env=env)
+    os.close(terminal)
+    shown = b""
+    with contextlib.suppress(OSError):
+        while chunk := os.read(screen, 4096):
+            shown += chunk
+    os.close(screen)
+    assert b"Running notebooks" in shown
+    assert json.loads(run.communicate()[0])[0]["verdict"] == "reproduced"
