@@ -33,7 +33,8 @@ def distinct(values: Indices) -> Indices:
 
 def ranges(starts: Indices, lengths: Indices) -> Indices:
     """The concatenation of range(start, start + length) for each start and length."""
-    return np.repeat(starts - (lengths.cumsum() - lengths), lengths) + np.arange(lengths.sum())
+    shift = np.repeat(starts - (lengths.cumsum() - lengths), lengths)
+    return shift + np.arange(len(shift))
 
 
 def _numbered(values: pa.Array | Indices) -> Indices:

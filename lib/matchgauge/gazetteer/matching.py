@@ -1,11 +1,13 @@
 """Matching placenames against a gazetteer, as in section 4.2 of Doerr & Papagelis."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from matchgauge.errors import InputError
+from matchgauge.gazetteer.authority import AuthorityColumns
 from matchgauge.gazetteer.citations import Citations, NameColumns, read_citations
 from matchgauge.gazetteer.indices import Indices, distinct, ranges
 from matchgauge.gazetteer.normalise import Spelling
@@ -46,7 +48,7 @@ class Matches:
         """How many names have 0, 1, 2, ... hits."""
         return np.bincount(self.hits)
 
-    def candidates(self, names: Indices, most: int | None = None) -> tuple[Indices, Indices]:
+    def candidates(self, names: Indices, most: int = sys.maxsize) -> tuple[Indices, Indices]:
         """Pairs (name, gazetteer row) for the hits of these names, at `most` so many for each."""
         query = self.queries.query_of_name[names]
         counts = (self.offsets[query + 1] - self.offsets[query]).clip(max=most)
@@ -64,6 +66,8 @@ def match_placenames(
     spelling: Spelling | None = None,
     columns: NameColumns | None = None,
     encoding: str = "utf-8",
+    gazetteer_columns: AuthorityColumns | None = None,
+    gazetteer_encoding: str | None = None,
 ) -> Matches:
     """Find the places that each name could mean.
 
@@ -79,18 +83,29 @@ def match_placenames(
     """
     if match not in OPERATORS:
         raise InputError(f"match is {match!r}; use {' or '.join(map(repr, OPERATORS))}.")
-    if not isinstance(gazetteer, Gazetteer):
-        gazetteer = load_gazetteer(gazetteer, classes=classes, spelling=spelling, encoding=encoding)
-    elif classes or spelling not in (None, gazetteer.spelling):
-        raise InputError("This gazetteer is loaded; give classes and spelling to load_gazetteer.")
+    if isinstance(gazetteer, Gazetteer):
+        if classes or spelling not in (None, gazetteer.spelling) or gazetteer_columns:
+            raise InputError(
+                "This gazetteer is loaded already; give its options to load_gazetteer."
+            )
+        spelling = gazetteer.spelling
+    # The names come first, so that a mistake in them shows before a large gazetteer is read.
     sample = read_citations(
         names,
-        gazetteer.spelling,
+        spelling or Spelling(),
         parents=named_parents(scope),
         merge=merge,
         given=columns,
         encoding=encoding,
     )
+    if not isinstance(gazetteer, Gazetteer):
+        gazetteer = load_gazetteer(
+            gazetteer,
+            classes=classes,
+            spelling=spelling,
+            columns=gazetteer_columns,
+            encoding=gazetteer_encoding or encoding,
+        )
     return match_sample(sample, gazetteer, match, resolve_scope(scope, sample, gazetteer))
 
 
@@ -101,8 +116,9 @@ def match_sample(names: Citations, gazetteer: Gazetteer, match: str, scope: Scop
     found = []
     for keys, rows in gazetteer.blocks():
         key, at = search(keys)
-        for query, row in queries.within(key, rows[at].astype(np.int64)):
-            found.append(distinct(query * size + gazetteer.place_of(row)))
+        row = rows[at].astype(np.int64)
+        query, pair = queries.within(key, row)
+        found.append(distinct(query * size + gazetteer.place_of(row[pair])))
     pairs = np.concatenate(found)
     found.clear()
     pairs = distinct(pairs)

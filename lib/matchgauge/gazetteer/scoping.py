@@ -1,6 +1,6 @@
 """The paper's "part of": a name matches only the places inside its own parent areas."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -77,22 +77,25 @@ class Queries:
         """Per name, whether it gives an area in which the gazetteer has no place at all."""
         return np.asarray((self.areas == _NOWHERE).any(axis=0)[self.query_of_name])
 
-    def within(self, key: Indices, row: Indices) -> Iterator[tuple[Indices, Indices]]:
-        """Turn pairs (key, gazetteer row) into pairs (query, row) that respect the areas."""
+    def within(self, key: Indices, row: Indices) -> tuple[Indices, Indices]:
+        """Of the pairs (key, gazetteer row), find which answer which query: (query, pair)."""
         given = self.areas != _ANYWHERE
         kind, first = group(np.zeros(len(self), np.int64), *given.astype(np.int64))
         covered = (self.areas != _NOWHERE).all(axis=0)
+        queries, pairs = [], []
         for number, columns in enumerate(given.T[first]):  # queries that give the same columns
             members = np.flatnonzero((kind == number) & covered)
             wanted, offered = self.key[members], key
             for column in np.flatnonzero(columns):
                 # Renumbering after each column keeps the combined code within 64 bits.
                 size = len(self.areas_of_rows[column])
-                codes = pa.array(wanted * size + self.areas[column, members])
+                codes = wanted * size + self.areas[column, members]
                 wanted = positions(codes, codes)
                 offered = positions(offered * size + self.areas_of_rows[column][row], codes)
-            at = positions(pa.array(offered), pa.array(wanted))
-            yield members[at[at >= 0]], row[at >= 0]
+            at = positions(offered, wanted)
+            pairs.append(np.flatnonzero(at >= 0))
+            queries.append(members[at[pairs[-1]]])
+        return np.concatenate(queries), np.concatenate(pairs)
 
 
 def plan_queries(names: Citations, gazetteer: Gazetteer, scope: Scope) -> Queries:

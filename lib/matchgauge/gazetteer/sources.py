@@ -109,14 +109,15 @@ def load_gazetteer(
 def airport_cities(country: str | None = None) -> pd.DataFrame:
     """The cities that airportsdata names, as real placenames whose location is known.
 
-    One row per name, country and subdivision, with the `lat` and `lon` of its first airport.
+    One row per name, country and subdivision, with the mean `lat` and `lon` of its airports.
     """
     import airportsdata
     import pandas as pd
 
     columns = {"city": "name", "country": "country", "subd": "subdivision"}
     airports = pd.DataFrame(list(airportsdata.load().values()), columns=[*columns, "lat", "lon"])
-    cities = airports[airports["city"].str.strip() != ""].drop_duplicates(list(columns))
+    named = airports[airports["city"].str.strip() != ""]
+    cities = named.groupby(list(columns), sort=False, as_index=False).mean()
     if country is not None:
         cities = cities[cities["country"] == area_keys("country", pa.array([country]))[0].as_py()]
     if cities.empty:
