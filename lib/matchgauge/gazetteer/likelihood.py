@@ -21,6 +21,13 @@ _WIDTHS = np.diff(_BLOCKS)
 _PLACES = _BLOCKS + np.append(_WIDTHS - 1, 0) / 2
 _BASIS = shapes.basis(_PLACES[:-1])
 
+_PRIOR_MEAN = np.array([[tail.mean] for tail in shapes.TAILS])
+_PRIOR_INFORMATION = np.linalg.inv([tail.covariance for tail in shapes.TAILS])
+_PRIOR_LOG_SCALE = (
+    np.log([tail.weight for tail in shapes.TAILS])
+    + np.linalg.slogdet(_PRIOR_INFORMATION).logabsdet / 2
+)
+
 _MOST_STEPS = 60
 _LONGEST_STEP = 2.0
 _SMALL_GAIN = 0.01
@@ -52,7 +59,6 @@ def deviance(counts: Floats, expected: Floats) -> float:
 
 def fit_shapes(counts: Floats, completeness: Floats, start: Floats | None = None) -> Fits:
     """Maximise the multinomial likelihood times the prior, by Fisher scoring with damped steps."""
-    prior = shapes.PRIOR
     chances = _bin_chances(completeness)
     # F_G is that of names with one place, plus a change for each block that a name outgrows.
     single, changes = chances[..., 0], np.diff(chances)
@@ -63,17 +69,17 @@ def fit_shapes(counts: Floats, completeness: Floats, start: Floats | None = None
         onward = np.cumsum(terms[..., ::-1], axis=-1)[..., ::-1]
         expected = np.maximum(single + onward[..., 0], _LEAST_SHARE)
         jacobian = (onward * (_WIDTHS * -np.expm1(-hazard))[..., None, :]) @ _BASIS
-        pull = (shape - prior.mean) @ prior.information
-        height = np.log(expected) @ counts - np.vecdot(pull, shape - prior.mean) / 2
+        pull = (shape - _PRIOR_MEAN) @ _PRIOR_INFORMATION
+        height = np.log(expected) @ counts - np.vecdot(pull, shape - _PRIOR_MEAN) / 2
         return height, expected, jacobian, pull
 
-    shape = np.repeat(prior.mean, len(completeness), axis=1) if start is None else start.copy()
+    shape = np.repeat(_PRIOR_MEAN, len(completeness), axis=1) if start is None else start.copy()
     state = height, expected, jacobian, pull = evaluate(shape)
     damping = np.ones_like(height)
     for _ in range(_MOST_STEPS):
         scores = (jacobian / expected[..., None]).mT
         gradient = scores @ counts - pull
-        information = counts.sum() * scores @ jacobian + prior.information[:, None]
+        information = counts.sum() * scores @ jacobian + _PRIOR_INFORMATION[:, None]
         step = np.linalg.solve(information, gradient[..., None])[..., 0]
         gain = damping * np.vecdot(step, gradient)
         if not np.any((gain > _SMALL_GAIN) & (height + 2 * gain > height.max() - _HOPELESS)):
@@ -85,7 +91,7 @@ def fit_shapes(counts: Floats, completeness: Floats, start: Floats | None = None
         for kept, tried in zip(state, trial, strict=True):
             kept[better] = tried[better]
         damping = np.where(better, np.minimum(2 * damping, 1), damping / 4)
-    log_evidence = prior.log_scale + height - np.linalg.slogdet(information).logabsdet / 2
+    log_evidence = _PRIOR_LOG_SCALE[:, None] + height - np.linalg.slogdet(information).logabsdet / 2
     return Fits(shape, log_evidence, expected, jacobian, information)
 
 

@@ -47,10 +47,13 @@ def posterior(histogram: Floats, level: float) -> Posterior:
         return np.array([np.interp(fine, angles, row) for row in values])
 
     weights = _weights(refined(_log_posterior(angles, fits)))
+    (median,) = _quantiles(np.sin(fine) ** 2, weights.sum(axis=0), [0.5])
+    # For the intervals each tail counts by the square root of its weight. Otherwise a true shape
+    # that the prior finds unusual is outvoted, and covered too rarely.
+    weights /= np.sqrt(weights.sum(axis=1, keepdims=True) + _EDGE)
     # With no misses nothing speaks against a completeness of 1, so its bound is one-sided.
     outside = (1 - level) / 2 if counts[0] else 1 - level
-    levels = [outside, 0.5, (1 + level) / 2]
-    low, median, high = _quantiles(np.sin(fine) ** 2, weights.sum(axis=0), levels)
+    low, high = _quantiles(np.sin(fine) ** 2, weights.sum(axis=0), [outside, (1 + level) / 2])
     intervals = {"completeness": (low, high)}
     for name, (centre, spread) in _log_odds_of_measures(np.sin(angles) ** 2, fits).items():
         log_odds = refined(centre)[..., None] + refined(spread)[..., None] * _NORMAL_SCORES

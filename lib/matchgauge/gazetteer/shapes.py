@@ -17,51 +17,31 @@ MOST_PLACES = 2000
 
 
 class Tail(NamedTuple):
-    """A normal prior on the parameters of a shape."""
+    """A kind of shape: a normal prior on the parameters, and its weight among the kinds."""
 
     weight: float
-    height: float
-    height_spread: float
-    slopes: tuple[float, ...]
-    shared_spread: float  # of all slopes together
-    own_spread: float  # of each slope alone
-    first_spread: float  # of the first slope, which sets the excess of names with one place
-
-    @property
-    def mean(self) -> Floats:
-        return np.array([self.height, *self.slopes])
+    mean: tuple[float, ...]
+    spread: tuple[float, ...]  # of each parameter alone
+    tilt: float  # a further spread that moves all slopes together
 
     @property
     def covariance(self) -> Floats:
-        later = [self.own_spread] * (len(KNOTS) - 1)
-        covariance = np.diag(np.square([self.height_spread, self.first_spread, *later]))
-        covariance[1:, 1:] += self.shared_spread**2
+        covariance = np.diag(np.square(self.spread))
+        covariance[1:, 1:] += self.tilt**2
         return covariance
 
 
+# Set on simulations, and on how often names repeat in GeoNames; docs/estimator.md says how.
 TAILS = (
-    Tail(0.7, -0.5, 1.2, (1.7, 1.25, 1.0, 0.9, 0.8, 0.5), 0.3, 0.3, 0.8),
-    Tail(0.25, 0.0, 1.5, (-0.4,) * 6, 0.7, 0.2, 0.5),
-    Tail(0.05, 0.0, 2.5, (0.0,) * 6, 1.5, 2.0, 2.0),
+    # Near a power law, as real placenames are.
+    Tail(0.35, (-1.0, 2.0, 1.3, 1.1, 1.0, 0.8, 0.5), (1.4, 0.6, *[0.25] * 5), 0.25),
+    # Mostly names with one place, and any tail beyond them.
+    Tail(0.30, (-1.3, 3.2, *[0.3] * 5), (1.4, 1.0, *[0.4] * 5), 0.9),
+    # Light: Poisson, geometric, and what lies between and around them.
+    Tail(0.27, (0.0, *[-0.3] * 6), (1.6, 0.4, *[0.2] * 5), 0.8),
+    # Almost free, so that enough names can overrule the other three.
+    Tail(0.08, (0.0, 0.0, -1.0, -1.0, -1.0, -0.5, -0.5), (2.0, 2.0, *[2.5] * 5), 2.0),
 )
-
-
-class Prior(NamedTuple):
-    """Several tails as arrays, each with one row for each tail."""
-
-    mean: Floats
-    information: Floats
-    log_scale: Floats
-
-
-def prior_of(tails: tuple[Tail, ...]) -> Prior:
-    information = np.linalg.inv([tail.covariance for tail in tails])
-    log_weights = np.log([tail.weight for tail in tails])
-    log_scale = log_weights + np.linalg.slogdet(information).logabsdet / 2
-    return Prior(np.array([[tail.mean] for tail in tails]), information, log_scale[:, None])
-
-
-PRIOR = prior_of(TAILS)
 
 
 def basis(places: Floats) -> Floats:
@@ -75,4 +55,4 @@ def distribution_of(shape: Floats) -> Floats:
     """F_R from 0 places to `MOST_PLACES`, which stands for that many or more."""
     log_odds = basis(np.arange(1.0, MOST_PLACES)) @ shape
     more = np.exp(-np.cumsum(np.logaddexp(0, -log_odds)))
-    return -np.diff(more, prepend=[1, 1], append=0)
+    return np.asarray(np.abs(np.diff(more, prepend=[1, 1], append=0)))
