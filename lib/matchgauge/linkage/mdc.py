@@ -117,11 +117,9 @@ def weight_profile(scored: Sweep) -> dict[str, float]:
 
 def decision_counts(scored: Sweep, *, lower: float, upper: float) -> pd.DataFrame:
     """The true matches and non-matches that get each of the three decisions."""
-    decisions = pd.Categorical.from_codes(
-        decide(scored.thresholds, lower=lower, upper=upper), pd.Index(DECISIONS)
-    )
-    counts = pd.DataFrame({"True matches": scored.matches, "Non-matches": scored.non_matches})
-    return counts.groupby(decisions, observed=False).sum()[::-1]
+    decided = decide(scored.thresholds, lower=lower, upper=upper) == np.c_[: len(DECISIONS)]
+    counts = {"True matches": decided @ scored.matches, "Non-matches": decided @ scored.non_matches}
+    return pd.DataFrame(counts, index=list(DECISIONS)).iloc[::-1]
 
 
 def largest_gaps(first: Sweep, second: Sweep, measures: Sequence[str]) -> dict[str, float]:

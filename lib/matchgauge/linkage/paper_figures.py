@@ -67,9 +67,9 @@ def plot_comparison_space(grid: PairGrid) -> Figure:
 def plot_growth(example: Linkage) -> Figure:
     """Accuracy and F-measure of an example and its useless rivals, as both files grow."""
     figure, axes = style.subplots(1, 3, size=(9.0, 3.6), sharex=True)
-    sizes = np.logspace(2, 8, 7)
+    sizes, smaller = np.logspace(2, 8, 7), min(example.size_a, example.size_b)
     for index, (name, linker) in enumerate(example.with_useless_rivals().items()):
-        table = scorecard({str(size): linker.scaled(size / example.size_b) for size in sizes})
+        table = scorecard({str(size): linker.scaled(size / smaller) for size in sizes})
         look = {"linestyle": style.LINE_STYLES[index], "marker": style.MARKERS[index]}
         for ax, (title, values) in zip(axes, table.items(), strict=True):
             ax.plot(sizes, values, label=name, markersize=5, fillstyle="none", **look)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from matchgauge import style
 from matchgauge.errors import InputError
+from matchgauge.formatting import readable
 from matchgauge.linkage.confusion import MEASURES, Confusion
 from matchgauge.linkage.sweep import Floats, Sweep
 
@@ -102,7 +103,7 @@ def plot_scores(
     outermost bins.
     """
     ax = style.axes_or_new(ax)
-    edges = np.histogram_bin_edges(sweep.thresholds[np.isfinite(sweep.thresholds)], bins)
+    edges = _even_edges(sweep.thresholds, bins) if isinstance(bins, int) else bins
     scores = sweep.thresholds.clip(edges[0], edges[-1])
     looks: dict[str, tuple[Any, dict[str, Any]]] = {
         "Non-matches": (sweep.non_matches, {"fill": True, "color": style.SKY, "alpha": 0.6}),
@@ -120,6 +121,13 @@ def plot_scores(
     ax.set(yscale="log", xlabel="Score", ylabel="Record pairs")
     _legend(ax, "upper right")
     return ax
+
+
+def _even_edges(scores: Floats, bins: int) -> Floats:
+    finite = scores[np.isfinite(scores)]
+    low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 0.0)
+    margin = 0.5 if low == high else 0.0
+    return np.linspace(low - margin, high + margin, bins + 1)
 
 
 def _visible(x: NDArray[Any], y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -151,7 +159,7 @@ def _draw(ax: Axes, x: Floats, y: Floats, label: str | None, line: dict[str, Any
 
 def _mark_threshold(ax: Axes, mark: Confusion | None) -> None:
     if mark is not None and mark.threshold is not None and np.isfinite(mark.threshold):
-        label = f"Threshold {mark.threshold:.4g}"
+        label = f"Threshold {readable(mark.threshold)}"
         ax.axvline(mark.threshold, color=style.BLACK, linewidth=0.8, label=label)
 
 

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
-Counts = NDArray[np.int64]
+Counts = np.ndarray[Any, np.dtype[np.int64]]
 Floats = NDArray[np.float64]
 
 
@@ -41,8 +41,8 @@ class Sweep(Measures[Counts, Floats]):
     """
 
     thresholds: np.ndarray
-    tp: np.ndarray = field()
-    fp: np.ndarray = field()
+    tp: Counts = field()
+    fp: Counts = field()
     total_matches: int = field()
     total_pairs: int | None = None
 
@@ -189,10 +189,15 @@ def sweep(
     # with the scores: the matches are sorted apart, and looked up among the thresholds.
     ordered = np.sort(values)[::-1]
     ends = _run_ends(ordered)
-    thresholds = ordered[ends]
+    thresholds = ordered if ends.all() else ordered[ends]
     below = np.searchsorted(thresholds[::-1], np.sort(values.compress(truth)))
-    tp = np.bincount(below, minlength=thresholds.size)[::-1].cumsum()
-    return _with_totals(thresholds, tp, np.flatnonzero(ends) + 1 - tp, total_matches, total_pairs)
+    # Fresh memory costs more than the arithmetic, so both counts are built in place.
+    tp = np.bincount(thresholds.size - 1 - below, minlength=thresholds.size)
+    tp.cumsum(out=tp)
+    fp = np.flatnonzero(ends)
+    fp += 1
+    fp -= tp
+    return _with_totals(thresholds, tp, fp, total_matches, total_pairs)
 
 
 def _run_ends(ordered: NDArray[Any]) -> NDArray[np.bool_]:
@@ -239,6 +244,9 @@ def _refuse(name: str, column: NDArray[Any], bad: NDArray[np.bool_], remedy: str
 
 def _as_scores(scores: ArrayLike) -> NDArray[Any]:
     column = _as_column("scores", scores)
+    if column.dtype.kind in "iu":
+        too_large = (column > 2**53) | (column < -(2**53))
+        _refuse("scores", column, too_large, "scores beyond 2^53 would merge, so use their ranks")
     # float32 stays as it is, so that `at(0.7)` accepts what `scores >= 0.7` does.
     if column.dtype != np.float32:
         try:

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from matchgauge.errors import InputError
 from matchgauge.linkage import spaces
 from matchgauge.linkage.confusion import COUNTS, MEASURES, Confusion
 from matchgauge.linkage.sweep import Floats, sweep
@@ -44,10 +43,9 @@ class Linkage:
 
     @property
     def in_entity_space(self) -> Confusion:
-        counts = spaces.entity_space(self.in_comparison_space, self.size_a, self.size_b)
-        if counts is None:
-            raise InputError(f"The entity space has room for at most {self.unmatched:,} FP.")
-        return counts
+        """Without TN if there are more false links than unmatched entities."""
+        counts = self.in_comparison_space
+        return spaces.entity_space(counts, self.size_a, self.size_b) or replace(counts, tn=None)
 
     def sizes(self) -> dict[str, int]:
         """Every quantity that the paper names on the way to Table 3."""

@@ -1,0 +1,38 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import truncnorm
+
+from matchgauge import Confusion, InputError, sweep
+from matchgauge.linkage.mdc import largest_gaps
+from matchgauge.linkage.simulated_space import blocked_space, simulated_full_space
+
+SCORED = sweep([20, 5, -12.3], [1, 0, 0], total_matches=34, total_pairs=15_349_359_655)
+
+
+def test_the_blocked_space_forgets_what_was_removed():
+    assert blocked_space(SCORED).at(0) == Confusion(tp=1, fp=1, fn=0, tn=1)
+
+
+@given(st.floats(0.5, 8), st.integers(-429, -100))
+def test_removed_pairs_follow_a_truncated_normal_and_add_up(deviations, tenths):
+    full = simulated_full_space(SCORED, low=-43, high=-10, deviations=deviations)
+    assert full.at(-43) == Confusion(tp=34, fp=SCORED.total_pairs - 34, fn=0, tn=0)
+    assert full.at(-9.9) == SCORED.at(-9.9)
+    threshold = tenths / 10
+    above = truncnorm.sf(threshold - 0.05, -deviations, deviations, -26.5, 16.5 / deviations)
+    added = full.at(threshold).fp - SCORED.at(threshold).fp
+    assert added == pytest.approx(above * SCORED.at(-43).tn, abs=1)
+
+
+def test_gaps_are_taken_at_the_thresholds_of_both_sweeps():
+    first = sweep([3, 1], [1, 1], total_matches="all")
+    second = sweep([2, 2], [1, 1], total_matches=4)
+    assert largest_gaps(first, second, ["recall"]) == {"Recall": 0.5, "Average precision": 0.5}
+
+
+def test_the_simulation_needs_a_full_space_and_a_range():
+    with pytest.raises(InputError, match="total_pairs"):
+        simulated_full_space(sweep([1], [1], total_matches=2), low=-43, high=-10)
+    with pytest.raises(InputError, match="low must be below high"):
+        simulated_full_space(SCORED, low=-10, high=-43)
