@@ -1,15 +1,14 @@
 """Commands that measure a linkage against its truth."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from matchgauge.cli.common import print_json
-
-if TYPE_CHECKING:
-    from matchgauge.linkage.result import LinkageResult, Systems
+from matchgauge.cli.common import EncodingOption, JsonOption, ReportOption, print_json
+from matchgauge.errors import InputError
 
 commands = typer.Typer()
 
@@ -52,7 +51,6 @@ HeaderOption = Annotated[
 
 def check_outputs(inputs: Sequence[Path], report: Path | None, *tables: Path | None) -> None:
     """Refuse, before the work starts, outputs that could not be written."""
-    from matchgauge.errors import InputError
     from matchgauge.outputs import check_destination
 
     paths = [path.resolve() for path in (report, *tables) if path]
@@ -67,7 +65,7 @@ def check_outputs(inputs: Sequence[Path], report: Path | None, *tables: Path | N
 
 
 def deliver(
-    result: "LinkageResult | Systems",
+    result: Any,
     *,
     as_json: bool,
     inputs: Sequence[Path],
@@ -82,7 +80,7 @@ def deliver(
 
     if sweep:
         write_table(result.to_frame(), sweep, inputs)
-    if errors and result.errors is not None:
+    if errors:
         write_table(result.errors, errors, inputs)
     if report:
         from matchgauge.research.data_report import write_report
@@ -92,3 +90,157 @@ def deliver(
         print_json(result.to_list() if isinstance(result, Systems) else result.to_dict())
     else:
         print(result)
+
+
+def _column(role: str, usual: str) -> Any:
+    return _option("COLUMN", f"The column with {role}. By default, {usual}.")
+
+
+TruthOption = Annotated[Path | None, _option("FILE", "The truth as each record's entity.")]
+IdOption = Annotated[str | None, _column("the record id", "unique_id, rec_id or id")]
+SourceOption = Annotated[str | None, _column("a record's source", "source_dataset")]
+EntityOption = Annotated[str | None, _column("the true label", "entity, cluster_id or cluster")]
+MemoryOption = Annotated[
+    str | None, _option("SIZE", "Memory for queries, such as 2GB. The rest spills to disk.")
+]
+
+
+@commands.command()
+def linkage(
+    pairs: Annotated[
+        list[Path], typer.Argument(metavar="PAIRS...", help="Scored pairs, a file per system.")
+    ],
+    truth: TruthOption = None,
+    true_pairs: TruePairsOption = None,
+    records: Annotated[
+        str | None, _option("N[,N]", "With --true-pairs: the number of records in each source.")
+    ] = None,
+    mode: Annotated[
+        str | None, _option("dedupe|link|both", "Pairs within sources, between them, or both.")
+    ] = None,
+    threshold: ThresholdOption = None,
+    min_precision: MinPrecisionOption = None,
+    min_recall: MinRecallOption = None,
+    beta: BetaOption = 1.0,
+    max_false: MaxFalseOption = None,
+    max_missed: MaxMissedOption = None,
+    closure: Annotated[
+        bool, typer.Option("--closure", help="Also measure after transitive closure.")
+    ] = False,
+    errors: Annotated[
+        Path | None, _option("FILE", "List the false and missed matches, as CSV or .parquet.")
+    ] = None,
+    sweep: SweepOption = None,
+    report: ReportOption = None,
+    as_json: JsonOption = False,
+    close_true_pairs: CloseTruePairsOption = False,
+    true_pairs_header: HeaderOption = None,
+    id: IdOption = None,
+    left: Annotated[str | None, _column("a pair's first id", "the id with _l or _1")] = None,
+    right: Annotated[str | None, _column("a pair's second id", "the id with _r or _2")] = None,
+    score: Annotated[
+        str | None, _column("the score", "match_weight, match_probability or score")
+    ] = None,
+    source: SourceOption = None,
+    entity: EntityOption = None,
+    left_source: Annotated[
+        str | None, _option("NAME", "The source of the left ids, where the pairs do not say.")
+    ] = None,
+    resolution: Annotated[
+        float | None, _option("STEP", "Report only thresholds that are multiples of STEP.")
+    ] = None,
+    memory: MemoryOption = None,
+    encoding: EncodingOption = "utf-8",
+) -> None:
+    """Measure scored pairs against a truth.
+
+    All record pairs count, so true matches that blocking removed are false negatives.
+    """
+    options: dict[str, Any] = {
+        "records": None if records is None else _counts(records),
+        "mode": mode,
+        "threshold": threshold,
+        "min_precision": min_precision,
+        "min_recall": min_recall,
+        "beta": beta,
+        "max_false": max_false,
+        "max_missed": max_missed,
+        "closure": closure,
+        "close_true_pairs": close_true_pairs,
+        "true_pairs_header": true_pairs_header,
+        "left_source": left_source,
+        "resolution": resolution,
+    }
+    inputs = [*pairs, *filter(None, (truth, true_pairs))]
+    check_outputs(inputs, report, sweep, errors)
+    from matchgauge.linkage.evaluate import evaluate_linkage
+
+    result = evaluate_linkage(
+        pairs if len(pairs) > 1 else pairs[0],
+        truth,
+        true_pairs=true_pairs,
+        errors=errors is not None,
+        id=id,
+        left=left,
+        right=right,
+        score=score,
+        source=source,
+        entity=entity,
+        memory=memory,
+        encoding=encoding,
+        **options,
+    )
+    settings = {name: v for name, v in options.items() if v is not None and v is not False}
+    deliver(
+        result,
+        as_json=as_json,
+        inputs=inputs,
+        settings=settings,
+        report=report,
+        sweep=sweep,
+        errors=errors,
+    )
+
+
+def _counts(text: str) -> list[int]:
+    # 5,000 is more likely one count than a source of five records and an empty one.
+    if not re.fullmatch(r"\s*\d{1,30}(\s*,\s*[1-9]\d{0,29})*\s*", text, re.ASCII):
+        raise InputError(
+            f"--records is {text!r}; give N, or N,M to link, with no thousands separators."
+        )
+    return [int(count) for count in text.split(",")]
+
+
+@commands.command()
+def clusters(
+    predicted: Annotated[
+        Path, typer.Argument(metavar="PREDICTED", help="Each record's predicted cluster.")
+    ],
+    truth: Annotated[Path, _option("FILE", "The truth as each record's entity.")],
+    report: ReportOption = None,
+    as_json: JsonOption = False,
+    id: IdOption = None,
+    cluster: Annotated[
+        str | None, _column("the predicted label", "cluster_id, cluster or entity")
+    ] = None,
+    entity: EntityOption = None,
+    source: SourceOption = None,
+    memory: MemoryOption = None,
+    encoding: EncodingOption = "utf-8",
+) -> None:
+    """Measure predicted clusters against true ones: pairwise, B-cubed and exact."""
+    inputs = [predicted, truth]
+    check_outputs(inputs, report)
+    from matchgauge.linkage.clusters import evaluate_clusters
+
+    result = evaluate_clusters(
+        predicted,
+        truth,
+        id=id,
+        cluster=cluster,
+        entity=entity,
+        source=source,
+        memory=memory,
+        encoding=encoding,
+    )
+    deliver(result, as_json=as_json, inputs=inputs, settings={}, report=report)

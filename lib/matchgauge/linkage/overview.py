@@ -156,7 +156,7 @@ def _measures(matrix: Confusion) -> Rows:
     }
 
 
-def _counts(matrix: Confusion) -> Rows:
+def count_rows(matrix: Confusion) -> Rows:
     return {
         "Matches found (TP)": matrix.tp,
         "False matches (FP)": matrix.fp,
@@ -174,7 +174,7 @@ def _quality(result: LinkageResult) -> Rows:
         **_measures(matrix),
         **({} if beta == 1 else {f"F{beta:g}": matrix.f_beta(beta)}),
         "Average precision": result.average_precision,
-        **_counts(matrix),
+        **count_rows(matrix),
         "FN scored too low": matrix.fn - result.never_compared,
         "FN never compared": result.never_compared,
     }
@@ -191,7 +191,7 @@ def _blocked(result: LinkageResult) -> Rows:
 def _beside(result: LinkageResult, matrix: Confusion | None, sweep: Sweep | None) -> Rows:
     if matrix is None or sweep is None:
         return {}
-    rows = _measures(matrix) | _counts(matrix)
+    rows = _measures(matrix) | count_rows(matrix)
     if result.scored:
         best = sweep.best()
         rows["Best F at any threshold"] = best.f_measure

@@ -166,13 +166,18 @@ class LinkageResult(overview.Shown):
         """The sweep, with the counts after closure or blocking beside it where there are any."""
         frame = self.sweep.to_frame()
         for name, other in (("closure", self.closure_sweep), ("blocked", self.blocked_sweep)):
-            if other is not None:
-                rows = (-other.thresholds).searchsorted(-self.sweep.thresholds, "right")
-                tp, fp = np.r_[0, other.tp][rows], np.r_[0, other.fp][rows]
-                beside = replace(other, thresholds=self.sweep.thresholds, tp=tp, fp=fp)
+            if (beside := self.on_same_thresholds(other)) is not None:
                 for column in ("tp", "fp", "fn", "precision", "recall", "f_measure"):
                     frame[f"{name}_{column}"] = getattr(beside, column)
         return frame
+
+    def on_same_thresholds(self, other: Sweep | None) -> Sweep | None:
+        """Another sweep, row for row with this one: it has no rows where nothing changes."""
+        if other is None:
+            return None
+        rows = (-other.thresholds).searchsorted(-self.sweep.thresholds, "right")
+        tp, fp = np.r_[0, other.tp][rows], np.r_[0, other.fp][rows]
+        return replace(other, thresholds=self.sweep.thresholds, tp=tp, fp=fp)
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Precision against recall, with the threshold and the recall ceiling marked."""
@@ -183,7 +188,7 @@ class LinkageResult(overview.Shown):
 
     def _at_threshold(self, sweep: Sweep | None) -> Confusion | None:
         threshold = self.confusion.threshold
-        return sweep and sweep.at(-math.inf if threshold is None else threshold)
+        return None if sweep is None else sweep.at(-math.inf if threshold is None else threshold)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

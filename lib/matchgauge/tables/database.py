@@ -3,17 +3,22 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from tempfile import TemporaryDirectory
+from threading import Event, Thread
 
 import duckdb
 
 from matchgauge.errors import InputError
+from matchgauge.progress import progress_bar
+
+_PATIENCE_SECONDS = 1.0
 
 
 def connect(spill_folder: str = "") -> duckdb.DuckDBPyConnection:
     connection = duckdb.connect(
         config={"temp_directory": spill_folder, "autoinstall_known_extensions": False}
     )
-    connection.execute("SET enable_progress_bar = false")  # it would draw on stdout
+    # DuckDB tracks progress only with its own bar enabled, and would draw that on stdout.
+    connection.execute("SET enable_progress_bar = true; SET enable_progress_bar_print = false")
     return connection
 
 
@@ -32,6 +37,39 @@ def workspace(memory: str | None = None) -> Iterator[duckdb.DuckDBPyConnection]:
             raise InputError(
                 f"{first_line(error)}\nRaise --memory, or point TMPDIR at a disk with more room."
             ) from error
+        except (duckdb.IOException, duckdb.InvalidInputException) as error:
+            raise InputError(first_line(error)) from error  # a full disk, or damaged Parquet
+
+
+def memory_limit(connection: duckdb.DuckDBPyConnection) -> int:
+    """In bytes. Unless it was set, it is most of what the machine or container has."""
+    [(limit,)] = connection.sql("SELECT current_setting('memory_limit')").fetchall()
+    amount, unit = limit.split()
+    return int(float(amount) * 1024 ** "bKMGTPE".index(unit[0]))
+
+
+@contextmanager
+def showing_progress(connection: duckdb.DuckDBPyConnection, task: str) -> Iterator[None]:
+    """Follow the query that runs inside the block, if it takes long enough to wait for."""
+    done = Event()
+
+    def follow() -> None:
+        if done.wait(_PATIENCE_SECONDS):
+            return
+        with progress_bar(task, 100) as advance:
+            shown = 0.0
+            while not done.wait(0.2):
+                reached = max(connection.query_progress(), shown)
+                advance(reached - shown)
+                shown = reached
+
+    follower = Thread(target=follow)
+    follower.start()
+    try:
+        yield
+    finally:
+        done.set()
+        follower.join()
 
 
 def literal(text: str) -> str:

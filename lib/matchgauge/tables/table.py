@@ -20,7 +20,9 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 Answer = TypeVar("Answer")
-_SPACES = literal(" \t\r\n\N{NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}")
+SPACES = " \t\r\n\N{NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}"
+_SPACES = literal(SPACES)
+A_NUMBER = "a number such as 0.5"
 _COLUMNS_LISTED = 30
 
 
@@ -144,7 +146,7 @@ class Table(Header):
         """Text columns in file order under their own headers. An empty value is null."""
         chosen = self.columns if columns is None else columns
         selection = ", ".join(f"{column.text} AS t{i}" for i, column in enumerate(chosen))
-        text = self.scan(lambda rows: self._filled(rows).project(selection).to_arrow_table())
+        text = self.scan(lambda rows: self.filled(rows).project(selection).to_arrow_table())
         return text.rename_columns([column.header for column in chosen])
 
     def numbers(
@@ -157,16 +159,16 @@ class Table(Header):
             valid += f" AND {number} >= 0 AND {number} < {2**53} AND {number} % 1 = 0"
         if allow_empty:
             valid += f" OR {column.text} IS NULL"
-        self.check(column, valid, "a whole number from 0 up" if whole else "a number such as 0.5")
+        self.check(column, valid, "a whole number from 0 up" if whole else A_NUMBER)
         selection = f"coalesce({number}, 'NaN'::DOUBLE) AS number"
-        found = self.scan(lambda rows: self._filled(rows).project(selection).fetchnumpy())
+        found = self.scan(lambda rows: self.filled(rows).project(selection).fetchnumpy())
         return np.asarray(found["number"], dtype=np.float64)
 
     def check(self, column: Column, valid: str, expected: str) -> None:
         """Raise an error at the first row where the SQL condition `valid` does not hold."""
         selection = f"row_number() OVER () - 1 AS i, {column.text} AS v, ({valid}) IS TRUE AS ok"
         fault = self.scan(
-            lambda rows: self._filled(rows).project(selection).filter("NOT ok").limit(1).fetchall()
+            lambda rows: self.filled(rows).project(selection).filter("NOT ok").limit(1).fetchall()
         )
         for index, value, _ in fault:
             found = "an empty value" if value is None else repr(value[:60])
@@ -182,7 +184,7 @@ class Table(Header):
             row, _ = next(islice(self.numbered_rows(), index, None), (row, None))
         return f"{self.name}, column {column.header!r}, row {row}"
 
-    def _filled(self, rows: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
+    def filled(self, rows: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
         """Leave out a file's empty rows. A frame keeps them, so that results line up with it."""
         if self.numbered_rows is None:
             return rows

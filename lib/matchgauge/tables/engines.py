@@ -1,0 +1,145 @@
+"""Where queries run. They are written once, in Narwhals; an engine reads, stores and fetches."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import count
+from typing import Any, Protocol, TypeAlias
+
+import duckdb
+import narwhals as nw
+import numpy as np
+from numpy.typing import NDArray
+
+from matchgauge.errors import InputError
+from matchgauge.tables.database import memory_limit, showing_progress, workspace
+from matchgauge.tables.reading import Source, is_spark, read_table
+from matchgauge.tables.table import A_NUMBER, Column, Header, Table
+
+Frame: TypeAlias = nw.LazyFrame[Any]
+Arrays = dict[str, NDArray[Any]]
+_BYTES_PER_FETCHED_ROW = 100  # with the work arrays of a sweep or a closure
+
+
+class Engine(Protocol):
+    capacity: int  # the most rows that may be fetched
+
+    def open(self, source: Source, name: str) -> Header:
+        """A file or frame, which messages call `name` if it has no path."""
+
+    def select(self, table: Any, ids: Mapping[str, Column], score: Column | None = None) -> Frame:
+        """`ids` as text under new names, and the number `score`. What is missing is null."""
+
+    def check_filled(self, table: Any, column: Column, *, number: bool = False) -> None:
+        """Raise an error at a value that `select` makes null, if there is one."""
+
+    def store(self, frame: Frame, task: str) -> Frame:
+        """Run a query now and keep its rows, in memory or on disk, for several later ones."""
+
+    def numbered(self, frame: Frame) -> Frame:
+        """Add `record`, one sortable value for each row of `source` and `id`."""
+
+    def rows(self, frame: Frame) -> list[tuple[Any, ...]]:
+        """Fetch a few rows."""
+
+    def arrays(self, frame: Frame) -> Arrays:
+        """Fetch columns that hold no nulls."""
+
+    def deliver(self, frame: Frame) -> Any:
+        """Rows for the user to keep."""
+
+
+@contextmanager
+def engine_for(sources: Iterable[Source], encoding: str, memory: str | None) -> Iterator[Engine]:
+    """Spark if any source is a Spark frame, and otherwise DuckDB."""
+    if frames := [source for source in sources if is_spark(source)]:
+        from matchgauge.tables.spark import spark_engine
+
+        with spark_engine(frames[0].sparkSession, encoding) as engine:
+            yield engine
+    else:
+        with workspace(memory) as connection:
+            yield LocalEngine(connection, encoding)
+
+
+def local(engine: Engine, feature: str) -> LocalEngine:
+    """The engine, for a feature that needs the records in this process."""
+    if not isinstance(engine, LocalEngine):
+        raise InputError(
+            f"{feature} cannot run on Spark, because it would collect the pairs. Write them to "
+            "Parquet and give that path."
+        )
+    return engine
+
+
+def row_count(engine: Engine, frame: Frame) -> int:
+    [(rows,)] = engine.rows(frame.select(nw.len()))
+    return int(rows)
+
+
+def tally(engine: Engine, frame: Frame, *columns: str) -> list[tuple[Any, ...]]:
+    """Each combination of values in `columns`, followed by its number of rows."""
+    return engine.rows(frame.group_by(*columns).agg(rows=nw.len()).select(*columns, "rows"))
+
+
+class LocalEngine:
+    """DuckDB in this process, spilling to disk where memory is short."""
+
+    def __init__(self, connection: duckdb.DuckDBPyConnection, encoding: str) -> None:
+        self._connection, self._encoding, self._serial = connection, encoding, count()
+        self.capacity = memory_limit(connection) // _BYTES_PER_FETCHED_ROW
+
+    def open(self, source: Source, name: str) -> Table:
+        return read_table(source, encoding=self._encoding, name=name, connection=self._connection)
+
+    def select(self, table: Table, ids: Mapping[str, Column], score: Column | None = None) -> Frame:
+        for column in ids.values():
+            if bits := {"FLOAT": 24, "DOUBLE": 53}.get(column.kind):
+                exact = f"{column.text} IS NULL OR abs({column.sql}) < {2**bits}"
+                table.check(column, exact, "an exact id; store long ids as text or integers")
+        selection = [f'{column.text} AS "{name}"' for name, column in ids.items()]
+        if score:
+            selection.append(f"{table.number(score)} AS score")
+
+        def selected(rows: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
+            relation = table.filled(rows).project(", ".join(selection))
+            # Text is parsed once, here, where a fault can be traced to its file.
+            return self._stored(relation, "Reading") if table.direct is not None else relation
+
+        return nw.from_native(table.scan(selected))
+
+    def check_filled(self, table: Table, column: Column, *, number: bool = False) -> None:
+        value = table.number(column) if number else column.text
+        table.check(column, f"{value} IS NOT NULL", A_NUMBER if number else "an id")
+
+    def store(self, frame: Frame, task: str) -> Frame:
+        self._connection.execute("SET preserve_insertion_order = false")  # which costs memory
+        stored = self._stored(frame.to_native(), task)
+        self._connection.execute("RESET preserve_insertion_order")
+        return nw.from_native(stored)
+
+    def numbered(self, frame: Frame) -> Frame:
+        """Here `record` counts from 0, so that it can index an array."""
+        relation = frame.to_native().project("*, (row_number() OVER () - 1)::UINTEGER AS record")
+        return self.store(nw.from_native(relation), "Numbering records")
+
+    def rows(self, frame: Frame) -> list[tuple[Any, ...]]:
+        return list(frame.to_native().fetchall())
+
+    def arrays(self, frame: Frame) -> Arrays:
+        return {name: np.asarray(values) for name, values in frame.to_native().fetchnumpy().items()}
+
+    def deliver(self, frame: Frame) -> Any:
+        return frame.to_native().df()
+
+    def from_arrays(self, arrays: Arrays) -> Frame:
+        import pyarrow as pa
+
+        return nw.from_native(self._connection.from_arrow(pa.table(arrays)))
+
+    def _stored(self, relation: duckdb.DuckDBPyRelation, task: str) -> duckdb.DuckDBPyRelation:
+        name = f"stored{next(self._serial)}"
+        with showing_progress(self._connection, task):
+            relation.create(name)
+        return self._connection.table(name)
