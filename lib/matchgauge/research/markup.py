@@ -81,9 +81,11 @@ def _mathml(latex: str, options: Mapping[str, Any]) -> str:
     # latex2mathml lays out align* but not aligned.
     supported = latex.replace("{aligned}", "{align*}")
     try:
-        return latex2mathml.converter.convert(supported, display=display)
+        mathml = latex2mathml.converter.convert(supported, display=display)
     except Exception:  # its errors share no narrower base class
         return f"<code>{escape(latex)}</code>"
+    # TeX sets a bare bar tight, as in |A|; as an operator a browser would space it out.
+    return mathml.replace('<mo stretchy="false">&#x0007C;</mo>', "<mi>|</mi>")
 
 
 # As in Pandoc, a dollar sign beside a space or digit is money: "$5 and $6" is no formula.
