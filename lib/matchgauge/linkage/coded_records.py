@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from matchgauge.linkage.comparisons import MISSING, Coded, Codes
-from matchgauge.linkage.spaces import pair_count
+from matchgauge.linkage.spaces import Mode, pair_count
 
 Positions = NDArray[np.intp]
 
@@ -28,12 +29,11 @@ class CodedRecords:
 
     @property
     def pair_count(self) -> int:
-        return pair_count(self.sizes, "dedupe" if len(self.sizes) == 1 else "link")
+        return pair_count(self.sizes, mode_of(self.sizes))
 
     @property
     def sides(self) -> list[Positions]:
-        """The positions of each set's records."""
-        return np.split(np.arange(sum(self.sizes)), self.sizes[:-1])
+        return sides_of(self.sizes)
 
     def take(self, *sides: Positions) -> CodedRecords:
         """These records in this order, as one set or two, coded by the values that remain."""
@@ -50,6 +50,15 @@ class CodedRecords:
             fields.append(Coded(column.values[used], codes))
         entity, *keys = (_renumber(codes[chosen])[1] for codes in (self.entity, *self.keys))
         return CodedRecords(tuple(map(len, sides)), fields, keys, entity, pairs)
+
+
+def mode_of(sizes: Sequence[int]) -> Mode:
+    return "dedupe" if len(sizes) == 1 else "link"
+
+
+def sides_of(sizes: Sequence[int]) -> list[Positions]:
+    """The positions of each set's records."""
+    return np.split(np.arange(sum(sizes)), sizes[:-1])
 
 
 def codes_in_use(codes: Codes) -> Positions:

@@ -138,7 +138,7 @@ class PairCounter:
             self.advance(int(tally.every[0].sum()) * pace)
 
     def _empty_tally(self) -> Tally:
-        widths = (len(self.scale.scores), len(self.scale.scores), 2 ** len(self.model.blocking))
+        widths = (len(self.scale.scores), len(self.scale.scores), len(self.model.blocking))
         return Tally(*(np.zeros((2, width), dtype=np.int64) for width in widths))
 
 

@@ -39,7 +39,7 @@ class Tally(NamedTuple):
 
     every: Counts  # by score
     blocked: Counts  # by score, of the pairs that agree on a blocking key
-    patterns: Counts  # by the set of keys that agree, as bits; the empty set is not counted
+    keys: Counts  # by blocking key, of the pairs that agree on it
 
 
 @compiled
@@ -69,7 +69,7 @@ def count_tile(job: Job, top: int, bottom: int, left: int, right: int, tally: Ta
     first, members = group(codes[:, left:right], job.code_count)
     scores = np.full(right - left, job.empty_score, dtype=np.uint32)
     held = np.full(fields, MISSING, dtype=np.int32)
-    agreeing = np.zeros(right - left, dtype=np.uint16)
+    agreeing = np.zeros(right - left, dtype=np.uint16)  # a bit per blocking key
     lanes = np.zeros(_LANES * job.bins, dtype=np.uint32)
 
     for i in range(top, min(bottom, right - 1)):
@@ -90,7 +90,10 @@ def count_tile(job: Job, top: int, bottom: int, left: int, right: int, tally: Ta
 
         for key in range(keys):
             for j in _holding(codes[fields + key, i], first, members):
-                agreeing[j] |= 1 << key
+                if j >= later:
+                    tally.keys[0, key] += 1
+                    tally.blocked[0, scores[j]] += agreeing[j] == 0
+                    agreeing[j] |= 1 << key
         for j in _holding(codes[-1, i], first, members):
             if j >= later:
                 _count_true_pair(scores[j], agreeing[j], tally)
@@ -99,9 +102,6 @@ def count_tile(job: Job, top: int, bottom: int, left: int, right: int, tally: Ta
                 _count_true_pair(scores[partner - left], agreeing[partner - left], tally)
         for key in range(keys):
             for j in _holding(codes[fields + key, i], first, members):
-                if agreeing[j] and j >= later:
-                    tally.blocked[0, scores[j]] += 1
-                    tally.patterns[0, agreeing[j]] += 1
                 agreeing[j] = 0
 
     for counter, count in enumerate(lanes):
@@ -149,8 +149,8 @@ def _count(scores: NDArray[np.uint32], lanes: NDArray[np.uint32]) -> None:
 
 
 @compiled
-def _count_true_pair(score: int, pattern: int, tally: Tally) -> None:
+def _count_true_pair(score: int, agreeing: int, tally: Tally) -> None:
     tally.every[1, score] += 1
-    if pattern:
-        tally.blocked[1, score] += 1
-        tally.patterns[1, pattern] += 1
+    tally.blocked[1, score] += agreeing != 0
+    for key in range(tally.keys.shape[1]):
+        tally.keys[1, key] += agreeing >> key & 1

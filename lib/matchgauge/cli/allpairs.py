@@ -1,0 +1,80 @@
+"""The command that scores every pair."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from matchgauge.cli import linkage
+from matchgauge.cli.common import EncodingOption, JsonOption, ReportOption
+
+commands = typer.Typer()
+
+
+@commands.command()
+def allpairs(
+    records: Annotated[
+        Path, typer.Argument(metavar="RECORDS", help="The records to deduplicate or link.")
+    ],
+    model: Annotated[
+        Path, typer.Option(metavar="FILE", help="The comparisons and weights, as TOML.")
+    ],
+    right: Annotated[
+        Path | None, typer.Argument(metavar="[RIGHT]", help="The records to link them to.")
+    ] = None,
+    true_pairs: linkage.TruePairsOption = None,
+    threshold: linkage.ThresholdOption = None,
+    min_precision: linkage.MinPrecisionOption = None,
+    min_recall: linkage.MinRecallOption = None,
+    beta: linkage.BetaOption = 1.0,
+    max_false: linkage.MaxFalseOption = None,
+    max_missed: linkage.MaxMissedOption = None,
+    sweep: linkage.SweepOption = None,
+    report: ReportOption = None,
+    as_json: JsonOption = False,
+    close_true_pairs: linkage.CloseTruePairsOption = False,
+    true_pairs_header: linkage.HeaderOption = None,
+    max_pairs: Annotated[
+        float | None, typer.Option(metavar="N", help="Refuse a larger job. By default, 1e11 pairs.")
+    ] = None,
+    threads: Annotated[
+        int | None, typer.Option(metavar="N", help="Threads to use. By default, one per processor.")
+    ] = None,
+    encoding: EncodingOption = "utf-8",
+    right_encoding: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="The encoding of RIGHT, where it differs.")
+    ] = None,
+) -> None:
+    """Score every pair of records, and measure without blocking.
+
+    If the model has blocking keys, the result with them is shown as well.
+    """
+    options: dict[str, Any] = {
+        "threshold": threshold,
+        "min_precision": min_precision,
+        "min_recall": min_recall,
+        "beta": beta,
+        "max_false": max_false,
+        "max_missed": max_missed,
+        "close_true_pairs": close_true_pairs,
+        "true_pairs_header": true_pairs_header,
+    }
+    inputs = [path for path in (records, right, model, true_pairs) if path]
+    linkage.check_outputs(inputs, report, sweep)
+    from matchgauge.linkage.allpairs import evaluate_all_pairs
+
+    result = evaluate_all_pairs(
+        records,
+        model,
+        right=right,
+        true_pairs=true_pairs,
+        max_pairs=max_pairs,
+        threads=threads,
+        encoding=encoding,
+        right_encoding=right_encoding,
+        **options,
+    )
+    settings = {name: v for name, v in options.items() if v is not None and v is not False}
+    linkage.deliver(
+        result, as_json=as_json, inputs=inputs, settings=settings, report=report, sweep=sweep
+    )

@@ -1,0 +1,226 @@
+"""Model files, record files and the `allpairs` command."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from rapidfuzz import process
+from rapidfuzz.distance import Levenshtein
+
+import matchgauge as mg
+from matchgauge.bundled import DATA
+from matchgauge.linkage.candidates import pair_weights
+from matchgauge.linkage.model import Field, Model, load_model
+from matchgauge.linkage.threads import on_threads
+
+PEOPLE, MODEL = DATA / "examples/people.csv", DATA / "examples/people-model.toml"
+
+
+@pytest.fixture
+def people():
+    return pd.read_csv(PEOPLE, dtype=str)
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(name, text, encoding="utf-8"):
+        (tmp_path / name).write_text(text, encoding=encoding)
+        return tmp_path / name
+
+    return save
+
+
+def one_field(compare, bound, column="x"):
+    return Model(fields=(Field(column=column, compare=compare, levels=((bound, 1),), disagree=0),))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("7.0]", "7.001]", r"field 1 \('given_name'\): weight 7.001 has more than two decimals"),
+        ("7.0]", "nan]", "weight nan is not between"),
+        ("7.0]", "1e6]", "is not between -1000 and 1000"),
+        ("[0.88, 4.5]", "[88, 4.5]", "least similarity, from 0 to 1"),
+        ("[1.0, 9.0], [0.88", "[0.5, 9.0], [0.88", "level 0.88 would never apply"),
+        ("[0, 5.5]", "[2, 5.5]", "level 1.0 would never apply"),
+        ("[0, 5.5]", "[-1, 5.5]", "largest difference"),
+        ("[[1.0, 6.0]]", "[1.0, 6.0]", r"write levels = \[\[bound, weight\]"),
+        ("[[1.0, 6.0]]", "[[0.5, 6.0]]", "an exact comparison has one level"),
+        ("[[1.0, 6.0]]", "[]", "it has 0 levels"),
+        ('"exact"', '"soundex"', "'soundex'; choose from exact, jaro_winkler"),
+        ("disagree = -2.0", "", "missing required key `disagree`"),
+        ("disagree = -2.0", "disagree = -2.0\nmising = 1", "unknown key `mising`"),
+        ("disagree = -2.0", "disagree = -2.0\nblocking = []", "move `blocking` above"),
+        ('[["surname"], ', '["surname", ', "a list of keys, each a list of columns"),
+        ('[["surname"], ', "[[], ", "names no column"),
+        ('[["surname"], ', '[["birth_year", "postcode"], ', "listed twice"),
+        ('id = "rec_id"', "format = 2", "has format 2"),
+        ('id = "rec_id"', "id = rec_id", "not valid TOML"),
+    ],
+)
+def test_a_faulty_model_names_the_cause(saved, old, new, message):
+    with pytest.raises(mg.InputError, match=message):
+        load_model(saved("model.toml", MODEL.read_text().replace(old, new)))
+
+
+def test_the_command_agrees_with_linkage_on_the_listed_pairs(matchgauge, people):
+    left, right = zip(*((i, j) for j in range(len(people)) for i in range(j)), strict=True)
+    ids = people["rec_id"].to_numpy()
+    scores = pair_weights(people, load_model(MODEL), left, right)
+    pairs = {"rec_id_l": ids[list(left)], "rec_id_r": ids[list(right)], "score": scores}
+    expected = mg.evaluate_linkage(pairs, people, threshold=10).to_dict()
+    done = matchgauge("allpairs", PEOPLE, "--model", MODEL, "--threshold", 10, "--json")
+    found = json.loads(done.stdout)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert found.keys() >= expected.keys()
+    for key in ("threshold", "tp", "fp", "fn", "tn", "f_measure", "average_precision"):
+        assert found[key] == expected[key]
+    assert found["blocking"]["pairs_completeness"] == 4 / 7
+    assert [key["matches_lost"] for key in found["blocking_keys"]] == [4, 5]
+
+
+def test_the_report_holds_the_keys_and_no_record(matchgauge, tmp_path):
+    done = matchgauge("allpairs", PEOPLE, "--model", MODEL, "--report", tmp_path / "r.html")
+    assert done.returncode == 0, done.stderr
+    page = (tmp_path / "r.html").read_text()
+    assert "postcode + birth_year" in page
+    assert "whitlock" not in page
+
+
+def test_a_job_past_the_limit_is_refused_with_its_size(matchgauge, saved):
+    rows = "".join(f"{i},{i},a,b,1,2\n" for i in range(450_000))
+    records = saved("many.csv", PEOPLE.read_text().partition("\n")[0] + "\n" + rows)
+    done = matchgauge("allpairs", records, "--model", MODEL)
+    assert done.returncode == 2
+    assert "101,249,775,000 pairs" in done.stderr
+    assert "--max-pairs 101249775000" in done.stderr
+
+
+def test_the_limit_can_be_moved():
+    assert mg.evaluate_all_pairs(PEOPLE, MODEL, max_pairs=120).sweep.total_pairs == 120
+    with pytest.raises(mg.InputError, match="120 pairs, more than the limit of 119"):
+        mg.evaluate_all_pairs(PEOPLE, MODEL, max_pairs=119)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("1949", "n/a", "column 'birth_year', row 7: found 'n/a', not a number"),
+        ("1949", "inf", "row 7: found 'inf', not a number"),
+        ("r06", "r02", "row 7: the id 'r02' was used before"),
+        ("r06", "", "row 7: found an empty value"),
+        ("bell", "b" * 10_001, "row 15: found 'bbb.*longer than the 10,000 characters"),
+        ("surname", "family", "has no column 'surname'; its columns are 'rec_id'"),
+        ("entity", "who", "no entity column(.|\n)*--true-pairs"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_faulty_records_name_the_place(saved, old, new, message):
+    with pytest.raises(mg.InputError, match=message):
+        mg.evaluate_all_pairs(saved("people.csv", PEOPLE.read_text().replace(old, new)), MODEL)
+
+
+def test_typed_columns_give_what_text_gives(tmp_path):
+    typed = pd.read_csv(PEOPLE)  # years and postcodes become floats, with NaN
+    typed.to_parquet(tmp_path / "people.parquet")
+    expected = mg.evaluate_all_pairs(PEOPLE, MODEL, right=PEOPLE).to_frame()
+    for source in (typed, tmp_path / "people.parquet"):
+        assert mg.evaluate_all_pairs(source, MODEL, right=PEOPLE).to_frame().equals(expected)
+
+
+def test_decimal_commas_and_two_encodings(saved):
+    left = saved("left.csv", "entity;x;name\n1;1,5;Müller\n", "latin-1")
+    right = saved("right.csv", "name,x,entity\nMüller,1.50,1\n")
+    fields = one_field("numeric", 0).fields + one_field("exact", 1, "name").fields
+    result = mg.evaluate_all_pairs(
+        left, Model(fields=fields), right=right, encoding="latin-1", right_encoding="utf-8"
+    )
+    assert result.sweep.thresholds.tolist() == [2.0]
+
+
+def test_unlabelled_records_are_left_out_and_counted(people):
+    people.loc[[0, 5], "entity"] = None
+    result = mg.evaluate_all_pairs(people, MODEL)
+    assert result.untidy["unlabelled_records"] == 2
+    assert result.to_frame().equals(mg.evaluate_all_pairs(people.drop([0, 5]), MODEL).to_frame())
+
+
+@pytest.mark.parametrize("rows", [0, 1])
+def test_too_few_records_for_a_pair(people, rows):
+    result = mg.evaluate_all_pairs(people.head(rows), MODEL)
+    assert (result.sweep.total_pairs, result.tp, result.fp) == (0, 0, 0)
+
+
+def test_true_pairs_keep_a_first_row_of_ids_and_can_be_closed(saved):
+    listed = saved("true.csv", "r01,r02\nr03,r02\nr04,r05\n")
+    with pytest.raises(mg.InputError, match="not transitively closed"):
+        mg.evaluate_all_pairs(PEOPLE, MODEL, true_pairs=listed)
+    result = mg.evaluate_all_pairs(PEOPLE, MODEL, true_pairs=listed, close_true_pairs=True)
+    assert (result.sweep.total_matches, result.untidy["true_pairs_added"]) == (4, 1)
+    with pytest.raises(mg.InputError, match="'r99'"):
+        mg.evaluate_all_pairs(PEOPLE, MODEL, true_pairs=saved("other.csv", "r01,r99\n"))
+
+
+def test_true_pairs_of_distinct_ids_may_come_in_either_order(people):
+    listed = {"a": ["r01", "r04"], "b": ["r02", "r05"]}
+    result = mg.evaluate_all_pairs(people[::2], MODEL, right=people[1::2], true_pairs=listed)
+    assert (result.tp, result.fn, result.duplicate_free) == (2, 0, True)
+
+
+def test_dblp_acm_unblocked(outside_data):
+    folder = outside_data / "linkage/dblp-acm"
+    names = ("DBLP2.csv", "ACM.csv", "DBLP-ACM_perfectMapping.csv")
+    paths = [folder / name for name in names]
+    result = mg.evaluate_all_pairs(
+        paths[0],
+        one_field("levenshtein", 0.755, "title"),
+        right=paths[1],
+        true_pairs=paths[2],
+        encoding="latin-1",
+        threshold=1,
+    )
+    dblp, acm, true = (pd.read_csv(path, encoding="latin-1", dtype=str) for path in paths)
+    titles = (frame["title"].str.strip().tolist() for frame in (dblp, acm))
+    similar = process.cdist(*titles, scorer=Levenshtein.normalized_similarity) >= 0.755
+    rows, columns = (
+        pd.Index(f["id"]).get_indexer(true.iloc[:, i]) for i, f in enumerate((dblp, acm))
+    )
+    tp = similar[rows, columns].sum()
+    assert (result.tp, result.fp, result.fn) == (tp, similar.sum() - tp, 2_224 - tp)
+    assert result.sweep.total_pairs == 2_616 * 2_294
+
+
+def test_an_interrupt_drops_the_waiting_tasks():
+    done = []
+
+    def work(task):
+        if task == 3:
+            signal.raise_signal(signal.SIGINT)
+        time.sleep(0.01)
+        done.append(task)
+
+    with pytest.raises(KeyboardInterrupt):
+        list(on_threads(work, range(10**9), 2))
+    assert len(done) < 20
+
+
+def test_it_runs_where_compiled_code_cannot_be_cached(tmp_path):
+    package = shutil.copytree(
+        Path(mg.__file__).parent,
+        tmp_path / "matchgauge",
+        ignore=shutil.ignore_patterns("__pycache__"),
+    )
+    # A file in the folder's place stops even an administrator from writing there.
+    blocked = package / "linkage/__pycache__"
+    blocked.touch()
+    places = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(blocked))
+    command = [sys.executable, "-m", "matchgauge", "allpairs", PEOPLE, "--model", MODEL, "--json"]
+    done = subprocess.run(command, cwd=tmp_path, env=os.environ | places, capture_output=True)
+    assert (done.stderr, json.loads(done.stdout)["tp"]) == (b"", 6)
