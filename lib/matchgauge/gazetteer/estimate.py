@@ -221,6 +221,6 @@ def _cautions(
             values["completeness"] < _LOW_COMPLETENESS[method]
         ),
         "The paper's method gives a share above 1, which is impossible. Use the likelihood"
-        " method.": max(values["precision"], values["recall"]) > 1,
+        " method.": max(values["precision"], values["recall"]) > 1 + 1e-9,
     }
     return [caution for caution, applies in checks.items() if applies]

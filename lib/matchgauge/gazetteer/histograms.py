@@ -1,6 +1,7 @@
 """Checking hit counts, and the histogram of them that every estimate starts from."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, ValuesView
+from decimal import Decimal
 from numbers import Real
 from typing import Any
 
@@ -32,25 +33,24 @@ def checked_histogram(histogram: ArrayLike) -> Counts:
 def _whole_numbers(values: Any, name: str, most: int) -> Counts:
     wanted = f"{name} must be one list, array or column of whole numbers"
     try:
-        array = np.asarray(list(values) if isinstance(values, Iterator) else values)
+        array = np.asarray(list(values) if isinstance(values, Iterator | ValuesView) else values)
     except ValueError as error:
         raise InputError(f"{wanted}, not lists of different lengths.") from error
-    if array.ndim != 1 or isinstance(values, Mapping):
+    if array.ndim != 1:
         found = f"an array of shape {array.shape}" if array.ndim else type(values).__name__
         raise InputError(f"{wanted}, not {found}.")
     if array.dtype.kind == "b":
         raise InputError(f"{wanted}, not true and false: the estimate needs how many were found.")
-    if array.dtype.kind in "iuf":
-        valid = (array >= 0) & (array <= most) & (array == np.floor(array))
-    else:
+    numbers = array
+    if array.dtype.kind not in "iuf":
+        # NumPy turns a whole list into text for one text in it, which would hide the culprit.
         array = np.asarray(values, dtype=object) if isinstance(values, list | tuple) else array
-        valid = np.array(
-            [isinstance(v, Real) and 0 <= float(v) <= most and v % 1 == 0 for v in array]
-        )
+        numbers = np.array([v if isinstance(v, Real | Decimal) else np.nan for v in array], float)
+    valid = (numbers >= 0) & (numbers <= most) & (numbers == np.floor(numbers))
     if not valid.all():
         at = int(valid.argmin())
         raise InputError(
             f"{name}[{at}] is {array[at : at + 1].tolist()[0]!r}; each must be a whole number"
             f" from 0 to {most:,}. A name that was not found has 0 hits."
         )
-    return array.astype(np.int64, copy=False)
+    return numbers.astype(np.int64, copy=False)

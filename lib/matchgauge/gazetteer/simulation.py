@@ -95,12 +95,36 @@ def scores(samples: pd.DataFrame) -> pd.DataFrame:
         {
             "coverage": samples.truth.between(samples.low, samples.high),
             "width": samples.high - samples.low,
-            "bias": error,
             "rmse": error.where(both) ** 2,
             "paper_rmse": (samples.paper - samples.truth).where(both) ** 2,
-            "paper_answers": samples.paper.notna(),
         }
     )
     cells = each.groupby([samples[key] for key in [*CELL, "measure"]], sort=False).mean()
     cells[["rmse", "paper_rmse"]] **= 0.5
     return cells.assign(rmse_ratio=cells.rmse / cells.paper_rmse)
+
+
+def summary_by_tail(cells: pd.DataFrame) -> pd.DataFrame:
+    """Each tail's worst and typical cell among `scores`, where the estimator is held to a target.
+
+    That is from a completeness of 0.65 for the ratio of RMSEs, and from 0.3 for coverage.
+    """
+    ratio = cells.query("completeness >= 0.65").rmse_ratio.groupby(["tail", "measure"]).max()
+    worst_ratio = ratio.unstack().reindex(columns=["completeness", "precision"])
+    coverage = cells.query("completeness >= 0.3").coverage.groupby("tail")
+    table = worst_ratio.add_prefix("highest RMSE ratio, ")
+    table["lowest coverage"], table["mean coverage"] = coverage.min(), coverage.mean()
+    return table.reindex(cells.index.unique("tail"))
+
+
+def summary_by_completeness(samples: pd.DataFrame) -> pd.DataFrame:
+    """How precision fares at each completeness. The paper's answers are capped at 1."""
+    rows = samples[samples.measure == "precision"]
+    each = {
+        "likelihood, mean error": (rows.likelihood - rows.truth).abs(),
+        "paper, mean error": (rows.paper.clip(upper=1) - rows.truth).abs(),
+        "paper abstains": rows.paper.isna(),
+        "paper above 1": rows.paper > 1,
+        "coverage": rows.truth.between(rows.low, rows.high),
+    }
+    return pd.DataFrame(each).groupby(rows.completeness).mean()

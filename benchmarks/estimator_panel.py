@@ -1,0 +1,41 @@
+"""Run both estimators on the ground-truth panel, and print the tables of docs/estimator.md."""
+
+import os
+import sys
+from pathlib import Path
+
+import pandas as pd
+from markdown_tables import print_markdown
+
+import matchgauge as mg
+from matchgauge.gazetteer import panel
+from matchgauge.gazetteer.sources import airport_cities
+
+GAZETTEERS = ("cities500", "cities5000", "cities15000")
+# Counties and the like, and abbreviations such as "N.L.". States and rivers have no such mark.
+AREAS = r"(?i)\b(?:county|parish|township|twp|borough)\b|\."
+
+
+def print_tables(places: Path) -> None:
+    lists = {"airports": airport_cities(), "airports-US": airport_cities("US")}
+    for name in ("dare", "lgl", "edh_located"):
+        lists[name] = pd.read_csv(places / f"{name}.csv", keep_default_na=False)
+    cases = panel.run_panel(lists, GAZETTEERS)
+    print_markdown("Errors in precision", panel.precision_errors(cases))
+    print_markdown("Every case", cases)
+
+    found = {
+        name: panel.found_by_namesakes(mg.match_placenames(names, scope="world", merge=False))
+        for name, names in lists.items()
+    }
+    print_markdown("Share found in cities500, worldwide", pd.DataFrame(found).T.rename_axis("list"))
+    news = lists["lgl"]
+    towns = panel.run_panel({"lgl, filtered": news[~news["name"].str.contains(AREAS)]}, GAZETTEERS)
+    errors = panel.precision_errors(towns).head(1)[["likelihood", "paper"]]
+    print_markdown(f"lgl without areas: {towns['names'].iloc[0]} names", errors)
+
+
+if __name__ == "__main__":
+    if not (folder := os.environ.get("MATCHGAUGE_TEST_DATA")):
+        sys.exit("Set MATCHGAUGE_TEST_DATA to the folder that holds places/lgl.csv and the others.")
+    print_tables(Path(folder) / "places")
