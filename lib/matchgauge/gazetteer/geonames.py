@@ -66,7 +66,7 @@ def bundled_blocks(name: str) -> Iterator[pa.Table]:
 
 def is_dump(path: Path) -> bool:
     """Whether a file is a zip archive, or opens with a row of GeoNames' 19 columns."""
-    if path.suffix.lower() == ".zip":
+    if _is_zip(path):
         return True
     if not path.is_file():
         return False
@@ -76,32 +76,36 @@ def is_dump(path: Path) -> bool:
 
 def dump_blocks(path: Path) -> Iterator[pa.Table]:
     """A native dump, which is UTF-8, has no header, and uses quotation marks as plain text."""
-    try:
-        with _opened(path) as stream:
-            for batch in pyarrow.csv.open_csv(
-                stream,
-                pyarrow.csv.ReadOptions(
-                    column_names=_DUMP_COLUMNS, block_size=_BLOCK_BYTES, use_threads=False
-                ),
-                pyarrow.csv.ParseOptions(delimiter="\t", quote_char=False),
-                pyarrow.csv.ConvertOptions(
-                    column_types=_DUMP_TYPES, include_columns=[*_DUMP_TYPES]
-                ),
-            ):
-                columns = dict(zip(batch.schema.names, batch.columns, strict=True))
-                columns["alternates"] = pc.split_pattern(columns["alternates"], ",")
-                yield pa.table(columns)
-    except (pa.ArrowInvalid, BadZipFile, zlib.error) as error:
-        cause = str(error).splitlines()[0][:160]
-        raise InputError(f"{path} is not a whole GeoNames dump: {cause}") from error
+    reading = pyarrow.csv.ReadOptions(
+        column_names=_DUMP_COLUMNS, block_size=_BLOCK_BYTES, use_threads=False
+    )
+    parsing = pyarrow.csv.ParseOptions(delimiter="\t", quote_char=False)
+    converting = pyarrow.csv.ConvertOptions(
+        column_types=_DUMP_TYPES, include_columns=[*_DUMP_TYPES], null_values=[]
+    )
+    with _opened(path) as stream:
+        for batch in pyarrow.csv.open_csv(stream, reading, parsing, converting):
+            columns = dict(zip(batch.schema.names, batch.columns, strict=True))
+            columns["alternates"] = pc.split_pattern(columns["alternates"], ",")
+            yield pa.table(columns)
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[IO[bytes]]:
-    if path.suffix.lower() != ".zip":
-        with pa.input_stream(str(path)) as stream:
+    try:
+        with _unzipped(path) if _is_zip(path) else pa.input_stream(str(path)) as stream:
             yield stream
-        return
+    except (pa.ArrowInvalid, BadZipFile, zlib.error, OSError) as error:
+        cause = str(error).splitlines()[0][:160]
+        raise InputError(f"{path} is damaged or is not a GeoNames dump: {cause}") from error
+
+
+def _is_zip(path: Path) -> bool:
+    return path.suffix.lower() == ".zip"
+
+
+@contextmanager
+def _unzipped(path: Path) -> Iterator[IO[bytes]]:
     with ZipFile(path) as archive:
         dumps = [
             name

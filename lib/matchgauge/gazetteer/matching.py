@@ -1,8 +1,11 @@
 """Matching placenames against a gazetteer, as in section 4.2 of Doerr & Papagelis."""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,6 +18,13 @@ from matchgauge.gazetteer.scoping import Queries, Scope, named_parents, plan_que
 from matchgauge.gazetteer.search import OPERATORS
 from matchgauge.gazetteer.sources import Gazetteer, load_gazetteer
 from matchgauge.tables import Source
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from matchgauge.gazetteer.hit_counts import HitCounts
+
+RADIUS_KM = 30.0  # how far from its coordinates a name's intended place may lie
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,6 +57,19 @@ class Matches:
     def histogram(self) -> Indices:
         """How many names have 0, 1, 2, ... hits."""
         return np.bincount(self.hits)
+
+    @property
+    def summary(self) -> HitCounts:
+        """The counts that `write_report` shows: this run beside the paper's other runs."""
+        from matchgauge.gazetteer.summary import summarise
+
+        return summarise(self)
+
+    def to_frame(self, *, radius_km: float = RADIUS_KM) -> pd.DataFrame:
+        """Every input row with its status and its candidates or near spellings."""
+        from matchgauge.gazetteer.review import review_table
+
+        return review_table(self, radius_km)
 
     def candidates(self, names: Indices, most: int = sys.maxsize) -> tuple[Indices, Indices]:
         """Pairs (name, gazetteer row) for the hits of these names, at `most` so many for each."""

@@ -69,9 +69,15 @@ def as_text(values: Iterable[str | None] | pa.Array) -> pa.Array:
     return array.cast(pa.string()).fill_null("")
 
 
+def joined(texts: pa.Array, separator: str) -> str:
+    """All the texts as one string, without making a Python object of each."""
+    whole = pa.ListArray.from_arrays([0, len(texts)], texts)
+    return str(pc.binary_join(whole, separator)[0].as_py())
+
+
 def _fold(names: pa.Array, strict: bool) -> pa.Array:
     """Look up all the characters of all the names in one table, and cut the result into keys."""
-    text = _joined(_composed(names))
+    text = joined(_composed(names), _END) + _END
     if text.count(_END) != len(names):
         return _fold(pc.replace_substring(names, _END, " "), strict)
     points = np.frombuffer(text.encode("utf-32-le"), np.uint32).astype(np.intp)
@@ -87,11 +93,6 @@ def _fold(names: pa.Array, strict: bool) -> pa.Array:
     folded = folded[~(space & np.roll(space | end, 1))]  # spaces after a space or at the start
     keys = pc.split_pattern(pa.array([folded[:-1].tobytes()], pa.string()), _END).values
     return pc.ascii_rtrim(keys, " ")
-
-
-def _joined(names: pa.Array) -> str:
-    whole = pa.ListArray.from_arrays([0, len(names)], names)
-    return f"{pc.binary_join(whole, _END)[0].as_py()}{_END}"
 
 
 def _composed(names: pa.Array) -> pa.Array:

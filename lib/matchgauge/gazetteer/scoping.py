@@ -124,6 +124,7 @@ def _check_areas(
     else:
         examples = ", ".join(map(repr, pc.unique(gazetteer.places[theirs])[:3].to_pylist()))
         remedy = f"Nor does it know any other value there; its own look like {examples}."
+        remedy += " Write them alike, or use --scope world."
     for row in names.first_row[unknown][:1].tolist():
         column = names.columns[ours]
         value = names.table.to_arrow([column])[0][row].as_py()

@@ -1,7 +1,6 @@
 """Completeness and precision as measured, where names come with coordinates or true ids."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 import pyarrow.compute as pc
@@ -9,46 +8,14 @@ from numpy.typing import NDArray
 
 from matchgauge.errors import InputError
 from matchgauge.gazetteer.indices import Indices, positions
-from matchgauge.gazetteer.matching import Matches
+from matchgauge.gazetteer.matching import RADIUS_KM, Matches
+from matchgauge.gazetteer.measured import Truth
 from matchgauge.gazetteer.normalise import as_text
 
-RADIUS_KM = 30.0
 EARTH_RADIUS_KM = 6371.0088
 _PAIRS_AT_ONCE = 1 << 21
 
 Flags = NDArray[np.bool_]
-
-
-@dataclass(frozen=True)
-class Truth:
-    """Counts of names by whether the intended place is among their hits.
-
-    Each measure is a pair (low, high): the undecided names count as wrong, then as right.
-    """
-
-    names: int
-    found: int
-    undecided: int
-    unique: int  # names with exactly one hit
-    unique_right: int
-    unique_undecided: int
-    radius_km: float | None  # None if coordinates played no part
-    by_id: bool
-
-    @property
-    def completeness(self) -> tuple[float, float]:
-        return _shares(self.found, self.undecided, self.names)
-
-    @property
-    def precision(self) -> tuple[float, float]:
-        return _shares(self.unique_right, self.unique_undecided, self.unique)
-
-    @property
-    def rule(self) -> str:
-        """When a hit counts as the intended place."""
-        tests = ["its id is listed"] * self.by_id
-        tests += [] if self.radius_km is None else [f"it lies within {self.radius_km:g} km"]
-        return " or ".join(tests)
 
 
 def has_truth(matches: Matches) -> bool:
@@ -138,7 +105,3 @@ def _has_coordinates(matches: Matches) -> bool:
     ours, theirs = matches.names.coordinates, matches.gazetteer.places.column_names
     located = ours is not None and bool(np.isfinite(ours).all(axis=0).any())
     return located and "lat" in theirs and "lon" in theirs
-
-
-def _shares(certain: int, undecided: int, total: int) -> tuple[float, float]:
-    return (certain / total, (certain + undecided) / total) if total else (math.nan, math.nan)

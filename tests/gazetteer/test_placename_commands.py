@@ -1,0 +1,134 @@
+import json
+
+import pandas as pd
+import pytest
+
+import matchgauge as mg
+from matchgauge.bundled import DATA
+from matchgauge.gazetteer import hit_report, hit_text
+from matchgauge.gazetteer.estimate import MEASURES
+from matchgauge.gazetteer.hit_counts import HitCounts, read_hits
+
+EXAMPLES = DATA / "examples"
+PAINTERS = (EXAMPLES / "painters-cited.csv", "--gazetteer", EXAMPLES / "painters.csv")
+
+
+def printed_json(finished):
+    assert finished.returncode == 0, finished.stderr
+    return json.loads(finished.stdout)
+
+
+def test_both_commands_agree_with_python(matchgauge, tmp_path):
+    names = EXAMPLES / "placenames.csv"
+    hits = mg.match_placenames(names, "cities15000", match="phrase", scope="world").hits
+    expected = mg.estimate_completeness(hits)
+    pd.DataFrame({"Hits": hits}).to_csv(tmp_path / "hits.csv")
+    options = ("--gazetteer", "cities15000", "--match", "phrase", "--scope", "world", "--json")
+    matched = printed_json(matchgauge("placenames", names, *options))
+    counted = printed_json(matchgauge("completeness", tmp_path / "hits.csv", "--json"))
+    for result in (matched, counted):
+        assert result["histogram"] == expected.histogram.tolist()
+        for measure in MEASURES:
+            assert result[measure] == pytest.approx(getattr(expected, measure))
+            assert result["intervals"][measure] == pytest.approx(expected.intervals[measure])
+    assert matched["rows"] - matched["merged_rows"] == matched["searched_worldwide"] == len(hits)
+    assert matched["measured"]["unique"] == (hits == 1).sum()
+
+
+def test_matches_file_has_every_row_with_its_own_columns(matchgauge, tmp_path):
+    out = tmp_path / "rows.csv"
+    finished = matchgauge("placenames", *PAINTERS, "--rule", "umlauts", "--matches", out)
+    assert "Of 5 names, 3 matched one place, 1 several and 1 none." in finished.stdout
+    assert "6 read, 1 merged" in finished.stdout
+    assert "1 name with no parent worldwide" in finished.stdout
+    given, rows = (pd.read_csv(path, dtype=str).fillna("") for path in (PAINTERS[0], out))
+    assert rows[given.columns].equals(given)
+    assert rows[["match_status", "match_ids", "match_near"]].to_numpy().tolist() == [
+        ["unique", "p3", ""],
+        ["ambiguous", "p4|p5", ""],
+        ["unique", "p6", ""],
+        ["unique", "p1", ""],
+        ["not found", "", "El Greco, Spanish [p6]"],
+        ["unique", "p3", ""],
+    ]
+    again = mg.match_placenames(out, PAINTERS[2]).to_frame()
+    assert again["match_status"][0] == "unique"
+    assert again["match2_status"][0] == "not found"
+
+
+def test_report_compares_four_runs_and_holds_no_names(matchgauge, tmp_path):
+    names = tmp_path / "names.csv"
+    names.write_text("name,<b>$x$\nGyor,HU\nSecretville,HU\nBaden,AT\nWindhoek,NA\nNeustadt,\n")
+    page = tmp_path / "report.html"
+    options = ("--gazetteer", "cities15000", "--country", "<b>$x$", "--report", page, "--json")
+    result = printed_json(matchgauge("placenames", names, *options))
+    counts = mg.load_result(HitCounts, tmp_path / "report.counts.npz")
+    assert json.loads(json.dumps(counts.to_dict())) == result
+    html = page.read_text()
+    for match in ("equals", "phrase"):
+        assert f"{match}, within country" in html
+        assert f"{match}, worldwide" in html
+    assert "&lt;b&gt;$x$" in html
+    assert "Secretville" not in html + (tmp_path / "report.ipynb").read_text()
+
+
+@pytest.mark.parametrize("method", ["likelihood", "paper"])
+@pytest.mark.parametrize("hits", [[0], [1], [0, 0, 1], [2, 3], [0] * 50 + [1, 5000]])
+def test_every_part_of_the_report_copes_with_extreme_counts(hits, method):
+    import matplotlib.pyplot as plt
+
+    counts = read_hits({"hits": hits}, method=method)
+    estimate = counts.estimate
+    assert "nan" not in hit_text.conclusion(estimate)
+    assert len(hit_report.measures_table(counts)) == len(MEASURES)
+    assert len(hit_report.misspelling_table(estimate, [0.1])) == 1 + (0 in hits)
+    bars = hit_report.plot_hits(estimate).patches
+    assert sum(bar.get_height() for bar in bars) == len(hits)
+    plt.close("all")
+
+
+def test_misspelt_names_are_taken_from_the_misses():
+    counts = read_hits({"hits": [0, 1, 2], "n": [300, 600, 100]}, count="n").supposing(0.1)
+    rest = mg.estimate_completeness([0] * 200 + [1] * 600 + [2] * 100)
+    assert counts.to_dict()["if_misspelt"]["completeness"] == rest.completeness
+
+
+def test_names_outside_the_gazetteer_are_set_aside_in_a_note():
+    names = {"name": ["Au", "Berg", "Au"], "country": ["AT", "AT", "HU"]}
+    gazetteer = {"id": [1, 2, 3], "name": ["Au", "Berg", "Berg"], "country": ["AT"] * 3}
+    note = hit_text.notes(mg.match_placenames(names, gazetteer).summary)[-1]
+    assert "given for 1 name" in note
+    assert note.endswith("completeness is 1 and precision 1.")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("hits\n1\n-1\n", "row 3"),
+        ("name,hits\nAu,\n", "row 2"),
+        ("hits\n1\n99999999999\n", "limit"),
+        ("hits\n", "no rows"),
+        ("found\n1\n", "--hits"),
+        ("hits,count\n0,30\n1,60\n", "--count count"),
+    ],
+)
+def test_bad_hits_are_refused(tmp_path, content, message):
+    (tmp_path / "hits.csv").write_text(content)
+    with pytest.raises(mg.InputError, match=message):
+        read_hits(tmp_path / "hits.csv")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--matches", "names.csv"], "is an input"),
+        (["--gazetteer", "cities50"], "cities500, cities1000"),
+        (["--gazetteer", PAINTERS[2], "--misspelt", "10", "--matches", "out.csv"], "between 0"),
+    ],
+)
+def test_mistakes_exit_with_2_and_write_nothing(matchgauge, tmp_path, options, message):
+    (tmp_path / "names.csv").write_text("name\nDürer\n", "utf-8")
+    finished = matchgauge("placenames", "names.csv", *options, cwd=tmp_path)
+    assert (finished.returncode, finished.stdout) == (2, "")
+    assert message in finished.stderr
+    assert [path.read_text("utf-8") for path in tmp_path.iterdir()] == ["name\nDürer\n"]
