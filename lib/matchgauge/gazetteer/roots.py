@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 
 _NOISE = 1e-13  # a balance this near zero has no trustworthy sign
+_TINY = np.finfo(float).tiny
 _REACH = 40.0  # the scan covers |t| up to this, beyond any ratio of two counts
 _STEPS_PER_UNIT = 32
-_HALVINGS = 44
+_HALVINGS = 20  # which leave a bracket so narrow that a straight line finds the other digits
 _ROWS_AT_ONCE = 2048
 
 
@@ -94,4 +95,5 @@ def _bisect(function: Callable[[Floats], Floats], low: Floats, high: Floats) -> 
         middle = (low + high) / 2
         positive = function(middle) > 0
         low, high = np.where(positive, middle, low), np.where(positive, high, middle)
-    return (low + high) / 2
+    above, below = function(low).clip(min=_TINY), function(high).clip(max=0)
+    return np.asarray(low + (high - low) * above / (above - below))

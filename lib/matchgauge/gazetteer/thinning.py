@@ -34,16 +34,17 @@ class Measures:
     recall: Floats
 
 
-def thinning_matrix(completeness: float, size: int) -> Floats:
-    """A(p): entry [g, r] is eq. 1, the chance that g of a name's r places are registered.
+def thinning_matrix(completeness: ArrayLike, size: int, rows: int | None = None) -> Floats:
+    """A(p), or its first `rows`: entry [g, r] is eq. 1, the chance that g of r places are listed.
 
     Thinning by p and then by q is thinning by pq, so the inverse of A(p) is A(1/p).
     """
-    matrix = np.zeros((size, size))
-    matrix[0, 0] = 1
+    p = np.asarray(completeness, dtype=float)[..., None]
+    matrix = np.zeros((*p.shape[:-1], rows or size, size))
+    matrix[..., 0, 0] = 1
     for places in range(1, size):
-        matrix[:, places] = (1 - completeness) * matrix[:, places - 1]
-        matrix[1:, places] += completeness * matrix[:-1, places - 1]
+        matrix[..., places] = (1 - p) * matrix[..., places - 1]
+        matrix[..., 1:, places] += p * matrix[..., :-1, places - 1]
     return matrix
 
 
@@ -53,15 +54,20 @@ def shares(histogram: ArrayLike) -> Floats:
     return np.asarray(counts / counts.sum(axis=-1, keepdims=True))
 
 
-def observed_distribution(real: ArrayLike, completeness: float) -> Floats:
-    """F_G = A(p) F_R, of which eq. 3 is the row for one hit."""
+def observed_distribution(
+    real: ArrayLike, completeness: ArrayLike, rows: int | None = None
+) -> Floats:
+    """F_G = A(p) F_R, or its first `rows`. Eq. 3 is the row for one hit."""
     frequencies = np.asarray(real, dtype=float)
-    return np.asarray(frequencies @ thinning_matrix(completeness, frequencies.shape[-1]).T)
+    matrix = thinning_matrix(completeness, frequencies.shape[-1], rows)
+    return np.asarray((matrix @ frequencies[..., None])[..., 0])
 
 
-def real_distribution(histogram: ArrayLike, completeness: float) -> Floats:
-    """F_R = A(p)⁻¹ F_G. Sampling noise in a long tail makes it swing far outside [0, 1]."""
-    return observed_distribution(shares(histogram), 1 / completeness)
+def real_distribution(
+    histogram: ArrayLike, completeness: ArrayLike, rows: int | None = None
+) -> Floats:
+    """F_R = A(p)⁻¹ F_G, or its first `rows`. Noise in a long tail swings it far outside [0, 1]."""
+    return observed_distribution(shares(histogram), 1 / np.asarray(completeness), rows)
 
 
 def fit_completeness(histogram: ArrayLike) -> Floats:
