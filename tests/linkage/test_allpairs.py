@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from rapidfuzz.distance import JaroWinkler
 
 import matchgauge as mg
-from matchgauge.linkage import agreements, counting
+from matchgauge.linkage import agreements, counting, small_jobs, tiles
 from matchgauge.linkage.candidates import candidate_pairs, pair_weights
 from matchgauge.linkage.mdc import deduplicate
 from matchgauge.linkage.model import Field, Model
@@ -130,24 +130,28 @@ def same_entity(a, b):
 
 seeds = st.integers(0, 10**6)
 sizes = st.lists(st.integers(1, 28), min_size=1, max_size=2)
+each_route = pytest.mark.parametrize("most_in_matrix", [0, 100], ids=["kernel", "matrix"])
 
 
+@each_route
 @given(seeds, sizes, st.sampled_from([1, 2, 5]), st.booleans())
-def test_histogram_equals_brute_force(seed, sizes, threads, in_small_pieces):
+def test_histogram_equals_brute_force(most_in_matrix, seed, sizes, threads, in_small_pieces):
     model, sides = random_job(random.Random(seed), sizes)
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(small_jobs, "MOST_RECORDS", most_in_matrix)
         if in_small_pieces:
-            patch.setattr(counting, "TILE_ROWS", 5)
-            patch.setattr(counting, "TILE_COLUMNS", 3 + seed % 7)
+            patch.setattr(tiles, "TILE_ROWS", 5)
+            patch.setattr(tiles, "TILE_COLUMNS", 3 + seed % 7)
             patch.setattr(counting, "MAX_AGREEMENTS", 150)
             patch.setattr(agreements, "_SHORT_TEXTS_PER_TASK", 6)
         result = evaluate(model, sides, threads=threads)
     check(result, model, sides, same_entity)
 
 
+@each_route
 @settings(max_examples=20)
 @given(seeds, sizes)
-def test_true_pairs_equal_brute_force(seed, sizes):
+def test_true_pairs_equal_brute_force(most_in_matrix, seed, sizes):
     rng = random.Random(seed)
     model, sides = random_job(rng, sizes)
     pairs = list(all_pairs(sides))
@@ -158,7 +162,8 @@ def test_true_pairs_equal_brute_force(seed, sizes):
         true = {(a["id"], b["id"]) for a, b in pairs if same_entity(a, b)}
         listed = [pair[:: rng.choice([1, -1])] for pair in sorted(true)]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(counting, "TILE_COLUMNS", 7)
+        patch.setattr(small_jobs, "MOST_RECORDS", most_in_matrix)
+        patch.setattr(tiles, "TILE_COLUMNS", 7)
         patch.setattr(counting, "MAX_AGREEMENTS", 150)
         frame = pd.DataFrame(listed + listed[:1], columns=["id_l", "id_r"], dtype="string")
         result = evaluate(model, sides, true_pairs=frame)

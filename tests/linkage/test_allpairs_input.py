@@ -18,6 +18,8 @@ import matchgauge as mg
 from matchgauge.bundled import DATA
 from matchgauge.linkage.candidates import pair_weights
 from matchgauge.linkage.model import Field, Model, load_model
+from matchgauge.linkage.small_jobs import MOST_RECORDS
+from matchgauge.linkage.synthetic import MDC_MODEL, mdc_like
 from matchgauge.linkage.threads import on_threads
 
 PEOPLE, MODEL = DATA / "examples/people.csv", DATA / "examples/people-model.toml"
@@ -211,7 +213,7 @@ def test_an_interrupt_drops_the_waiting_tasks():
     assert len(done) < 20
 
 
-def test_it_runs_where_compiled_code_cannot_be_cached(tmp_path):
+def test_it_runs_where_compiled_code_cannot_be_cached(matchgauge, tmp_path):
     package = shutil.copytree(
         Path(mg.__file__).parent,
         tmp_path / "matchgauge",
@@ -221,6 +223,17 @@ def test_it_runs_where_compiled_code_cannot_be_cached(tmp_path):
     blocked = package / "linkage/__pycache__"
     blocked.touch()
     places = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(blocked))
-    command = [sys.executable, "-m", "matchgauge", "allpairs", PEOPLE, "--model", MODEL, "--json"]
-    done = subprocess.run(command, cwd=tmp_path, env=os.environ | places, capture_output=True)
-    assert (done.stderr, json.loads(done.stdout)["tp"]) == (b"", 6)
+    records, model = mdc_like(2 * MOST_RECORDS, rng=1)
+    records.to_csv(tmp_path / "births.csv", index=False)
+    arguments = ("allpairs", "births.csv", "--model", MDC_MODEL, "--json")
+    done = matchgauge(*arguments, cwd=tmp_path, env=os.environ | places)
+    assert done.stderr == ""
+    assert json.loads(done.stdout)["tp"] == mg.evaluate_all_pairs(records, model).tp
+
+
+def test_a_small_job_loads_neither_numba_nor_pandas():
+    script = (
+        "import sys, matchgauge as mg; mg.evaluate_all_pairs(*sys.argv[1:]);"
+        "print({'numba', 'pandas'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script, PEOPLE, MODEL]) == b"set()\n"

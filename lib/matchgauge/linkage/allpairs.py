@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from matchgauge.errors import InputError
 from matchgauge.linkage.coded_records import CodedRecords, mode_of
+from matchgauge.linkage.counting import PairCounter
 from matchgauge.linkage.model import Model, load_model
 from matchgauge.linkage.record_files import FieldReader
 from matchgauge.linkage.record_truth import Identities
@@ -86,8 +87,6 @@ def evaluate_all_pairs(
             )
         coded = CodedRecords(identities.sizes, *reader.read(), truth.entity, truth.true_pairs)
     coded = coded.take(*truth.labelled)
-
-    from matchgauge.linkage.counting import PairCounter  # Numba loads once the input is sound
 
     with progress_bar(f"Scoring {coded.pair_count:,} pairs", coded.pair_count) as advance:
         counter = PairCounter(model, threads, advance)

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from matchgauge.linkage.comparisons import MISSING
 from matchgauge.linkage.compiling import compiled
+from matchgauge.linkage.tally import Tally
 
 Integers = NDArray[np.int32]
-Counts = NDArray[np.int64]
 # Most pairs have one of a few scores. Separate counters keep increments from waiting in line.
 _LANES = 4
 
@@ -32,14 +32,6 @@ class Job(NamedTuple):
     bins: int
     first_partner: Integers  # record i has true pairs with partners[first_partner[i]:...[i + 1]]
     partners: Integers
-
-
-class Tally(NamedTuple):
-    """Counts of pairs. In each array, row 0 counts all pairs and row 1 the true ones."""
-
-    every: Counts  # by score
-    blocked: Counts  # by score, of the pairs that agree on a blocking key
-    keys: Counts  # by blocking key, of the pairs that agree on it
 
 
 @compiled

@@ -1,7 +1,11 @@
 """The pairs that blocking removed, which Christen & Goiser simulate and an all-pairs run scores."""
 
+from collections.abc import Mapping
+
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
 from scipy.special import ndtr
 
 from matchgauge import style
@@ -18,7 +22,7 @@ def removed(full: Sweep, kept: Sweep) -> Sweep:
 
 
 def weight_profile(pairs: Sweep, low: float, high: float) -> dict[str, float]:
-    """How the weights are distributed, and how far that is from any assumption of normality.
+    """How the weights are distributed, and how many lie outside the range `low` to `high`.
 
     The distance is Kolmogorov's, to the normal distribution of the same mean and spread.
     """
@@ -42,6 +46,23 @@ def weight_profile(pairs: Sweep, low: float, high: float) -> dict[str, float]:
     }
 
 
+def compare_spaces(spaces: Mapping[str, Sweep], blocked: Sweep) -> pd.DataFrame:
+    """Each space at its best, and at the threshold that is best in the `blocked` space."""
+    table = {}
+    for name, space in spaces.items():
+        best, given = space.best(), space.at(blocked.best().threshold or 0)
+        table[name] = {
+            "Record pairs": space.total_pairs,
+            "Average precision": space.average_precision,
+            "Best F-measure": best.f_measure,
+            "Its threshold": best.threshold,
+            "TP at the blocked threshold": given.tp,
+            "FP at the blocked threshold": given.fp,
+            "F-measure at the blocked threshold": given.f_measure,
+        }
+    return pd.DataFrame(table, dtype=object)
+
+
 def plot_removed(exact: Sweep, simulated: Sweep, *, width: float = 2.0) -> Figure:
     """The removed pairs' weights beside the simulated ones: the bulk (a) and the tail (b)."""
     figure, (bulk, tail) = style.subplots(1, 2, size=(9.0, 3.8), width_ratios=(2, 3))
@@ -60,9 +81,9 @@ def plot_removed(exact: Sweep, simulated: Sweep, *, width: float = 2.0) -> Figur
     tail.stairs(binned(exact, exact.matches), edges, label="Exact, true matches only", **hatched)
     bulk.set_xlim(edges[0] - width, simulated.thresholds[0] + 5 * width)
     bulk.set(xlabel="Matching weight", ylabel="Share of removed pairs")
-    bulk.yaxis.set_major_formatter("{x:.0%}")
+    bulk.yaxis.set_major_formatter(PercentFormatter(1))
     tail.set(xlabel="Matching weight", ylabel="Removed pairs", yscale="log")
-    tail.set_ylim(bottom=0.6)
+    tail.set_ylim(bottom=0.3)
     tail.legend(loc="upper right", fontsize="small", edgecolor="none")
     for letter, ax in zip("ab", (bulk, tail), strict=True):
         ax.set_title(f"({letter})", loc="left", fontsize="medium")
