@@ -84,5 +84,5 @@ def _described(side: Sizes, broken: str) -> dict[str, int]:
         "clusters": int(side.clusters.sum()),
         "singletons": int(side.clusters[side.size == 1].sum()),
         "largest": int(side.size.max(initial=0)),
-        broken: int((side.clusters - side.whole).sum()),
+        broken: side.broken,
     }

@@ -87,7 +87,7 @@ def _codes(name: str, labels: Any) -> Integers:
     if isinstance(dtype, np.dtype) and dtype.kind in "iu" and len(values):
         numbers = np.asarray(values)
         if int(numbers.max()) - int(numbers.min()) < 4 * numbers.size:
-            return np.subtract(numbers, numbers.min(), dtype=np.int64, casting="unsafe")
+            return np.asarray(np.subtract(numbers, numbers.min(), dtype=np.int64, casting="unsafe"))
     import pandas as pd
 
     if not isinstance(values, np.ndarray | pd.Series | pd.Index | pd.Categorical):

@@ -59,6 +59,11 @@ class Sizes:
         return int(self.size @ self.clusters)
 
     @property
+    def broken(self) -> int:
+        """True clusters that were split, or predicted ones that mix entities."""
+        return int((self.clusters - self.whole).sum())
+
+    @property
     def pairs(self) -> int:
         """Pairs of records that share a cluster."""
         rows = zip(self.size.tolist(), self.clusters.tolist(), strict=True)

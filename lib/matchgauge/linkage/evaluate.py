@@ -233,7 +233,8 @@ def _unused_score_note(name: str, table: PairTable) -> tuple[str, ...]:
     others = [c.header for c in table.table.named_columns if c not in table.columns.values()]
     if "score" in table.columns or not others:
         return ()
+    listed = " or ".join([*map(repr, others[:5]), *["another"] * (len(others) > 5)])
     return (
         f"{name} has no score column, so every pair counts as a predicted match. If the score is "
-        f"in {' or '.join(map(repr, others[:5]))}{' or another' * (len(others) > 5)}, give --score.",
+        f"in {listed}, give --score.",
     )

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import ROUND_FLOOR, Context
 from html import escape
 from typing import TYPE_CHECKING, Any
 
-from matchgauge.formatting import readable
+from matchgauge.formatting import SIGNIFICANT_DIGITS, readable
 from matchgauge.linkage.blocking import BLOCKING_MEASURES
 from matchgauge.linkage.confusion import INFLATED_BY_TN, MEASURES, Confusion
 from matchgauge.linkage.sweep import Sweep
@@ -49,7 +50,7 @@ class Section:
     def to_frame(self) -> pd.DataFrame:
         import pandas as pd
 
-        headers = [column or "Value" for column in self.columns]
+        headers = [column or "value" for column in self.columns]
         return pd.DataFrame(list(self.rows.values()), list(self.rows), headers, dtype=object)
 
     def cells(self) -> list[list[str]]:
@@ -67,6 +68,10 @@ class Shown:
 
     def tables(self) -> list[Section]:
         raise NotImplementedError
+
+    def frames(self) -> dict[str, pd.DataFrame]:
+        """The printed tables as frames, by title."""
+        return {section.title: section.to_frame() for section in self.tables()}
 
     def __repr__(self) -> str:
         blocks = []
@@ -101,9 +106,17 @@ def input_rows(columns: Mapping[str, str], untidy: Mapping[str, int]) -> Rows:
     return used | {UNTIDY[name]: count for name, count in untidy.items() if count}
 
 
-def exact(threshold: float | None) -> str:
-    """A threshold in full: rounded, it would no longer select the same pairs."""
-    return "none" if threshold is None else repr(float(threshold)).removesuffix(".0")
+def threshold_text(result: LinkageResult, threshold: float | None) -> str:
+    """A threshold with no more digits than it takes to select the same pairs."""
+    if threshold is None:
+        return "none"
+    text = repr(float(threshold))
+    if threshold != result.choice.threshold and result.resolution is None:
+        for digits in range(SIGNIFICANT_DIGITS, 17):
+            shorter = float(Context(digits, ROUND_FLOOR).create_decimal(text))
+            if result.sweep.at(shorter) == result.sweep.at(threshold):
+                return repr(shorter).removesuffix(".0")
+    return text.removesuffix(".0")
 
 
 def linkage_tables(systems: Systems) -> list[Section]:
@@ -166,9 +179,12 @@ def count_rows(matrix: Confusion) -> Rows:
 
 def _quality(result: LinkageResult) -> Rows:
     matrix, beta = result.confusion, result.choice.beta
-    rows = {"Threshold": exact(matrix.threshold), "Threshold rule": result.threshold_source}
+    rows = {
+        "Threshold": threshold_text(result, matrix.threshold),
+        "Threshold rule": result.threshold_source,
+    }
     if result.resolution is not None:
-        rows["Thresholds in steps of"] = exact(result.resolution)
+        rows["Thresholds in steps of"] = result.resolution
     return {
         **rows,
         **_measures(matrix),
@@ -195,7 +211,7 @@ def _beside(result: LinkageResult, matrix: Confusion | None, sweep: Sweep | None
     if result.scored:
         best = sweep.best()
         rows["Best F at any threshold"] = best.f_measure
-        rows["That threshold"] = exact(best.threshold)
+        rows["That threshold"] = threshold_text(result, best.threshold)
     return rows
 
 
@@ -203,8 +219,8 @@ def _review(result: LinkageResult) -> Rows:
     if (band := result.review) is None:
         return {}
     return {
-        "Accept from": exact(band.upper),
-        "Review from": exact(band.lower),
+        "Accept from": threshold_text(result, band.upper),
+        "Review from": threshold_text(result, band.lower),
         "Pairs accepted": band.accepted,
         "False matches among them": band.false_accepted,
         "Pairs to review": band.to_review,

@@ -49,7 +49,8 @@ def plot_result(result: LinkageResult) -> Figure:
         low, high = lower.get_xlim()
         edges = [high if edge is None else edge for edge in (band.lower, band.upper)]
         lower.axvspan(*np.clip(edges, low, high), color=style.GREY, alpha=0.2, label="To review")
-        lower.legend(loc="upper right", fontsize="small", edgecolor="none")
+    for ax in (upper, lower):
+        _legend_above(ax)
     return figure
 
 
@@ -59,6 +60,7 @@ def plot_closure(result: LinkageResult, ax: Axes | None = None) -> Axes:
     if (closed := result.on_same_thresholds(result.closure_sweep)) is not None:
         label = "After transitive closure"
         plot_measures(closed, ["f_measure"], ax=ax, label=label, mark=result.confusion)
+    _legend_above(ax)
     return ax
 
 
@@ -80,7 +82,7 @@ def plot_cluster_measures(result: ClusterResult, ax: Axes | None = None) -> Axes
     ax.set_xticks(places, list(result.measures))
     ax.set(xlabel="Way of counting", ylabel="Measure", ylim=(0, 1.08))
     ax.grid(visible=False, axis="x")
-    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
+    _legend_above(ax)
     return ax
 
 
@@ -101,5 +103,10 @@ def plot_cluster_sizes(result: ClusterResult, ax: Axes | None = None) -> Axes:
             axis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         axis.set_major_formatter("{x:,.0f}")
     ax.set(xlabel="Records in the cluster", ylabel="Clusters")
-    ax.legend(loc="upper right", edgecolor="none")
+    _legend_above(ax)
     return ax
+
+
+def _legend_above(ax: Axes) -> None:
+    """With users' data, no place inside the axes is sure to be free."""
+    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, frameon=False, fontsize="small")

@@ -7,7 +7,7 @@ from dataclasses import replace
 import narwhals as nw
 
 from matchgauge.errors import InputError
-from matchgauge.linkage.columns import RECORD_IDS, Names, pair_sources, sides
+from matchgauge.linkage.columns import RECORD_IDS, TRUE_LABELS, Names, pair_sources, sides
 from matchgauge.linkage.pairs import PairTable
 from matchgauge.tables.engines import Engine, Frame
 from matchgauge.tables.table import Column, Header, Table
@@ -29,9 +29,11 @@ def read_true_pairs(
     has_header: bool | None,
 ) -> PairTable:
     """Find the ids by name, or in two columns by position. `known_ids` has a column `id`."""
+    if table.find(TRUE_LABELS) and table.find(stems):
+        raise InputError(f"{table.name} lists records and their entities; give it as --truth.")
+    by_name = sides(table, [*stems, *RECORD_IDS]) or _given(table, names)
     if len(table.named_columns) == 2:
         left, right = table.named_columns
-        by_name = sides(table, [*stems, *RECORD_IDS]) or _given(table, names)
         pairs = PairTable.read(engine, table, by_name or (left, right), None)
         if not isinstance(table, Table) or table.numbered_rows is None:
             return pairs
@@ -44,11 +46,11 @@ def read_true_pairs(
         row = engine.open({"left": first[:1], "right": first[1:]}, table.name)
         lost = PairTable.read(engine, row, (row.columns[0], row.columns[1]), None)
         return replace(pairs, frame=nw.concat([lost.frame, pairs.frame]), has_header=False)
-    if not (ids_found := sides(table, [*stems, *RECORD_IDS]) or _given(table, names)):
+    if by_name is None:
         raise table.lacks("pair of id columns (such as id_l and id_r)", "--left and --right")
     if label := table.find(["clerical_match_score", "label", "is_match", "match"]):
         _refuse_non_matches(engine, table, label)
-    return PairTable.read(engine, table, ids_found, pair_sources(table, names))
+    return PairTable.read(engine, table, by_name, pair_sources(table, names))
 
 
 def _given(table: Header, names: Names) -> tuple[Column, Column] | None:

@@ -1,7 +1,7 @@
 """DuckDB, set up to stay off the network and to leave no files behind."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from tempfile import TemporaryDirectory
 from threading import Event, Thread
 
@@ -18,7 +18,9 @@ def connect(spill_folder: str = "") -> duckdb.DuckDBPyConnection:
         config={"temp_directory": spill_folder, "autoinstall_known_extensions": False}
     )
     # DuckDB tracks progress only with its own bar enabled, and would draw that on stdout.
-    connection.execute("SET enable_progress_bar = true; SET enable_progress_bar_print = false")
+    # In Jupyter without widgets it has no bar, and refuses both settings.
+    with suppress(duckdb.InvalidInputException):
+        connection.execute("SET enable_progress_bar = true; SET enable_progress_bar_print = false")
     return connection
 
 

@@ -52,9 +52,14 @@ class Column:
         if self.kind.startswith("TIMESTAMP"):
             return f"replace({value}, ' 00:00:00', '')"
         # Trimming is slow, so it is kept from values that evidently need none.
-        return f"""CASE WHEN {value} >= '!' AND {value} < '~' AND NOT suffix({value}, ' ')
-            AND NOT suffix({value}, chr(160)) AND NOT suffix({value}, chr(9))
+        ends = " AND ".join(f"NOT suffix({value}, chr({code}))" for code in (32, 160, 9, 10))
+        return f"""CASE WHEN {_starts_in_ascii(value)} AND {ends}
             THEN {value} ELSE nullif(trim({value}, {_SPACES}), '') END"""
+
+
+def _starts_in_ascii(value: str) -> str:
+    """SQL for a quick sign that text does not start with any kind of space."""
+    return f"{value} >= '!' AND {value} < '~'"
 
 
 def _plain(header: str) -> str:
@@ -189,7 +194,7 @@ class Table(Header):
         if self.numbered_rows is None:
             return rows
         values = ", ".join(column.sql for column in self.columns)
-        first = self.columns[0].text
         return rows.filter(
-            f"CASE WHEN {first} IS NULL THEN trim(concat({values}), {_SPACES}) <> '' ELSE true END"
+            f"CASE WHEN {_starts_in_ascii(self.columns[0].sql)} THEN true "
+            f"ELSE trim(concat({values}), {_SPACES}) <> '' END"
         )

@@ -1,0 +1,99 @@
+import json
+import shutil
+import subprocess
+import sys
+from collections import Counter
+
+import pandas as pd
+import pytest
+
+import matchgauge as mg
+from matchgauge.bundled import DATA
+from matchgauge.linkage import result_plots
+from matchgauge.linkage.findings import cluster_findings, linkage_findings
+from matchgauge.linkage.overview import threshold_text
+
+LINKAGE = ("linkage", "pairs.csv", "--truth", "truth.csv")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    for name in ("pairs", "pairs-rival", "truth", "true-pairs", "clusters"):
+        shutil.copy(DATA / "examples" / f"{name}.csv", tmp_path)
+    return tmp_path
+
+
+def test_files_and_json_agree(matchgauge, folder):
+    options = "--threshold 0.6 --closure --json --errors errors.csv --sweep sweep.parquet"
+    done = matchgauge(*LINKAGE, *options.split(), "--report", "report.html", cwd=folder)
+    result = json.loads(done.stdout, parse_constant=pytest.fail)
+    assert Counter(pd.read_csv(folder / "errors.csv")["error"]) == {
+        "false match": result["fp"],
+        "scored too low": result["fn"] - result["never_compared"],
+        "never compared": result["blocking"]["matches_lost"],
+    }
+    row = pd.read_parquet(folder / "sweep.parquet").query("threshold >= 0.6").iloc[-1]
+    assert (row["tp"], row["closure_fp"]) == (result["tp"], result["closure"]["fp"])
+    assert "Do not turn these matches into clusters" in (folder / "report.html").read_text()
+    clusters = matchgauge("clusters", "clusters.csv", "--truth", "truth.csv", "--json", cwd=folder)
+    assert json.loads(clusters.stdout)["pairwise"].items() <= result["closure"].items()
+
+
+def test_several_systems_give_a_list(matchgauge, folder):
+    arguments = "linkage pairs.csv pairs-rival.csv --true-pairs true-pairs.csv --records 30 --json"
+    results = json.loads(matchgauge(*arguments.split(), cwd=folder).stdout)
+    assert [result["name"] for result in results] == ["pairs.csv", "pairs-rival.csv"]
+    for result in results:
+        alone = mg.evaluate_linkage(folder / result["name"], folder / "truth.csv")
+        assert (result["tp"], result["tn"]) == (alone.tp, alone.tn)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--errors truth.csv", "is an input"),
+        ("--errors x.csv --sweep x.csv", "same name"),
+        ("--records 5,000", "thousands"),
+    ],
+)
+def test_bad_options(matchgauge, folder, options, message):
+    done = matchgauge(*LINKAGE, *options.split(), cwd=folder)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert message in done.stderr
+
+
+def test_a_plain_run_loads_nothing_heavy(folder):
+    command = [sys.executable, "-X", "importtime", "-m", "matchgauge", *LINKAGE, "--closure"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "duckdb" in loaded
+    assert not loaded & {"pandas", "scipy", "matplotlib", "numba"}
+    assert "dedupe" in done.stdout
+
+
+def test_a_printed_threshold_selects_the_same_pairs():
+    scores = [0.123456789, 0.123451, -2 / 3]
+    pairs = {"id_l": [1, 1, 1], "id_r": [2, 3, 4], "score": scores}
+    result = mg.evaluate_linkage(pairs, {"id": [1, 2, 3, 4], "entity": [1, 1, 2, 3]})
+    assert [threshold_text(result, score) for score in scores] == ["0.123456", "0.1234", "-0.6667"]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("scores", [[], [float("inf")], [1.0, -float("inf")]])
+def test_reports_cope_with_next_to_nothing(scores):
+    import matplotlib.pyplot as plt
+
+    pairs = {"id_l": [1] * len(scores), "id_r": [2, 3][: len(scores)], "score": scores}
+    truth = {"id": [1, 2, 3], "entity": [1, 1, 2]}
+    result = mg.evaluate_linkage(pairs, truth, closure=True, max_false=0, max_missed=1)
+    clusters = mg.evaluate_clusters(scores, scores)
+    for drawn in (
+        result.plot(),
+        result_plots.plot_result(result),
+        result_plots.plot_closure(result),
+        clusters.plot(),
+        result_plots.plot_cluster_sizes(clusters),
+    ):
+        drawn.figure.draw_without_rendering()
+        plt.close(drawn.figure)
+    assert "nan" not in " ".join(linkage_findings(result.summary) + cluster_findings(clusters))
