@@ -23,6 +23,8 @@ def print_tables(places: Path) -> None:
     cases = panel.run_panel(lists, GAZETTEERS)
     print_markdown("Errors in precision", panel.precision_errors(cases))
     print_markdown("Every case", cases)
+    shorter = panel.precision_errors(panel.run_panel(lists, GAZETTEERS, trials=10))
+    print_markdown("The paper's smoothing with 10 trials", shorter.filter(like="paper").tail(1))
 
     found = {
         name: panel.found_by_namesakes(mg.match_placenames(names, scope="world", merge=False))

@@ -27,7 +27,7 @@ def plot_simulation(samples: pd.DataFrame) -> Figure:
                 ax.fill_between(low.index, low, high, color=colour, alpha=0.13, linewidth=0)
                 ax.plot(low.index, np.c_[low, high], line, color=colour, linewidth=0.6)
                 ax.plot(middle, marker + line, color=colour, markersize=4, label=_LABELS[method])
-        row[0].set_ylabel(f"{measure}: estimate − truth")
+        row[0].set_ylabel(f"estimated − true\n{measure}")
     for top, bottom, tail in zip(*axes, tails, strict=True):
         top.set_title(f"places per name: {tail}", fontsize="medium")
         bottom.set(xlabel="true completeness", xlim=(0, 1))

@@ -16,21 +16,26 @@ SCOPES = ("country", "world")
 
 
 def run_panel(
-    lists: Mapping[str, Source], gazetteers: Iterable[str], *, radius_km: float = RADIUS_KM
+    lists: Mapping[str, Source],
+    gazetteers: Iterable[str],
+    *,
+    radius_km: float = RADIUS_KM,
+    trials: int = thinning.SMOOTHING_TRIALS,
 ) -> pd.DataFrame:
     """One row for each list, gazetteer and scope. Rows of a list are not merged."""
     cases = {
         (name, gazetteer, scope): _case(
-            match_placenames(lists[name], gazetteer, scope=scope, merge=False), radius_km
+            match_placenames(lists[name], gazetteer, scope=scope, merge=False), radius_km, trials
         )
         for name, gazetteer, scope in product(lists, gazetteers, SCOPES)
     }
     return pd.DataFrame.from_dict(cases, orient="index").rename_axis(["list", "gazetteer", "scope"])
 
 
-def _case(matches: Matches, radius_km: float) -> dict[str, float]:
+def _case(matches: Matches, radius_km: float, trials: int) -> dict[str, float]:
     truth = measure_truth(matches, radius_km=radius_km)
-    ours, paper = estimate_completeness(matches.hits), thinning.paper_measures(matches.histogram)
+    ours = estimate_completeness(matches.hits)
+    paper = thinning.paper_measures(matches.histogram, trials)
     return {
         "names": truth.names,
         "true completeness": truth.completeness[0],
