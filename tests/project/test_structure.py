@@ -7,6 +7,8 @@ import tomllib
 from pathlib import Path
 
 import pytest
+import yaml
+from packaging.requirements import Requirement
 
 ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
@@ -20,12 +22,13 @@ CONDA_NAMES = {
 def requirements():
     project = PROJECT["project"]
     extras = project["optional-dependencies"]["lab"] + PROJECT["dependency-groups"]["test"]
-    return project["dependencies"] + extras
+    # Where a package is named twice, the test group narrows it.
+    return list(
+        {Requirement(text).name: text for text in project["dependencies"] + extras}.values()
+    )
 
 
 def test_the_conda_environment_agrees_with_pyproject():
-    import yaml
-
     *from_conda, from_pip = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
     listed = {
         re.sub(r"^[\w-]+", lambda name: CONDA_NAMES.get(name[0], name[0]), entry)
@@ -36,8 +39,6 @@ def test_the_conda_environment_agrees_with_pyproject():
 
 
 def test_the_lock_meets_every_requirement():
-    from packaging.requirements import Requirement
-
     locked = re.findall(r"^([\w-]+)==(\S+)", (ROOT / "requirements.lock").read_text(), re.M)
     for wanted in map(Requirement, requirements() + PROJECT["dependency-groups"]["dev"]):
         versions = [version for name, version in locked if name == wanted.name]

@@ -64,8 +64,8 @@ def keeping_failures(folder: Path | None) -> Iterator[None]:
 def execute(jobs: Sequence[Job]) -> list[NotebookNode]:
     """Run every job. The first failure, or an interrupt, stops them all."""
     cells = sum(cell.cell_type == "code" for job in jobs for cell in job.notebook.cells)
-    workers = min(MAX_PARALLEL, os.cpu_count() or 1)
-    kernels = Kernels()
+    workers = max(1, min(len(jobs), MAX_PARALLEL, os.cpu_count() or 1))
+    kernels = Kernels(workers)
     with progress_bar("Running notebooks", cells) as advance, ThreadPoolExecutor(workers) as pool:
         try:
             runs = [pool.submit(_run, job, advance, kernels) for job in jobs]

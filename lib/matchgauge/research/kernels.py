@@ -15,7 +15,12 @@ class Kernels:
     If this process is killed outright, each kernel notices within a second and exits by itself.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, side_by_side: int) -> None:
+        # MPLBACKEND would stop figures from being shown.
+        self._environment = {key: value for key, value in os.environ.items() if key != "MPLBACKEND"}
+        if side_by_side > 1:  # OpenBLAS threads spin while they wait, and starve the other kernels
+            threads = max(1, (os.cpu_count() or 1) // side_by_side)
+            self._environment.setdefault("OPENBLAS_NUM_THREADS", str(threads))
         self._processes: list[subprocess.Popen[bytes]] = []
         self._killed = False
 
@@ -35,9 +40,7 @@ class Kernels:
                 super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
 
             async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-                # MPLBACKEND would stop figures from being shown, and stdout may be carrying JSON.
-                env = {key: value for key, value in os.environ.items() if key != "MPLBACKEND"}
-                silent = subprocess.DEVNULL
+                env, silent = kernels._environment, subprocess.DEVNULL  # stdout may carry JSON
                 await super().start_kernel(env=env, stdout=silent, stderr=silent, **options)
                 kernels._processes.append(self.provisioner.process)  # type: ignore[union-attr]
                 if kernels._killed:

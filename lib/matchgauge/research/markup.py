@@ -78,8 +78,8 @@ def data_address(kind: str, content: bytes) -> str:
 
 def _mathml(latex: str, options: Mapping[str, Any]) -> str:
     display = "block" if options["display_mode"] else "inline"
-    # latex2mathml lays out align* but not aligned.
-    supported = latex.replace("{aligned}", "{align*}")
+    # latex2mathml lays out align* but not aligned, and leaves no room before an equation's number.
+    supported = latex.replace("{aligned}", "{align*}").replace(r"\tag{", r"\qquad\tag{")
     try:
         mathml = latex2mathml.converter.convert(supported, display=display)
     except Exception:  # its errors share no narrower base class
