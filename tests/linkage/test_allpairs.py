@@ -200,6 +200,7 @@ def test_long_and_non_latin_texts(compare):
         ("numeric", "9007199254740993", "9007199254740992", 0, False),
         ("exact", "007", "7", 1, False),
         ("exact", " NA ", "NA", 1, True),
+        ("exact", "Zo\u00eb", "Zoe\u0308", 1, True),
         ("exact", "Smith", "smith", 1, False),
     ],
 )

@@ -171,8 +171,10 @@ def test_true_pairs_keep_a_first_row_of_ids_and_can_be_closed(saved):
 
 
 def test_true_pairs_of_distinct_ids_may_come_in_either_order(people):
-    listed = {"a": ["r01", "r04"], "b": ["r02", "r05"]}
-    result = mg.evaluate_all_pairs(people[::2], MODEL, right=people[1::2], true_pairs=listed)
+    listed = {"a": ["r01", "r04"], "b": ["r02", "r05"], "checked_by": ["x", "y"]}
+    result = mg.evaluate_all_pairs(
+        people[::2], MODEL, right=people[1::2], true_pairs=listed, left_id="a", right_id="b"
+    )
     assert (result.tp, result.fn, result.duplicate_free) == (2, 0, True)
 
 

@@ -19,8 +19,8 @@ def allpairs(
     model: Annotated[
         Path, typer.Option(metavar="FILE", help="The comparisons and weights, as TOML.")
     ],
-    right: Annotated[
-        Path | None, typer.Argument(metavar="[RIGHT]", help="The records to link them to.")
+    second: Annotated[
+        Path | None, typer.Argument(metavar="RECORDS", help="The records to link them to.")
     ] = None,
     true_pairs: linkage.TruePairsOption = None,
     threshold: linkage.ThresholdOption = None,
@@ -34,6 +34,12 @@ def allpairs(
     as_json: JsonOption = False,
     close_true_pairs: linkage.CloseTruePairsOption = False,
     true_pairs_header: linkage.HeaderOption = None,
+    left: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The column with a true pair's first id.")
+    ] = None,
+    right: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The column with its second id.")
+    ] = None,
     max_pairs: Annotated[
         float | None, typer.Option(metavar="N", help="Refuse a larger job. By default, 1e11 pairs.")
     ] = None,
@@ -42,7 +48,7 @@ def allpairs(
     ] = None,
     encoding: EncodingOption = "utf-8",
     right_encoding: Annotated[
-        str | None, typer.Option(metavar="TEXT", help="The encoding of RIGHT, where it differs.")
+        str | None, typer.Option(metavar="TEXT", help="Text encoding of the second file only.")
     ] = None,
 ) -> None:
     """Score every pair of records, and measure without blocking.
@@ -59,15 +65,17 @@ def allpairs(
         "close_true_pairs": close_true_pairs,
         "true_pairs_header": true_pairs_header,
     }
-    inputs = [path for path in (records, right, model, true_pairs) if path]
+    inputs = [path for path in (records, second, model, true_pairs) if path]
     linkage.check_outputs(inputs, report, sweep)
     from matchgauge.linkage.allpairs import evaluate_all_pairs
 
     result = evaluate_all_pairs(
         records,
         model,
-        right=right,
+        right=second,
         true_pairs=true_pairs,
+        left_id=left,
+        right_id=right,
         max_pairs=max_pairs,
         threads=threads,
         encoding=encoding,

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from matchgauge.errors import InputError
 from matchgauge.linkage.coded_records import CodedRecords, mode_of
+from matchgauge.linkage.columns import Names
 from matchgauge.linkage.counting import PairCounter
 from matchgauge.linkage.model import Model, load_model
 from matchgauge.linkage.record_files import FieldReader
@@ -41,6 +42,8 @@ def evaluate_all_pairs(
     max_missed: float | None = None,
     close_true_pairs: bool = False,
     true_pairs_header: bool | None = None,
+    left_id: str | None = None,
+    right_id: str | None = None,
     max_pairs: float | None = None,
     threads: int | None = None,
     encoding: str = "utf-8",
@@ -50,7 +53,8 @@ def evaluate_all_pairs(
 
     The tables are paths or frames, and `model` is a model file. The truth is the model's entity
     column, or else `true_pairs`. `sweep` in the result is exact; if the model has blocking keys,
-    `blocked_sweep` is what they would leave. The options are those of `matchgauge allpairs`.
+    `blocked_sweep` is what they would leave. The options are those of `matchgauge allpairs`;
+    `left_id` and `right_id` are its --left and --right.
 
     Does blocking lose a match that the comparisons would have found?
 
@@ -66,6 +70,7 @@ def evaluate_all_pairs(
         max_false=max_false,
         max_missed=max_missed,
     )
+    names = Names(left=left_id, right=right_id)
     threads = _thread_count(threads)
     model = model if isinstance(model, Model) else load_model(model)
 
@@ -83,7 +88,7 @@ def evaluate_all_pairs(
         else:
             listed = engine.open(true_pairs, "the true pairs")
             truth = identities.by_true_pairs(
-                listed, close=close_true_pairs, has_header=true_pairs_header
+                listed, names, close=close_true_pairs, has_header=true_pairs_header
             )
         coded = CodedRecords(identities.sizes, *reader.read(), truth.entity, truth.true_pairs)
     coded = coded.take(*truth.labelled)

@@ -1,7 +1,7 @@
 """The one definition of the comparators, their levels and missing values.
 
-Values are compared as text, without surrounding spaces; an empty value is missing. A pair's
-outcome on a field is an index into `Field.weights`: a level, disagreement or missing.
+Values are compared as text, without surrounding spaces and with accents composed. An empty value
+is missing. A pair's outcome is an index into `Field.weights`: a level, disagreement or missing.
 """
 
 from __future__ import annotations
@@ -11,7 +11,9 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Context, Decimal, InvalidOperation
+from functools import partial
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,7 +53,7 @@ class Coded:
 
 def encode(cells: Sequence[str | None], *, numeric: bool = False) -> Coded:
     """Give equal values equal codes, and empty ones `MISSING`. Numbers are exact decimals."""
-    read = _number if numeric else str
+    read = _number if numeric else partial(normalize, "NFC")
     distinct = dict.fromkeys(cells)
     value_of = {cell: read(cell.strip()) for cell in distinct if cell and not cell.isspace()}
     values: list[Any] = sorted(set(value_of.values()))

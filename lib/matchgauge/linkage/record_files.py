@@ -53,16 +53,15 @@ class FieldReader:
         cells = [text[field.column].to_pylist() for text in texts]
         if field.compare == "numeric":
             cells = [_plain_numbers(*both) for both in zip(self._tables, cells, strict=True)]
-        try:
-            column = encode(_joined(cells), numeric=field.compare == "numeric")
-        except NotANumberError as error:
-            self._refuse(field, cells, error.cell, f"not {A_NUMBER}; leave a missing value empty")
         if field.compare in SIMILARITIES:
-            longest = max(column.values, key=len, default="")
+            longest = max(filter(None, _joined(cells)), key=len, default="").strip()
             if len(longest) > MAX_TEXT:
                 problem = f"longer than the {MAX_TEXT:,} characters that {field.compare} takes"
                 self._refuse(field, cells, longest, problem)
-        return column
+        try:
+            return encode(_joined(cells), numeric=field.compare == "numeric")
+        except NotANumberError as error:
+            self._refuse(field, cells, error.cell, f"not {A_NUMBER}; leave a missing value empty")
 
     def _refuse(self, field: Field, cells: list[Cells], value: str, problem: str) -> NoReturn:
         stripped = [[(cell or "").strip() for cell in column] for column in cells]

@@ -64,7 +64,9 @@ class Identities:
             untidy={"unlabelled_records": int(np.count_nonzero(entity == MISSING))},
         )
 
-    def by_true_pairs(self, table: Table, *, close: bool, has_header: bool | None) -> RecordTruth:
+    def by_true_pairs(
+        self, table: Table, names: columns.Names, *, close: bool, has_header: bool | None
+    ) -> RecordTruth:
         """The pairs are read and checked as they are for scored pairs."""
         engine, count = self._engine, sum(self.sizes)
         ids = [id for side in range(len(self.sizes)) for id in self._unique_ids(side)]
@@ -74,7 +76,7 @@ class Identities:
             {"source": sources, "id": np.array(ids, dtype=object), "record": np.arange(count)}
         )
         stems = [*self._stems, *columns.RECORD_IDS]
-        listed = read_true_pairs(engine, table, stems, columns.Names(), records, has_header)
+        listed = read_true_pairs(engine, table, stems, names, records, has_header)
         if len(set(ids)) == count:
             listed = listed.pooled()
         elif mode == "link" and not listed.has_sources:
@@ -84,10 +86,10 @@ class Identities:
                 f"Several records have the same id, so {table.name} is ambiguous. Give each source"
                 " as a file of its own, and the true pairs as two columns of ids in that order."
             )
-        names = " and ".join(each.name for each in self._tables)
+        place = " and ".join(each.name for each in self._tables)
         if listed.has_sources:
-            names = f"{self._tables[0].name} (left ids) and {self._tables[1].name} (right ids)"
-        truth = listed_truth(engine, listed, records, names, self.sizes, mode, close)
+            place = f"{self._tables[0].name} (left ids) and {self._tables[1].name} (right ids)"
+        truth = listed_truth(engine, listed, records, place, self.sizes, mode, close)
         entity = np.full(count, MISSING, dtype=np.int32)
         true_pairs = np.empty((0, 2), dtype=np.intp)
         if truth.true_pairs is None:

@@ -1,6 +1,7 @@
 """The pairs that blocking removed, which Christen & Goiser simulate and an all-pairs run scores."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from matplotlib.ticker import PercentFormatter
 from scipy.special import ndtr
 
 from matchgauge import style
+from matchgauge.errors import InputError
 from matchgauge.linkage.sweep import Sweep
 
 
@@ -27,6 +29,8 @@ def weight_profile(pairs: Sweep, low: float, high: float) -> dict[str, float]:
     The distance is Kolmogorov's, to the normal distribution of the same mean and spread.
     """
     weights, counts = pairs.thresholds[::-1], (pairs.matches + pairs.non_matches)[::-1]
+    if len(counts) < 2:
+        raise InputError("The removed pairs have fewer than two weights; use more records.")
     shares = counts / counts.sum()
     mean = (shares * weights).sum()
     spread = np.sqrt((shares * (weights - mean) ** 2).sum())
@@ -36,7 +40,7 @@ def weight_profile(pairs: Sweep, low: float, high: float) -> dict[str, float]:
         "Pairs": counts.sum(),
         "Mean weight": mean,
         "Standard deviation": spread,
-        "Skewness": (shares * standard**3).sum(),
+        "Skewness": (shares * standard**3).sum().round(9) + 0,  # no noise where it is 0
         "Distance from a normal distribution": max(gap.max(), (shares - gap).max()),
         "Share with a negative weight": shares[weights < 0].sum(),
         "Share within the assumed range": shares[(low <= weights) & (weights <= high)].sum(),
@@ -60,7 +64,12 @@ def compare_spaces(spaces: Mapping[str, Sweep], blocked: Sweep) -> pd.DataFrame:
             "FP at the blocked threshold": given.fp,
             "F-measure at the blocked threshold": given.f_measure,
         }
-    return pd.DataFrame(table, dtype=object)
+    return in_columns(table)
+
+
+def in_columns(columns: Mapping[str, Mapping[str, Any]]) -> pd.DataFrame:
+    """A table in which counts stay whole numbers, beside the shares in their column."""
+    return pd.DataFrame({name: pd.Series(rows, dtype=object) for name, rows in columns.items()})
 
 
 def plot_removed(exact: Sweep, simulated: Sweep, *, width: float = 2.0) -> Figure:
