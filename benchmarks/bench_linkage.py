@@ -92,6 +92,22 @@ def peer_closure(left: Any, right: Any, score: Any, entity: Any) -> list[tuple[i
     return counts
 
 
+def beyond_memory(folder: Path) -> Case:
+    """200 million pairs among 2 million records. The peak memory is the figure to read."""
+    named = "'rec-' || ({}) % 2000000 || '-org'".format
+    duckdb.sql(
+        f"""SELECT {named("i * 7919")} AS id_l, {named("i * 7919 + 1 + i // 2000000")} AS id_r,
+            hash(i) / 2 ^ 64 * 10 + 6 * (i < 4000000)::INT AS score
+        FROM range(200000000) pairs(i)"""
+    ).write_parquet(str(folder / "huge.parquet"))
+    duckdb.sql(f"SELECT {named('i')} AS id, i // 3 AS entity FROM range(2000000) ids(i)").write_csv(
+        str(folder / "huge-truth.csv")
+    )
+    files = [folder / "huge.parquet", "--truth", folder / "huge-truth.csv"]
+    command = [*MATCHGAUGE, "linkage", *files, "--resolution", "0.001", "--memory", "2GB"]
+    return Case("linkage command, 200,000,000 pairs, --memory 2GB", partial(run_process, command))
+
+
 def cases(folder: Path, size: Size) -> Iterator[Case]:
     pairs, truth = PAIRS[size], folder / "truth.csv"
     write_files(folder, pairs)
@@ -131,3 +147,5 @@ def cases(folder: Path, size: Size) -> Iterator[Case]:
     for option, name in (("--sweep", "sweep.parquet"), ("--report", "report.html")):
         work = partial(run_process, [*command, option, folder / name])
         yield Case(f"linkage command with {option}, {pairs:,} pairs", work)
+    if size == "large":
+        yield beyond_memory(folder)

@@ -1,5 +1,7 @@
 import math
+import tempfile
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -121,6 +123,7 @@ SOURCED = ONE.assign(source_dataset_l="x", source_dataset_r="y")
         (pairs(("a", "b", "high")), {"truth": TRUTH}, "'high', not a number"),
         (pairs((2.0**60, 1, 1)), {"truth": TRUTH}, "exact id"),
         (ONE, {"truth": {"id": [*"aab"], "entity": [1, 2, 2]}}, "'a' has both '1' and '2'"),
+        (ONE, {"truth": {"id": [*"abc"], "entity": ["NA", "NA", "e7"]}}, "label 'NA'"),
         (ONE, {"truth": {"id": ["a", None], "entity": [1, 2]}}, "'id', row 2"),
         (ONE, {"truth": {"id": ["a"], "person": [1]}}, "(?s)'id', 'person'.*--entity"),
         (ONE, {"true_pairs": pairs(("a", "b"), ("c", "b")), "records": 3}, "'b' matches"),
@@ -167,6 +170,23 @@ def test_a_saved_result_holds_no_records(tmp_path):
     mg.save_result(result.summary, tmp_path / "saved.npz")
     assert b"secret" not in (tmp_path / "saved.npz").read_bytes()
     assert repr(mg.load_result(Systems, tmp_path / "saved.npz")) == repr(result)
+
+
+def test_beyond_memory(tmp_path, monkeypatch):
+    size = 1_500_000
+    left, rank = np.divmod(np.arange(size), 300)
+    scored = {
+        "id_l": left,
+        "id_r": (left + rank) % 5000,
+        "score": np.arange(size) * 7 % size / size,
+    }
+    truth = {"id": np.arange(5000), "entity": np.arange(5000) // 40}
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    with pytest.raises(mg.InputError, match="--resolution"):
+        mg.evaluate_linkage(scored, truth, memory="60MB")
+    spilled = mg.evaluate_linkage(scored, truth, memory="60MB", resolution=0.01, threshold=0.57)
+    assert spilled.confusion == mg.evaluate_linkage(scored, truth, threshold=0.57).confusion
+    assert not list(tmp_path.iterdir())
 
 
 def test_true_pairs_as_positions():

@@ -26,7 +26,8 @@ def closed_sweep(engine: Engine, pairs: Frame, rows: int, truth: Truth) -> Sweep
         pooled = merges.within_groups(group)
         if truth.mode != "link":  # when deduplicating, no cluster reaches across sources
             return pooled
-        return pooled - merges.within_groups(group * source.size + source)
+        _, in_one_source = np.unique(group * source.size + source, return_inverse=True)
+        return pooled - merges.within_groups(in_one_source)
 
     if truth.true_pairs is None:
         matches = in_space(_groups(engine, truth.records, "entity"))

@@ -6,7 +6,7 @@ the latest step found between them, and the pairs that a step adds to any group 
 from how far its run reaches to the left and to the right.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -15,7 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 Integers = NDArray[np.int64]
-_WORTH_COMPILING = 100_000  # below this, Python finishes before Numba has loaded
+_WORTH_COMPILING = 50_000  # below this, Python finishes before Numba has loaded
+_SAMPLED = 16  # one score in so many places the bands
+_PARENT, _SIZE, _JOINED, _NEXT, _LAST = range(5)  # the rows of a forest
 
 
 @dataclass(frozen=True)
@@ -29,19 +31,33 @@ class Merges:
 
     @classmethod
     def of(cls, left: Integers, right: Integers, scores: NDArray[Any], records: int) -> "Merges":
-        order = np.argsort(scores)[::-1]
-        merging, parent, joined, layout = _run(_merge, left[order], right[order], records)
-        return cls(scores[order[merging]], parent, np.minimum(joined, merging.size), layout)
+        forest = _new_forest(records)
+        merging, root = [np.empty(0, np.intp)], np.arange(records)
+        for band in _bands(scores, records):
+            # Most low-scored pairs lie within a cluster already, and need not even be sorted.
+            band = band[root[left[band]] != root[right[band]]]
+            band = band[np.argsort(scores[band])[::-1]]
+            steps = sum(map(len, merging))
+            merging.append(band[_run(_merge, left[band], right[band], forest, steps)])
+            root = _roots(forest[_PARENT])
+        merged = scores[np.concatenate(merging)]
+        joined = np.minimum(forest[_JOINED], merged.size)
+        return cls(merged, forest[_PARENT], joined, _run(_layout, forest))
 
     def among_pairs(self, left: Integers, right: Integers) -> Integers:
         """How many of these pairs each step brings together."""
         return np.bincount(self._steps(left, right), minlength=self.scores.size + 1)[:-1]
 
-    def within_groups(self, group: NDArray[Any]) -> Integers:
-        """How many pairs of records with the same `group` each step brings together."""
-        members = self.layout[np.argsort(group[self.layout], kind="stable")]
-        gaps = self._steps(members[:-1], members[1:])
-        gaps[group[members[:-1]] != group[members[1:]]] = self.scores.size
+    def within_groups(self, group: Integers) -> Integers:
+        """How many pairs of records with the same `group` each step brings together.
+
+        Groups are numbered from 0, and below the number of records.
+        """
+        size = self.layout.size
+        groups, places = np.divmod(np.sort(group[self.layout] * size + np.arange(size)), size)
+        members, together = self.layout[places], groups[:-1] == groups[1:]
+        gaps = np.full(together.size, self.scores.size)
+        gaps[together] = self._steps(members[:-1][together], members[1:][together])
         return _run(_pairs_across, gaps, self.scores.size)  # type: ignore[no-any-return]
 
     def _steps(self, left: Integers, right: Integers) -> Integers:
@@ -49,7 +65,7 @@ class Merges:
 
 
 def _run(loop: Callable[..., Any], *arguments: Any) -> Any:
-    size = max(np.size(argument) if np.ndim(argument) else argument for argument in arguments)
+    size = max(np.shape(argument)[-1] for argument in arguments if np.ndim(argument))
     return (_compiled(loop) if size >= _WORTH_COMPILING else loop)(*arguments)
 
 
@@ -60,12 +76,34 @@ def _compiled(loop: Callable[..., Any]) -> Callable[..., Any]:
     return compiled(loop)
 
 
-def _merge(left: Integers, right: Integers, records: int) -> tuple[Integers, ...]:
-    """Union by size. Paths are not compressed, so the forest remembers its history."""
-    parent, last = np.arange(records), np.arange(records)
-    size, following = np.ones(records, np.int64), np.full(records, -1)
-    joined, merging = np.full(records, records), np.empty(records, np.int64)
-    steps = 0
+def _bands(scores: NDArray[Any], records: int) -> Iterator[NDArray[np.intp]]:
+    """The pairs in bands of falling score: about one per two records, then twice as many."""
+    sample = np.sort(scores[::_SAMPLED])[::-1]
+    above, rank = np.zeros(scores.size, bool), records // (2 * _SAMPLED) + 1
+    while rank < sample.size:
+        reached = scores >= sample[rank]
+        yield np.flatnonzero(reached & ~above)
+        above, rank = reached, 2 * rank
+    yield np.flatnonzero(~above)
+
+
+def _new_forest(records: int) -> Integers:
+    forest = np.empty((5, records), np.int64)
+    forest[_PARENT] = forest[_LAST] = np.arange(records)
+    forest[_SIZE], forest[_JOINED], forest[_NEXT] = 1, records, -1
+    return forest
+
+
+def _roots(parent: Integers) -> Integers:
+    while ((higher := parent[parent]) != parent).any():
+        parent = higher
+    return higher
+
+
+def _merge(left: Integers, right: Integers, forest: Integers, step: int) -> NDArray[np.bool_]:
+    """Mark the pairs that join two clusters. Paths are not compressed, to keep the history."""
+    parent, size, last = forest[_PARENT], forest[_SIZE], forest[_LAST]
+    merges = np.zeros(left.size, np.bool_)
     for pair in range(left.size):
         one, other = left[pair], right[pair]
         while parent[one] != one:
@@ -76,18 +114,23 @@ def _merge(left: Integers, right: Integers, records: int) -> tuple[Integers, ...
             continue
         if size[one] < size[other]:
             one, other = other, one
-        parent[other], joined[other], merging[steps] = one, steps, pair
+        parent[other], forest[_JOINED, other], merges[pair] = one, step, True
         size[one] += size[other]
-        following[last[one]] = other
+        forest[_NEXT, last[one]] = other
         last[one] = last[other]
-        steps += 1
-    layout, place = np.empty(records, np.int64), 0
-    for root in range(records):
-        record = root if parent[root] == root else -1
+        step += 1
+    return merges
+
+
+def _layout(forest: Integers) -> Integers:
+    """Each merge put one cluster's chain of records after the other's. Follow the chains."""
+    layout, place = np.empty(forest.shape[1], np.int64), 0
+    for root in range(layout.size):
+        record = root if forest[_PARENT, root] == root else -1
         while record >= 0:
             layout[place] = record
-            record, place = following[record], place + 1
-    return merging[:steps], parent, joined, layout
+            record, place = forest[_NEXT, record], place + 1
+    return layout
 
 
 def _meeting_steps(

@@ -20,6 +20,7 @@ from matchgauge.linkage.mistakes import list_mistakes
 from matchgauge.linkage.pairs import (
     Located,
     PairTable,
+    check_room_for_scores,
     count_by_score,
     distinct_pairs,
     rounded_down,
@@ -99,15 +100,16 @@ def evaluate_linkage(
         if truth is not None:
             table = engine.open(truth, "the truth")
             stems = columns.shared_first(names.ids, opened, [table])
-            tables = [_read_pairs(engine, each, stems, names, choice) for each in opened]
+        else:
+            table = engine.open(true_pairs, "the true pairs")
+            stems = columns.shared_first(names.ids, [*opened, table], [])
+        tables = [_read_pairs(engine, each, stems, names, choice, step) for each in opened]
+        if truth is not None:
             used = columns.label_columns(table, stems, names)
             labels = read_labels(engine, table, used["id"], used["entity"], used.get("source"))
             known, located = against_entities(engine, tables, labels, mode, left_source)
             headers = {f"truth_{role}": column.header for role, column in used.items()}
         else:
-            table = engine.open(true_pairs, "the true pairs")
-            stems = columns.shared_first(names.ids, [*opened, table], [])
-            tables = [_read_pairs(engine, each, stems, names, choice) for each in opened]
             ids = tables[0].records()
             listed = read_true_pairs(engine, table, stems, names, ids, true_pairs_header)
             known, located = against_true_pairs(
@@ -175,10 +177,18 @@ def _named_systems(pairs: Source) -> dict[str, Source] | None:
 
 
 def _read_pairs(
-    engine: Engine, table: Header, stems: Sequence[str], names: Names, choice: Choice
+    engine: Engine,
+    table: Header,
+    stems: Sequence[str],
+    names: Names,
+    choice: Choice,
+    step: Fraction | None,
 ) -> PairTable:
     ids, sources = columns.pair_ids(table, stems, names), columns.pair_sources(table, names)
-    return PairTable.read(engine, table, ids, sources, columns.score_column(table, names, choice))
+    pairs = PairTable.read(engine, table, ids, sources, columns.score_column(table, names, choice))
+    if step is None:
+        check_room_for_scores(engine, pairs)
+    return pairs
 
 
 def _measure(

@@ -110,7 +110,7 @@ def cluster_findings(result: ClusterResult) -> list[str]:
         f"right. Entities split over several clusters: {true.broken:,}. Clusters that mix "
         f"entities: {predicted.broken:,}.",
         f"For the average record, a share of {readable(result.b_cubed.precision)} of its cluster "
-        f"is its own entity, and {readable(result.b_cubed.recall)} of its entity is in its cluster.",
+        f"is its own entity, and {readable(result.b_cubed.recall)} of its entity is with it.",
     ]
     if not math.isnan(pairs.f_measure):
         findings.append(

@@ -10,6 +10,19 @@ from matchgauge.tables.engines import Engine, Frame, row_count, tally
 from matchgauge.tables.table import Column, Header
 
 EXAMPLES = 3
+_WORDS_FOR_MISSING = [
+    "NA",
+    "N/A",
+    "n/a",
+    "#N/A",
+    "NaN",
+    "nan",
+    "NULL",
+    "null",
+    "None",
+    "<NA>",
+    "\\N",
+]
 
 
 @dataclass(frozen=True)
@@ -54,8 +67,24 @@ def read_labels(
                 f"both {one!r} and {other!r}.\nGive each record one label. If sources reuse ids, "
                 "add a source_dataset column or name one with --source."
             )
+    _refuse_words_for_missing(engine, frame, f"{table.name}, column {label.header!r}")
     sources = sorted({name for name, *_ in found}) or [""]
     return Labels(table.name, frame.select("source", "id", "label"), sources, first, repeats)
+
+
+def _refuse_words_for_missing(engine: Engine, frame: Frame, place: str) -> None:
+    """Among numbered labels, R's NA is no label. Taken as text, it would make one large entity."""
+    label = nw.col("label")
+    is_word = label.is_in(_WORDS_FOR_MISSING)
+    for word, records in tally(engine, frame.filter(is_word), "label"):
+        [(numbered,)] = engine.rows(
+            frame.filter(~is_word).select(label.str.contains("[0-9]").all())
+        )
+        if records > 1 and numbered:
+            raise InputError(
+                f"{place}: {records:,} records have the label {word!r}. Leave it empty if they "
+                "have none, or rename it if they belong together."
+            )
 
 
 def reused_id(engine: Engine, labels: Labels) -> str | None:

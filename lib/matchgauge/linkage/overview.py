@@ -179,7 +179,7 @@ def count_rows(matrix: Confusion) -> Rows:
 
 def _quality(result: LinkageResult) -> Rows:
     matrix, beta = result.confusion, result.choice.beta
-    rows = {
+    rows: Rows = {
         "Threshold": threshold_text(result, matrix.threshold),
         "Threshold rule": result.threshold_source,
     }

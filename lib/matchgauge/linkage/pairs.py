@@ -196,11 +196,7 @@ def count_by_score(
     counts = engine.store(
         grouped.agg(nw.col("is_match").sum(), pairs=nw.len()), "Counting by score"
     )
-    if (scores := row_count(engine, counts)) > engine.capacity:
-        raise InputError(
-            f"There are {scores:,} distinct scores, and room for {engine.capacity:,}. Give a step "
-            "such as --resolution 0.001; the counts at its multiples stay exact."
-        )
+    _refuse_many_scores(engine, row_count(engine, counts))
     found = engine.arrays(counts.with_columns(nw.col("is_match").cast(nw.Int64)))
     return Sweep.from_counts(
         found["score"],
@@ -209,6 +205,21 @@ def count_by_score(
         total_matches=total_matches,
         total_pairs=total_pairs,
     )
+
+
+def check_room_for_scores(engine: Engine, pairs: PairTable) -> None:
+    """Refuse before the join a table whose first rows already have too many distinct scores."""
+    if isinstance(engine, LocalEngine) and row_count(engine, pairs.frame) > engine.capacity:
+        first = pairs.frame.select("score").head(engine.capacity * 5 // 4)
+        _refuse_many_scores(engine, row_count(engine, first.unique()))
+
+
+def _refuse_many_scores(engine: Engine, scores: int) -> None:
+    if scores > engine.capacity:
+        raise InputError(
+            f"There are more distinct scores than the {engine.capacity:,} that fit in memory. "
+            "Give a step such as --resolution 0.001; the counts at its multiples stay exact."
+        )
 
 
 def _fits(engine: Engine, rows: int) -> bool:

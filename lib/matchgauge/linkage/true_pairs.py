@@ -143,8 +143,8 @@ def _refuse_small_counts(
 def _shares_a_record(engine: Engine, system: PairTable, truth: Truth, listed: PairTable) -> bool:
     if not truth.total_matches or not engine.rows(system.frame.head(1)):
         return True
-    sample = listed.records().head(SAMPLE)
-    return bool(engine.rows(system.records().join(sample, on=["source", "id"], how="semi").head(1)))
+    true = listed.records()
+    return bool(engine.rows(system.records().join(true, on=["source", "id"], how="semi").head(1)))
 
 
 def _refuse_swapped(engine: Engine, system: PairTable, listed: PairTable) -> None:

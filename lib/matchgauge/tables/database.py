@@ -1,5 +1,6 @@
 """DuckDB, set up to stay off the network and to leave no files behind."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from tempfile import TemporaryDirectory
@@ -28,11 +29,11 @@ def connect(spill_folder: str = "") -> duckdb.DuckDBPyConnection:
 def workspace(memory: str | None = None) -> Iterator[duckdb.DuckDBPyConnection]:
     """A connection that spills to a temporary folder beyond `memory`, such as "2GB"."""
     with TemporaryDirectory(prefix="matchgauge-") as folder, connect(folder) as connection:
-        if memory is not None:
-            try:
-                connection.execute(f"SET memory_limit = {literal(memory)}")
-            except duckdb.Error as error:
-                raise InputError(f"--memory is {memory!r}; give a size such as 2GB.") from error
+        try:
+            limit = _default_memory(connection) if memory is None else str(memory)
+            connection.execute(f"SET memory_limit = {literal(limit)}")
+        except duckdb.Error as error:
+            raise InputError(f"--memory is {memory!r}; give a size such as 2GB.") from error
         try:
             yield connection
         except duckdb.OutOfMemoryException as error:
@@ -43,8 +44,19 @@ def workspace(memory: str | None = None) -> Iterator[duckdb.DuckDBPyConnection]:
             raise InputError(first_line(error)) from error  # a full disk, or damaged Parquet
 
 
+def _default_memory(connection: duckdb.DuckDBPyConnection) -> str:
+    """Half of what DuckDB would take, since the arrays fetched from it need room too."""
+    limits = [memory_limit(connection)]
+    if sys.platform != "win32":  # DuckDB knows a container's limit, but not those of ulimit
+        import resource
+
+        caps = (resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
+        limits += [cap * 2 // 3 for cap in caps if cap != resource.RLIM_INFINITY]
+    return f"{min(limits) // 2}B"
+
+
 def memory_limit(connection: duckdb.DuckDBPyConnection) -> int:
-    """In bytes. Unless it was set, it is most of what the machine or container has."""
+    """In bytes."""
     [(limit,)] = connection.sql("SELECT current_setting('memory_limit')").fetchall()
     amount, unit = limit.split()
     return int(float(amount) * 1024 ** "bKMGTPE".index(unit[0]))

@@ -45,7 +45,8 @@ class Column:
     def text(self) -> str:
         """SQL for the value as text without outer spaces, NULL if empty. The number 7.0 is "7"."""
         if self.is_fractional:
-            return f"nullif(regexp_replace({self.sql}::VARCHAR, '\\.0+$', ''), 'nan')"
+            digits = f"regexp_replace({self.sql}::VARCHAR, '\\.0+$', '')"
+            return f"CASE WHEN NOT isnan({self.sql}) THEN {digits} END"
         if self.kind.endswith(("INT", "INTEGER")):
             return f"{self.sql}::VARCHAR"
         value = f"{self.sql}::VARCHAR"
