@@ -129,7 +129,7 @@ def cases(folder: Path, size: Size) -> Iterator[Case]:
         "SciPy and scikit-learn, 10 thresholds",
         partial(peer_closure, *arrays),
         np.testing.assert_array_equal,
-        2,
+        2 if size == "large" else None,
     )
     features: dict[str, dict[str, Any]] = {
         "entities": {"truth": truth},

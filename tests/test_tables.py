@@ -51,11 +51,6 @@ def test_a_path_is_not_a_pattern(tmp_path):
     )
 
 
-def test_a_dump_has_no_header_and_no_quoting(tmp_path):
-    table = table_of(tmp_path, b'1\t"Old\n2\tNew"\n', tab_separated_columns=["id", "name"])
-    assert table.to_arrow().to_pydict() == {"id": ["1", "2"], "name": ['"Old', 'New"']}
-
-
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_other_encodings_must_be_named(tmp_path, encoding):
     content = "name,n\nŠibenik,1\n".encode(encoding)

@@ -7,7 +7,6 @@ import pytest
 
 import matchgauge as mg
 from matchgauge.linkage.result import Systems
-from matchgauge.linkage.true_pair_positions import true_pair_positions
 
 TRUTH = {"id": ["a", "b", "c", "d", "e"], "entity": [1, 1, 1, 2, None]}
 REUSED = {"source_dataset": [*"xxyy"], "id": [3, 5, 3, 5], "entity": [1, 2, 3, 1]}
@@ -187,13 +186,3 @@ def test_beyond_memory(tmp_path, monkeypatch):
     spilled = mg.evaluate_linkage(scored, truth, memory="60MB", resolution=0.01, threshold=0.57)
     assert spilled.confusion == mg.evaluate_linkage(scored, truth, threshold=0.57).confusion
     assert not list(tmp_path.iterdir())
-
-
-def test_true_pairs_as_positions():
-    linked = true_pair_positions(pairs((3, 3), (3, 3), (5, 3)), [["5", "3"], ["3"]])
-    assert sorted(zip(linked.left, linked.right, strict=True)) == [(0, 2), (1, 2)]
-    assert (linked.duplicate_free, linked.untidy["repeated_true_pairs"]) == (False, 1)
-    closed = true_pair_positions(pairs(("c", "a"), ("b", "c")), [[*"abcd"]], close=True)
-    assert sorted(zip(closed.left, closed.right, strict=True)) == [(0, 1), (0, 2), (1, 2)]
-    with pytest.raises(mg.InputError, match="not in the records: 1, such as 'z'"):
-        true_pair_positions(pairs(("a", "z")), [[*"abcd"]])

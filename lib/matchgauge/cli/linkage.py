@@ -28,10 +28,10 @@ MinRecallOption = Annotated[
 ]
 BetaOption = Annotated[float, _option("B", "Count recall B times as much as precision in F.")]
 MaxFalseOption = Annotated[
-    float | None, _option("SHARE", "For clerical review: the most of accepted pairs that is false.")
+    float | None, _option("SHARE", "For clerical review: largest false share of accepted pairs.")
 ]
 MaxMissedOption = Annotated[
-    float | None, _option("SHARE", "For clerical review: the most of true matches that is missed.")
+    float | None, _option("SHARE", "For clerical review: largest share of true matches missed.")
 ]
 SweepOption = Annotated[
     Path | None, _option("FILE", "Save every threshold's counts, as CSV or .parquet.")

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import os
 import sys
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,7 +10,11 @@ from numpy.typing import NDArray
 
 from matchgauge.errors import InputError
 from matchgauge.linkage.cluster_result import ClusterResult
+from matchgauge.linkage.cluster_tables import compare_tables
+from matchgauge.linkage.columns import Names
 from matchgauge.linkage.contingency import Contingency, Integers
+from matchgauge.tables import is_table
+from matchgauge.tables.engines import engine_for
 
 
 def evaluate_clusters(
@@ -43,21 +45,13 @@ def evaluate_clusters(
         predicted, truth = (
             {"id": s.index.to_flat_index(), "cluster": s} for s in (predicted, truth)
         )
-    if _is_table(predicted) != _is_table(truth):
+    if is_table(predicted) != is_table(truth):
         raise InputError("Give two tables with record ids, or two aligned arrays of labels.")
-    if not _is_table(truth):
+    if not is_table(truth):
         return _from_arrays(predicted, truth)
-    from matchgauge.linkage.cluster_tables import compare_tables
-    from matchgauge.linkage.columns import Names
-    from matchgauge.tables.engines import engine_for
-
     with engine_for([predicted, truth], encoding, memory) as engine:
         names = Names(id=id, source=source, entity=entity)
         return compare_tables(engine, predicted, truth, names, cluster)
-
-
-def _is_table(value: Any) -> bool:
-    return isinstance(value, str | os.PathLike | Mapping) or hasattr(type(value), "columns")
 
 
 def _from_arrays(predicted_labels: Any, true_labels: Any) -> ClusterResult:

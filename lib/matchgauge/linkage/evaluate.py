@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -31,7 +30,7 @@ from matchgauge.linkage.thresholds import Choice
 from matchgauge.linkage.true_pair_files import read_true_pairs
 from matchgauge.linkage.true_pairs import against_true_pairs
 from matchgauge.linkage.truth import Truth, against_entities
-from matchgauge.tables import Source, is_spark, source_name
+from matchgauge.tables import Source, is_table, source_name
 from matchgauge.tables.engines import Engine, LocalEngine, engine_for, local
 from matchgauge.tables.table import Header
 
@@ -152,12 +151,6 @@ def _step(resolution: float | None, threshold: float | None) -> Fraction | None:
 
 def _named_systems(pairs: Source) -> dict[str, Source] | None:
     """Several systems by name, or None if `pairs` is a single table."""
-
-    def is_table(value: Any) -> bool:
-        return isinstance(value, str | os.PathLike | Mapping) or (
-            is_spark(value) or hasattr(value, "columns")
-        )
-
     if isinstance(pairs, Mapping) and all(map(is_table, pairs.values())):
         named = {str(name): system for name, system in pairs.items()}
     elif isinstance(pairs, list | tuple):

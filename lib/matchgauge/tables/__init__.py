@@ -7,7 +7,16 @@ table.numbers(table.find(["hits"]), whole=True)
 """
 
 from matchgauge.tables.database import workspace
-from matchgauge.tables.reading import Source, is_spark, read_table, source_name
+from matchgauge.tables.reading import Source, is_spark, is_table, read_table, source_name
 from matchgauge.tables.table import Column, Table
 
-__all__ = ["Column", "Source", "Table", "is_spark", "read_table", "source_name", "workspace"]
+__all__ = [
+    "Column",
+    "Source",
+    "Table",
+    "is_spark",
+    "is_table",
+    "read_table",
+    "source_name",
+    "workspace",
+]

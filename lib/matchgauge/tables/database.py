@@ -35,13 +35,25 @@ def workspace(memory: str | None = None) -> Iterator[duckdb.DuckDBPyConnection]:
         except duckdb.Error as error:
             raise InputError(f"--memory is {memory!r}; give a size such as 2GB.") from error
         try:
-            yield connection
+            with interruptible():
+                yield connection
         except duckdb.OutOfMemoryException as error:
             raise InputError(
                 f"{first_line(error)}\nRaise --memory, or point TMPDIR at a disk with more room."
             ) from error
         except (duckdb.IOException, duckdb.InvalidInputException) as error:
             raise InputError(first_line(error)) from error  # a full disk, or damaged Parquet
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """Let Ctrl-C during a query be the KeyboardInterrupt that it is anywhere else."""
+    try:
+        yield
+    except RuntimeError as error:
+        if str(error) == "Query interrupted":
+            raise KeyboardInterrupt from None
+        raise
 
 
 def _default_memory(connection: duckdb.DuckDBPyConnection) -> str:

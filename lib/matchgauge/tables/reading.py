@@ -34,6 +34,11 @@ def source_name(source: Source, otherwise: str) -> str:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else otherwise
 
 
+def is_table(value: object) -> bool:
+    """Whether this is a path or a frame, rather than a single column."""
+    return isinstance(value, str | os.PathLike | Mapping) or hasattr(type(value), "columns")
+
+
 def is_spark(source: Source) -> bool:
     return type(source).__module__.startswith("pyspark.")
 
@@ -44,12 +49,8 @@ def read_table(
     encoding: str = "utf-8",
     name: str = "the table",
     connection: duckdb.DuckDBPyConnection | None = None,
-    tab_separated_columns: Sequence[str] | None = None,
 ) -> Table:
-    """Open a CSV, TSV, gzip, Parquet or spreadsheet file, or a frame, which messages call `name`.
-
-    `tab_separated_columns` names the columns of a dump with no header and no quoting.
-    """
+    """Open a CSV, TSV, gzip, Parquet or spreadsheet file, or a frame that is called `name`."""
     connection = connection or connect()
     if not isinstance(source, str | os.PathLike):
         frame = _arrow_table(source, name)
@@ -64,7 +65,7 @@ def read_table(
         raise InputError(f"{path} is a pipe or a device; save its content to a file first.")
     if path.suffix.lower() in _SPREADSHEETS:
         return _row_table(path, connection, partial(rows.sheet_rows, path))
-    return _text_table(path, connection, encoding, tab_separated_columns)
+    return _text_table(path, connection, encoding)
 
 
 def _typed_table(name: str, relation: duckdb.DuckDBPyRelation, headers: Sequence[str]) -> Table:
@@ -95,22 +96,18 @@ def _exact_pattern(path: Path) -> str:
     return glob.escape(str(path.absolute()))
 
 
-def _text_table(
-    path: Path, connection: duckdb.DuckDBPyConnection, encoding: str, headers: Sequence[str] | None
-) -> Table:
-    quoted = headers is None
-    separator = rows.header_separator(path, encoding) if quoted else "\t"
-    read = partial(rows.text_rows, path, encoding, separator, quoted)
-    table = _row_table(path, connection, read, headers)
+def _text_table(path: Path, connection: duckdb.DuckDBPyConnection, encoding: str) -> Table:
+    separator = rows.header_separator(path, encoding)
+    read = partial(rows.text_rows, path, encoding, separator)
+    table = _row_table(path, connection, read)
     table.decimal_comma = separator == ";"
-    if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig") and next(read(), (0,))[0] == 1:
+    if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig") and next(read())[0] == 1:
         # Every option is stated, because DuckDB's guesses skip rows that look like comments.
-        quote = literal('"' if quoted else "")
         columns = ", ".join(f"{column.sql}: 'VARCHAR'" for column in table.columns)
         table.direct = connection.sql(
             f"""FROM read_csv({literal(_exact_pattern(path))}, columns = {{{columns}}},
-                auto_detect = false, header = {quoted}, delim = {literal(separator)},
-                quote = {quote}, escape = {quote}, comment = '', strict_mode = true,
+                auto_detect = false, header = true, delim = {literal(separator)},
+                quote = '"', escape = '"', comment = '', strict_mode = true,
                 compression = '{"gzip" if rows.is_gzip(path) else "none"}',
                 max_line_size = {rows.MAX_LINE}, buffer_size = {4 * rows.MAX_LINE},
                 hive_partitioning = false)"""
@@ -119,14 +116,9 @@ def _text_table(
 
 
 def _row_table(
-    path: Path,
-    connection: duckdb.DuckDBPyConnection,
-    read: Callable[[], rows.Rows],
-    headers: Sequence[str] | None = None,
+    path: Path, connection: duckdb.DuckDBPyConnection, read: Callable[[], rows.Rows]
 ) -> Table:
-    header_rows = int(headers is None)
-    if headers is None:
-        _, headers = next(read(), (0, []))
+    _, headers = next(read(), (0, []))
     if not headers:
         raise InputError(f"{path} is empty; it needs at least a header row.")
     if len(headers) > MAX_COLUMNS:
@@ -134,7 +126,7 @@ def _row_table(
     columns = [Column(i, header.strip(), "VARCHAR") for i, header in enumerate(headers)]
 
     def body() -> rows.Rows:
-        return islice(read(), header_rows, None)
+        return islice(read(), 1, None)
 
     def load() -> duckdb.DuckDBPyRelation:
         import pyarrow as pa

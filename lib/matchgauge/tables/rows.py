@@ -30,16 +30,10 @@ def header_separator(path: Path, encoding: str) -> str:
     return widest if widths[widest] > 1 else NO_SEPARATOR
 
 
-def text_rows(path: Path, encoding: str, separator: str, quoted: bool) -> Rows:
+def text_rows(path: Path, encoding: str, separator: str) -> Rows:
     """Each row that holds anything, with the line on which it starts."""
     with _lines(path, encoding) as lines:
-        reader = csv.reader(
-            lines,
-            delimiter=separator,
-            quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-            skipinitialspace=True,
-            strict=True,
-        )
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
         start = 1
         try:
             for cells in reader:

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from matchgauge.errors import InputError
-from matchgauge.tables.database import first_line, literal
+from matchgauge.tables.database import first_line, interruptible, literal
 from matchgauge.tables.rows import Rows
 
 if TYPE_CHECKING:
@@ -117,6 +117,7 @@ class Table(Header):
     direct: duckdb.DuckDBPyRelation | None = None  # DuckDB's own scan of a regular text file
     decimal_comma: bool = False
 
+    @interruptible()
     def scan(self, query: Callable[[duckdb.DuckDBPyRelation], Answer]) -> Answer:
         """Run `query` on the lazy relation. It must fetch or store what it needs.
 
