@@ -110,6 +110,19 @@ def test_numeric_ids_become_exact_text(tmp_path):
     assert read_table(tmp_path / "t.parquet").to_arrow()["long"].to_pylist() == expected["long"]
 
 
+def test_a_parquet_folder_keeps_its_partition_columns(tmp_path):
+    pd.DataFrame({"id": [1, 1], "source": ["01", "1"]}).to_parquet(
+        tmp_path, partition_cols="source"
+    )
+    assert read_table(tmp_path).to_arrow().to_pydict() == {"id": ["1", "1"], "source": ["01", "1"]}
+
+
+def test_damaged_parquet(tmp_path):
+    content = pd.DataFrame({"id": range(100)}).to_parquet()
+    with pytest.raises(InputError, match=r"t\.parquet could not be read"):
+        table_of(tmp_path, content[:4] + b"\xff" * 96 + content[100:], "t.parquet").to_arrow()
+
+
 def test_spreadsheets(tmp_path):
     pytest.importorskip("openpyxl")
     frame = pd.DataFrame({"id": [7, "007"], "score": [0.5, "high"]})

@@ -27,8 +27,10 @@ class Names:
     entity: str | None = None
 
     def __post_init__(self) -> None:
-        if (self.left is None) != (self.right is None):
-            raise InputError("Name both id columns, with --left and --right.")
+        if (self.left or self.right) and (
+            self.left == self.right or not (self.left and self.right)
+        ):
+            raise InputError("Name two different id columns, with --left and --right.")
 
     @property
     def ids(self) -> Sequence[str]:

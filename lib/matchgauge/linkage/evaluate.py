@@ -9,6 +9,8 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from matchgauge.errors import InputError
 from matchgauge.linkage import columns
 from matchgauge.linkage.closed_sweep import closed_sweep
@@ -125,7 +127,7 @@ def evaluate_linkage(
 def _sizes(truth: Source, true_pairs: Source, records: Any, mode: Mode | None) -> tuple[int, ...]:
     if (truth is None) == (true_pairs is None):
         raise InputError("Give the truth in one way: --truth, or --true-pairs with --records.")
-    if true_pairs is not None and records is None:
+    if true_pairs is not None and (records is None or np.size(records) == 0):
         raise InputError("--true-pairs needs --records: N to deduplicate, or N,M to link.")
     if truth is not None and records is not None:
         raise InputError("--records goes with --true-pairs; --truth lists the records itself.")

@@ -41,8 +41,17 @@ def workspace(memory: str | None = None) -> Iterator[duckdb.DuckDBPyConnection]:
             raise InputError(
                 f"{first_line(error)}\nRaise --memory, or point TMPDIR at a disk with more room."
             ) from error
-        except (duckdb.IOException, duckdb.InvalidInputException) as error:
-            raise InputError(first_line(error)) from error  # a full disk, or damaged Parquet
+        except duckdb.Error as error:
+            if not is_about_a_file(error):
+                raise
+            raise InputError(
+                f"A file is damaged or the disk is full: {first_line(error)}"
+            ) from error
+
+
+def is_about_a_file(error: duckdb.Error) -> bool:
+    """As against a fault in a query. Damaged Parquet raises the base class itself."""
+    return type(error) in (duckdb.Error, duckdb.IOException, duckdb.InvalidInputException)
 
 
 @contextmanager

@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 # A path; a pandas, Polars, Arrow or DuckDB frame; or a dictionary of columns.
 Source: TypeAlias = Any
 MAX_COLUMNS = 16_384
-_SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 _BATCH_ROWS = 65_536
 
 
@@ -57,13 +56,13 @@ def read_table(
         positional = frame.rename_columns([f"c{i}" for i in range(frame.num_columns)])
         return _typed_table(name, connection.from_arrow(positional), frame.column_names)
     path = Path(source)
-    if not path.exists():
-        raise InputError(f"{path}: no such file.")
+    if not source or not path.exists():
+        raise InputError(f"{source}: no such file.")
     if path.is_dir() or path.suffix.lower() in (".parquet", ".pq"):
         return _parquet_table(path, connection)
     if not path.is_file():
         raise InputError(f"{path} is a pipe or a device; save its content to a file first.")
-    if path.suffix.lower() in _SPREADSHEETS:
+    if path.suffix.lower() in rows.SPREADSHEETS:
         return _row_table(path, connection, partial(rows.sheet_rows, path))
     return _text_table(path, connection, encoding)
 
@@ -81,7 +80,8 @@ def _parquet_table(path: Path, connection: duckdb.DuckDBPyConnection) -> Table:
     pattern = _exact_pattern(path) + ("/**/*.parquet" if path.is_dir() else "")
     try:
         relation = connection.sql(
-            f"FROM read_parquet({literal(pattern)}, hive_partitioning = false)"
+            f"FROM read_parquet({literal(pattern)}, hive_partitioning = {path.is_dir()}, "
+            "hive_types_autocast = false)"
         )
     except duckdb.Error as error:
         problem = (
@@ -173,20 +173,25 @@ def _arrow_table(frame: Source, name: str) -> pa.Table:
         return pa.table(frame.collect())
     elif hasattr(frame, "__arrow_c_stream__"):
         return pa.table(frame)
-    elif not isinstance(frame, Mapping):
-        raise InputError(f"{name} is a {type(frame).__name__}; give a path or a data frame.")
+    elif not isinstance(frame, Mapping) or not all(map(_is_column, frame.values())):
+        raise InputError(f"{name} must be a path, a data frame or a dictionary of columns.")
     columns = [(str(header), _arrow_column(values)) for header, values in frame.items()]
     if len({len(values) for _, values in columns}) != 1:
         raise InputError(f"{name} needs at least one column, and all of the same length.")
     return pa.table([values for _, values in columns], names=[header for header, _ in columns])
 
 
+def _is_column(values: object) -> bool:
+    return hasattr(values, "__len__") and not isinstance(values, str | Mapping)
+
+
 def _arrow_column(values: Any) -> pa.Array:
     import pyarrow as pa
 
     try:
-        return pa.array(values, from_pandas=True)
+        column = pa.array(values, from_pandas=True)
+        return column.cast(pa.float32()) if column.type == pa.float16() else column
     except (pa.ArrowException, OverflowError):  # numbers among text, or beyond 64 bits
         import pandas as pd
 
-        return pa.array([None if pd.isna(value) else rows.cell_text(value) for value in values])
+        return pa.array([None if pd.isna(v) is True else rows.cell_text(v) for v in values])

@@ -13,6 +13,7 @@ from matchgauge.errors import InputError
 
 Rows = Iterator[tuple[int, list[str]]]
 MAX_LINE = 2_000_000
+SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 SEPARATORS = ",;\t|"
 NO_SEPARATOR = "\x1f"  # for a single column, in which "Washington, DC" is one value
 

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from matchgauge.errors import InputError
-from matchgauge.tables.database import first_line, interruptible, literal
-from matchgauge.tables.rows import Rows
+from matchgauge.tables.database import first_line, interruptible, is_about_a_file, literal
+from matchgauge.tables.rows import SPREADSHEETS, Rows
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -102,9 +102,10 @@ class Header:
         listed = [repr(column.header[:60]) for column in self.named_columns]
         if len(listed) > _COLUMNS_LISTED:
             listed[_COLUMNS_LISTED:] = ["..."]
+        sheet = " Only the first sheet is read." * self.name.lower().endswith(SPREADSHEETS)
         return InputError(
             f"{self.name} has no {what}; its columns are {', '.join(listed)}.\n"
-            f"Name the column with {option}, or remove any title above the header."
+            f"Name the column with {option}, or remove any title above the header.{sheet}"
         )
 
 
@@ -133,7 +134,9 @@ class Table(Header):
         self.load = lambda: relation
         try:
             return query(relation)
-        except (duckdb.InvalidInputException, duckdb.IOException) as error:
+        except duckdb.Error as error:
+            if not is_about_a_file(error):
+                raise
             raise InputError(f"{self.name} could not be read: {first_line(error)}") from error
 
     def number(self, column: Column) -> str:
