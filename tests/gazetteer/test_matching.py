@@ -136,6 +136,18 @@ def test_an_unknown_country_is_refused_only_where_it_would_be_used(tmp_path):
     ]
 
 
+def test_a_gazetteer_without_countries_is_searched_whole():
+    names, gazetteer = {"name": ["Baden"], "country": ["AT"]}, {**TOWNS, "country": [""] * 6}
+    assert match_placenames(names, gazetteer).hits.tolist() == [3]
+
+
+def test_the_gazetteers_countries_may_have_any_header():
+    names = {"name": ["Baden"], "country": ["AT"]}
+    gazetteer = {"id": [1, 2], "name": ["Baden", "Baden"], "Nation": ["Austria", "Switzerland"]}
+    assert match_placenames(names, gazetteer, scope="country=nation").hits.tolist() == [1]
+    assert match_placenames(names, TOWNS, scope=["World"]).hits.tolist() == [3]
+
+
 def test_any_parent_column_scopes():
     names = {"name": ["Baden", "Baden"], "land": [3, 8]}
     assert match_placenames(names, TOWNS, scope="land=region").hits.tolist() == [1, 0]

@@ -5,9 +5,10 @@ import pytest
 
 import matchgauge as mg
 from matchgauge.bundled import DATA
-from matchgauge.gazetteer import hit_report, hit_text
+from matchgauge.gazetteer import hit_report, hit_text, panel
 from matchgauge.gazetteer.estimate import MEASURES
 from matchgauge.gazetteer.hit_counts import HitCounts, read_hits
+from matchgauge.gazetteer.sources import airport_cities
 
 EXAMPLES = DATA / "examples"
 PAINTERS = (EXAMPLES / "painters-cited.csv", "--gazetteer", EXAMPLES / "painters.csv")
@@ -87,6 +88,15 @@ def test_every_part_of_the_report_copes_with_extreme_counts(hits, method):
     plt.close("all")
 
 
+def test_the_error_that_the_caveat_quotes_is_the_measured_one(outside_data):
+    lists = {"airports": airport_cities(), "airports-US": airport_cities("US")}
+    lists |= {n: outside_data / "places" / f"{n}.csv" for n in ("dare", "lgl", "edh_located")}
+    cases = panel.run_panel(lists, ["cities500", "cities5000", "cities15000"])
+    errors = panel.precision_errors(cases).loc["all"]
+    for method, quoted in hit_text.PANEL_ERROR.items():
+        assert round(errors[method], 2) == quoted
+
+
 def test_misspelt_names_are_taken_from_the_misses():
     counts = read_hits({"hits": [0, 1, 2], "n": [300, 600, 100]}, count="n").supposing(0.1)
     rest = mg.estimate_completeness([0] * 200 + [1] * 600 + [2] * 100)
@@ -108,6 +118,7 @@ def test_names_outside_the_gazetteer_are_set_aside_in_a_note():
         ("name,hits\nAu,\n", "row 2"),
         ("hits\n1\n99999999999\n", "limit"),
         ("hits\n", "no rows"),
+        ("name,hits\nAu,1\nBerg,2\nTotal,3\n", "row 4: this is the total"),
         ("found\n1\n", "--hits"),
         ("hits,count\n0,30\n1,60\n", "--count count"),
     ],

@@ -46,6 +46,11 @@ def test_ids_decide_alone_but_only_acquit_beside_coordinates():
     assert verdicts({**names, "lat": [50, None, 0, 0, 0], "lon": [0, None, 0, 0, 0]}) == "y?nyy"
 
 
+def test_marks_for_no_value_leave_a_name_undecided():
+    assert verdicts({"name": ["Au", "Au"], "true_id": ["1", "NA"]}) == "y?"
+    assert verdicts({"name": ["Au", "Au"], "lat": ["0", "NA"], "lon": ["180", "NaN"]}) == "y?"
+
+
 def test_bounds_are_the_extremes_over_every_way_to_decide():
     truth = Truth(20, 9, 5, 11, 6, 3, radius_km=30, by_id=False)
     ways = list(product(range(3 + 1), range(2 + 1)))  # undecided unique and ambiguous names

@@ -157,5 +157,5 @@ def _deliver(
         return
     print(hit_text.outcome(counts), end="\n\n")
     print_table(hit_text.measure_rows(counts))
-    print("", *hit_text.notes(counts), hit_text.CAVEAT, "", sep="\n")
+    print("", *hit_text.notes(counts), hit_text.caveat(counts), "", sep="\n")
     print_table(hit_text.settings(counts).items())

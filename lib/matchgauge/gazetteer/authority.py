@@ -65,6 +65,9 @@ def read_authority(
     for role, limit in (("lat", 90), ("lon", 360)):
         if role in roles:
             values[role] = pa.array(degrees(table, roles[role], limit), from_pandas=True)
+    for area in AREAS.keys() & values.keys():
+        if not pc.any(pc.not_equal(values[area], "")).as_py():  # nothing to search within
+            del values[area], used[area]
     place, _ = group(values["id"])
     for role in values.keys() - {"id", "name", "asciiname", "alternates"}:
         values[role] = _filled_in(values[role], place)

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from matchgauge.errors import InputError
-from matchgauge.gazetteer.columns import AREAS, LATITUDE, LONGITUDE, NAME, degrees, optional
+from matchgauge.gazetteer.columns import AREAS, LATITUDE, LONGITUDE, NAME, degrees, optional, sparse
 from matchgauge.gazetteer.countries import area_keys
 from matchgauge.gazetteer.indices import Indices, group
 from matchgauge.gazetteer.normalise import Spelling, as_text
@@ -75,7 +75,9 @@ def read_citations(
     table = read_table(_tabular(names), encoding=encoding, name="the list of names")
     columns = _roles(table, given, parents)
     textual = [role for role in columns if role not in ("lat", "lon")]
-    read = table.to_arrow([columns[role] for role in textual])
+    read = table.to_arrow(
+        [sparse(columns[role]) if role == "true_id" else columns[role] for role in textual]
+    )
     text = dict(zip(textual, map(as_text, read.columns), strict=True))
     keys, true_ids = spelling.keys(text.pop("name")), text.pop("true_id", None)
     areas = {role: area_keys(role, values) for role, values in text.items()}

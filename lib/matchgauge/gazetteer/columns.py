@@ -18,6 +18,21 @@ LATITUDE = ("lat", "latitude")
 LONGITUDE = ("lon", "longitude", "lng", "long")
 
 
+class _Sparse(Column):
+    """A column in which the marks that R, SQL and spreadsheets write for no value are empty."""
+
+    @property
+    def text(self) -> str:
+        text = super().text
+        return (
+            f"CASE WHEN lower({text}) NOT IN ('na', 'n/a', '#n/a', 'nan', 'null') THEN {text} END"
+        )
+
+
+def sparse(column: Column) -> Column:
+    return _Sparse(column.position, column.header, column.kind)
+
+
 def optional(
     table: Table, role: str, names: tuple[str, ...], option: str, given: str | None
 ) -> Column | None:
@@ -27,6 +42,7 @@ def optional(
 
 def degrees(table: Table, column: Column, limit: int) -> NDArray[np.float64]:
     """Decimal degrees, NaN where the cell is empty."""
+    column = sparse(column)
     table.check(
         column,
         f"{column.text} IS NULL OR abs({table.number(column)}) <= {limit}",

@@ -46,14 +46,14 @@ _OTHER_NAMES = {
 }
 
 
-def area_keys(column: str, values: pa.Array) -> pa.Array:
+def area_keys(role: str, values: pa.Array) -> pa.Array:
     """The key under which each parent area is compared.
 
     A country that ISO 3166 lists becomes its two-letter code, in capitals. Anything else, such as
     a province or a former state, is compared as text under the standard spelling rules.
     """
     distinct = pc.unique(values)
-    if column == "country":
+    if role == "country":
         codes = _country_codes()
         keys = pa.array([codes.get(key, key) for key in _country_keys(distinct)], pa.string())
     else:

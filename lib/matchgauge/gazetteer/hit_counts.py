@@ -116,6 +116,11 @@ def read_hits(
         raise InputError(f"{table.name} has no rows. Give one for each name, with 0 for a miss.")
     at_most = f"{table.number(columns['hits'])} <= {MOST_HITS}"
     table.check(columns["hits"], at_most, f"a number of hits up to the limit of {MOST_HITS:,}")
+    if found[-1] == found[:-1].sum():
+        last = (str(cells[-1].as_py()).lower() for cells in table.to_arrow().columns)
+        if {"total", "sum"} & set(last):
+            place = table.place(columns["hits"], len(found) - 1)
+            raise InputError(f"{place}: this is the total of the rows above; remove the row.")
     if count:
         columns["count"] = table.require("count", [], option="--count", given=count)
         weights = table.numbers(columns["count"], whole=True)

@@ -48,7 +48,7 @@ def misspelling_table(estimate: Estimate, shares: Sequence[float]) -> pd.DataFra
 
 
 def methods_table(estimate: Estimate) -> pd.DataFrame:
-    fits = {
+    fits: dict[str, Estimate] = {
         method: estimate_from_histogram(estimate.histogram, method=method) for method in METHODS
     }
     return _headlines(fits).rename_axis("method")

@@ -6,10 +6,8 @@ from matchgauge.formatting import readable
 from matchgauge.gazetteer.estimate import MEASURES, Estimate
 from matchgauge.gazetteer.hit_counts import HitCounts
 
-CAVEAT = (
-    "The intervals cover sampling error only. Misspelt names and other departures from the model"
-    " add to it; docs/estimator.md gives the error measured on real lists."
-)
+# The mean absolute error in precision on the panel of docs/estimator.md; a test measures it again.
+PANEL_ERROR = {"likelihood": 0.07, "paper": 0.15}
 _METHODS = {
     "likelihood": "likelihood fit with a smooth real distribution",
     "paper": "root-finding, as in Doerr and Papagelis (2007)",
@@ -43,6 +41,13 @@ def conclusion(estimate: Estimate) -> str:
             f" {estimate.completeness:.1%} of the names ({low:.1%} to {high:.1%})."
         )
     return " ".join(sentences)
+
+
+def caveat(counts: HitCounts) -> str:
+    return (
+        "The intervals cover sampling error only. On real lists with known answers, this method's"
+        f" precision was off by {PANEL_ERROR[counts.method]} on average."
+    )
 
 
 def settings(counts: HitCounts) -> dict[str, str]:

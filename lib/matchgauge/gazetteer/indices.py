@@ -33,7 +33,7 @@ def distinct(values: Indices) -> Indices:
 
 def ranges(starts: Indices, lengths: Indices) -> Indices:
     """The concatenation of range(start, start + length) for each start and length."""
-    shift = np.repeat(starts - (lengths.cumsum() - lengths), lengths)
+    shift: Indices = np.repeat(starts - (lengths.cumsum() - lengths), lengths)
     return shift + np.arange(len(shift))
 
 

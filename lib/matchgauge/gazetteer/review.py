@@ -16,7 +16,8 @@ from matchgauge.gazetteer.sources import Gazetteer
 from matchgauge.gazetteer.truth import has_truth, judge
 
 STATUSES = ("not found", "unique", "ambiguous")
-MOST_CANDIDATES = 100  # more would not fit in a spreadsheet's cell
+MOST_IDS = 100
+MOST_DESCRIBED = 20
 MOST_NEAR = 5
 
 
@@ -24,14 +25,13 @@ def review_table(matches: Matches, radius_km: float) -> pd.DataFrame:
     """Every input row, in order and with its own columns as text, then columns named match_*."""
     gazetteer, queries = matches.gazetteer, matches.queries
     _, one_name_each = group(queries.query_of_name)
-    name, row = matches.candidates(one_name_each, MOST_CANDIDATES)
-    query = queries.query_of_name[name]
-    near_query, near_row = near_places(matches, MOST_NEAR)
-    per_query = {
-        "ids": _lists(query, as_text(gazetteer.places["id"].take(row)), len(queries), "|"),
-        "places": _lists(query, _described(gazetteer, row), len(queries), " | "),
-        "near": _lists(near_query, _described(gazetteer, near_row), len(queries), " | "),
-    }
+    name, row = matches.candidates(one_name_each, MOST_IDS)
+    ids = as_text(gazetteer.places["id"].take(row))
+    per_query = {"ids": _lists(queries.query_of_name[name], ids, len(queries), "|")}
+    name, row = matches.candidates(one_name_each, MOST_DESCRIBED)
+    listed = {"places": (queries.query_of_name[name], row), "near": near_places(matches, MOST_NEAR)}
+    for key, (query, row) in listed.items():
+        per_query[key] = _lists(query, _described(gazetteer, row), len(queries), " | ")
     per_name = {key: values.take(queries.query_of_name) for key, values in per_query.items()}
     unique = matches.hits == 1
     only_row = np.zeros(len(unique), np.int64)

@@ -16,20 +16,20 @@ from matchgauge.gazetteer.indices import Indices, group, positions
 from matchgauge.gazetteer.sources import Gazetteer
 
 Scope = dict[str, str]  # a parent column of the names -> the gazetteer's column for it
+_KEYWORDS = (("country", "country"), ("world", "world"))
 _ANYWHERE, _NOWHERE = -2, -1  # no area given; an area in which the gazetteer has no place
 
 
 def named_parents(scope: str | Sequence[str]) -> Scope:
     """The columns that a scope names: "state", "state=admin1", or several with commas between."""
-    terms = scope.split(",") if isinstance(scope, str) else scope
-    pairs = [[side.strip() for side in term.split("=", 1)] for term in terms]
-    named = {_role(pair[0]): _role(pair[-1]) for pair in pairs}
-    return {ours: theirs for ours, theirs in named.items() if ours not in ("country", "world")}
+    return {ours: theirs for ours, theirs in _pairs(scope) if (ours, theirs) not in _KEYWORDS}
 
 
 def resolve_scope(scope: str | Sequence[str], names: Citations, gazetteer: Gazetteer) -> Scope:
     """The parent columns to search within. The country is always one, if both sides have it."""
-    if isinstance(scope, str) and _role(scope) == "world":
+    if ("world", "world") in _pairs(scope):
+        if len(_pairs(scope)) > 1:
+            raise InputError("--scope world searches everywhere, so it takes no columns beside it.")
         return {}
     available = {_role(column): column for column in gazetteer.parent_columns}
     shared = [area for area in AREAS if area in names.areas and area in available]
@@ -47,6 +47,12 @@ def resolve_scope(scope: str | Sequence[str], names: Citations, gazetteer: Gazet
             )
     country = {"country": "country"} if "country" in shared else {}
     return country | {ours: available[theirs] for ours, theirs in named.items()}
+
+
+def _pairs(scope: str | Sequence[str]) -> list[tuple[str, str]]:
+    terms = scope.split(",") if isinstance(scope, str) else scope
+    sides = [term.split("=", 1) for term in terms if term.strip()]
+    return [(_role(side[0]), _role(side[-1])) for side in sides]
 
 
 def _role(header: str) -> str:
@@ -101,13 +107,13 @@ class Queries:
 def plan_queries(names: Citations, gazetteer: Gazetteer, scope: Scope) -> Queries:
     areas = np.empty((len(scope), len(names)), np.int64)
     for number, (ours, theirs) in enumerate(scope.items()):
-        known, _ = gazetteer.areas(theirs)
+        known, _ = gazetteer.areas(theirs, ours)
         given = np.asarray(pc.not_equal(names.areas[ours], ""))
         areas[number] = np.where(given, positions(names.areas[ours], known), _ANYWHERE)
         _check_areas(names, gazetteer, ours, theirs, areas[number])
     key, first_of_key = group(names.keys)
     query, first = group(key, *areas)
-    of_rows = [gazetteer.areas(theirs)[1] for theirs in scope.values()]
+    of_rows = [gazetteer.areas(theirs, ours)[1] for ours, theirs in scope.items()]
     return Queries(names.keys.take(first_of_key), query, key[first], areas[:, first], of_rows)
 
 

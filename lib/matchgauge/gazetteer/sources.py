@@ -25,6 +25,7 @@ from matchgauge.tables import Source, source_name
 if TYPE_CHECKING:
     import pandas as pd
 
+_Areas = tuple[pa.Array, NDArray[np.int32]]
 _CLASS_COLUMNS = ("feature_class", "feature_code")
 _NAMES_AT_ONCE = 1 << 20
 
@@ -41,7 +42,7 @@ class Gazetteer:
     keys: pa.ChunkedArray
     row_of_key: NDArray[np.int32]
     first_row: Indices | None  # of each row's place, where some id has several rows
-    _areas: dict[str, tuple[pa.Array, NDArray[np.int32]]] = field(default_factory=dict)
+    _areas: dict[tuple[str, str], _Areas] = field(default_factory=dict)
 
     def __len__(self) -> int:
         """The number of distinct places."""
@@ -54,14 +55,13 @@ class Gazetteer:
     def parent_columns(self) -> list[str]:
         return [c for c in self.places.column_names if c not in ("id", "name", "lat", "lon")]
 
-    def areas(self, column: str) -> tuple[pa.Array, NDArray[np.int32]]:
+    def areas(self, column: str, role: str) -> _Areas:
         """The keys of the areas in a parent column, and each row's position among them."""
-        if column not in self._areas:
+        if (column, role) not in self._areas:
             values = pc.unique(self.places[column])
-            keys = area_keys(column, values)
-            area = positions(keys, keys).astype(np.int32)
-            self._areas[column] = keys, area[np.asarray(pc.index_in(self.places[column], values))]
-        return self._areas[column]
+            keys, value = area_keys(role, values), pc.index_in(self.places[column], values)
+            self._areas[column, role] = keys, positions(keys, keys).astype(np.int32)[value]
+        return self._areas[column, role]
 
     def blocks(self) -> Iterator[tuple[pa.ChunkedArray, NDArray[np.int32]]]:
         """The keys and their rows, in pieces that bound the memory a search needs."""
@@ -148,12 +148,13 @@ def _index(
             spent = {"asciiname", "alternates", *_CLASS_COLUMNS}
             places.append(block.select([c for c in block.column_names if c not in spent]))
             count += len(block)
-    if not places:
+    if not places and classes:
         raise InputError(
-            f"{name} has no places"
-            + f" of the classes {', '.join(classes)}. The bundled sets have only the class P."
-            * bool(classes)
+            f"{name} has no places in the classes {', '.join(classes)}."
+            " GeoNames dumps have classes and codes; the bundled sets have only the class P."
         )
+    if not places:
+        raise InputError(f"{name} has no places.")
     table = pa.concat_tables(places)
     return Gazetteer(
         name,
