@@ -19,8 +19,9 @@ def print_tables(samples: pd.DataFrame, repeats: int) -> None:
     cells = simulation.scores(samples)
     print_markdown("By tail", simulation.summary_by_tail(cells), 2)
     print_markdown("Precision by completeness", simulation.summary_by_completeness(samples))
-    widths = cells.width.groupby(["measure", "names", "completeness"], sort=False).mean()
-    print_markdown("Mean width", widths.unstack(sort=False).rename(columns=str))
+    widths = cells.width.groupby(["measure", "names", "completeness"]).mean()
+    widths = widths.drop("semantic_inconsistency")  # the same as precision's
+    print_markdown("Mean width", widths.unstack().rename(columns=str))
 
     ratios = cells.query("completeness >= 0.65 and measure in ['completeness', 'precision']")
     too_high = ratios.loc[ratios.rmse_ratio > HIGHEST_RATIO, ["rmse_ratio"]]

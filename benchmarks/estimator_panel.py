@@ -25,6 +25,10 @@ def print_tables(places: Path) -> None:
     print_markdown("Every case", cases)
     shorter = panel.precision_errors(panel.run_panel(lists, GAZETTEERS, trials=10))
     print_markdown("The paper's smoothing with 10 trials", shorter.filter(like="paper").tail(1))
+    countries = {code: airport_cities(code) for code in ("AU", "BR", "CA", "DE", "FR", "MX")}
+    print_markdown(
+        "Airports by country", panel.precision_errors(panel.run_panel(countries, GAZETTEERS))
+    )
 
     found = {
         name: panel.found_by_namesakes(mg.match_placenames(names, scope="world", merge=False))

@@ -9,6 +9,8 @@ def print_markdown(title: str, table: pd.DataFrame, digits: int = 3) -> None:
             return "none" if pd.isna(cell) else f"{cell:.{digits}f}"
         return f"{cell:,}" if isinstance(cell, int) else str(cell)
 
-    flat = table.rename(index=text if table.index.dtype == int else str).reset_index()
+    flat = table.rename(
+        index=lambda label: f"{label:,}" if isinstance(label, int) else str(label)
+    ).reset_index()
     rows = [flat.columns, ["---"] * flat.shape[1], *flat.itertuples(index=False)]
     print(f"{title}\n", *(f"| {' | '.join(map(text, row))} |" for row in rows), "", sep="\n")
