@@ -57,6 +57,12 @@ def test_matches_file_has_every_row_with_its_own_columns(matchgauge, tmp_path):
     assert again["match2_status"][0] == "not found"
 
 
+def test_repeated_headers_keep_their_values(tmp_path):
+    (tmp_path / "names.csv").write_text("name,note,note\nEl Greco,a,b\n")
+    rows = mg.match_placenames(tmp_path / "names.csv", PAINTERS[2]).to_frame()
+    assert (rows["note"][0], rows["note (2)"][0]) == ("a", "b")
+
+
 def test_report_compares_four_runs_and_holds_no_names(matchgauge, tmp_path):
     names = tmp_path / "names.csv"
     names.write_text("name,<b>$x$\nGyor,HU\nSecretville,HU\nBaden,AT\nWindhoek,NA\nNeustadt,\n")

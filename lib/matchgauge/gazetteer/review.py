@@ -1,5 +1,6 @@
 """The input rows with what each one matched, for a person to go through."""
 
+from collections import Counter
 from itertools import count
 
 import numpy as np
@@ -52,6 +53,7 @@ def review_table(matches: Matches, radius_km: float) -> pd.DataFrame:
         **{key: values.take(spread) for key, values in per_name.items()},
     }
     table = matches.names.table.to_arrow()
+    table = table.rename_columns(_numbered_repeats(table.column_names))
     # A reviewed file can be matched again; the columns of the earlier run are then the user's.
     prefixes = (f"match{number if number > 1 else ''}_" for number in count(1))
     prefix = next(p for p in prefixes if not {p + key for key in added} & {*table.column_names})
@@ -59,6 +61,16 @@ def review_table(matches: Matches, radius_km: float) -> pd.DataFrame:
         table = table.append_column(prefix + key, values)
     frame: pd.DataFrame = table.to_pandas()
     return frame
+
+
+def _numbered_repeats(headers: list[str]) -> list[str]:
+    """Parquet takes each header once, so a second "note" becomes "note (2)"."""
+    seen: Counter[str] = Counter()
+    numbered = []
+    for header in headers:
+        seen[header] += 1
+        numbered.append(header if seen[header] == 1 else f"{header} ({seen[header]})")
+    return numbered
 
 
 def _described(gazetteer: Gazetteer, rows: Indices) -> pa.Array:
