@@ -7,7 +7,7 @@ dependencies:
   - python>=3.11
   - pip
   - anyascii>=0.3
-  - python-duckdb>=1.4
+  - python-duckdb>=1.5
   - hypothesis>=6.120
   - ipykernel>=6.30
   - ipython>=8.30
@@ -19,7 +19,7 @@ dependencies:
   - matplotlib-base>=3.10
   - mdit-py-plugins>=0.4
   - msgspec>=0.19
-  - narwhals>=2.10
+  - narwhals>=2.27
   - nbformat>=5.10
   - nbval>=0.11,<0.12
   - nh3>=0.3
