@@ -13,7 +13,7 @@ from harness import MATCHGAUGE, Case, Size, run_process
 
 import matchgauge as mg
 from matchgauge.linkage.spaces import pair_count
-from matchgauge.linkage.synthetic import MDC_MODEL, MDC_RECORDS, mdc_like
+from matchgauge.linkage.studies.synthetic import MDC_MODEL, MDC_RECORDS, mdc_like
 
 RECORDS = {"small": 1_000, "usual": MDC_RECORDS, "large": 554_000}  # ten times the pairs
 SPLINK_SAMPLE = 10_000

@@ -6,7 +6,7 @@ import math
 import pandas as pd
 from markdown_tables import print_markdown
 
-from matchgauge.gazetteer import simulation
+from matchgauge.gazetteer.studies import simulation
 
 SIZES = (300, 1_000, 10_000, 100_000)
 COMPLETENESSES = (0.05, 0.15, 0.3, 0.5, 0.65, 0.8, 0.95)

@@ -8,8 +8,8 @@ import pandas as pd
 from markdown_tables import print_markdown
 
 import matchgauge as mg
-from matchgauge.gazetteer import panel
-from matchgauge.gazetteer.sources import airport_cities
+from matchgauge.gazetteer.names.sources import airport_cities
+from matchgauge.gazetteer.studies import panel
 
 GAZETTEERS = ("cities500", "cities5000", "cities15000")
 # Counties and the like, and abbreviations such as "N.L.". States and rivers have no such mark.

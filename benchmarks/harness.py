@@ -11,7 +11,7 @@ from typing import Any, Literal
 Size = Literal["small", "usual", "large"]
 SIZES: tuple[Size, ...] = ("small", "usual", "large")
 MATCHGAUGE = (sys.executable, "-m", "matchgauge")
-_ENOUGH_SECONDS = 3.0
+_ENOUGH_SECONDS = 2.0
 _MOST_REPEATS = 200
 
 

@@ -18,6 +18,7 @@ from harness import SIZES, Case, best_time, timed
 NAMES = sorted(
     path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*.py")
 )
+LONG_SECONDS = 15
 COLUMNS = ("work", "ours", "peak memory", "peer", "peer's time", "ratio", "target")
 
 
@@ -52,13 +53,13 @@ def duration(seconds: float) -> str:
 
 
 def measure(case: Case) -> list[str]:
-    # The first run also fills the caches of compiled code, so it gives the memory but not the time.
-    peak, answer = with_peak_memory(case.ours)
+    first, (peak, answer) = timed(lambda: with_peak_memory(case.ours))
     if case.peer:
         peer_first, peer_answer = timed(case.peer)
         if case.agree:
             case.agree(answer, peer_answer)
-    ours = best_time(case.ours, timed(case.ours)[0])
+    # The first run was watched, and may have filled caches; in a long one neither shows.
+    ours = first if first > LONG_SECONDS else best_time(case.ours, timed(case.ours)[0])
     row = [case.work, duration(ours), f"{peak / 1e6:,.0f} MB" if peak >= 1e6 else "< 1 MB"]
     if not case.peer:
         return [*row, "", "", "", ""]

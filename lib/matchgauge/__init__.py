@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from matchgauge.errors import InputError as InputError
     from matchgauge.gazetteer.estimate import estimate_completeness as estimate_completeness
-    from matchgauge.gazetteer.matching import match_placenames as match_placenames
-    from matchgauge.linkage.allpairs import evaluate_all_pairs as evaluate_all_pairs
+    from matchgauge.gazetteer.names.matching import match_placenames as match_placenames
+    from matchgauge.gazetteer.names.sources import load_gazetteer as load_gazetteer
+    from matchgauge.gazetteer.names.truth import measure_truth as measure_truth
+    from matchgauge.linkage.allpairs.evaluate import evaluate_all_pairs as evaluate_all_pairs
     from matchgauge.linkage.clusters import evaluate_clusters as evaluate_clusters
     from matchgauge.linkage.confusion import Confusion as Confusion
     from matchgauge.linkage.evaluate import evaluate_linkage as evaluate_linkage
@@ -30,8 +32,10 @@ _MODULE_OF = {
     "sweep": "linkage.sweep",
     "evaluate_linkage": "linkage.evaluate",
     "evaluate_clusters": "linkage.clusters",
-    "evaluate_all_pairs": "linkage.allpairs",
-    "match_placenames": "gazetteer.matching",
+    "evaluate_all_pairs": "linkage.allpairs.evaluate",
+    "load_gazetteer": "gazetteer.names.sources",
+    "measure_truth": "gazetteer.names.truth",
+    "match_placenames": "gazetteer.names.matching",
     "estimate_completeness": "gazetteer.estimate",
     "write_report": "research.data_report",
     "load_result": "saved",

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import matchgauge as mg
-from matchgauge.gazetteer import panel, simulation
-from matchgauge.gazetteer.sources import airport_cities
+from matchgauge.gazetteer.names.sources import airport_cities
+from matchgauge.gazetteer.studies import panel, simulation
 
 
 @pytest.fixture(scope="module")

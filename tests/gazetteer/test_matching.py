@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
 
 from matchgauge import InputError, match_placenames
-from matchgauge.gazetteer import sources
-from matchgauge.gazetteer.authority import AuthorityColumns
-from matchgauge.gazetteer.normalise import Spelling
-from matchgauge.gazetteer.sources import load_gazetteer
+from matchgauge.gazetteer.names import sources
+from matchgauge.gazetteer.names.authority import AuthorityColumns
+from matchgauge.gazetteer.names.normalise import Spelling
+from matchgauge.gazetteer.names.sources import load_gazetteer
 
 TOWNS = {
     "id": ["1", "2", "3", "4", "5", "6"],

@@ -5,10 +5,11 @@ import pytest
 
 import matchgauge as mg
 from matchgauge.bundled import DATA
-from matchgauge.gazetteer import hit_report, hit_text, panel
 from matchgauge.gazetteer.estimate import MEASURES
-from matchgauge.gazetteer.hit_counts import HitCounts, read_hits
-from matchgauge.gazetteer.sources import airport_cities
+from matchgauge.gazetteer.names.sources import airport_cities
+from matchgauge.gazetteer.results import hit_report, hit_text
+from matchgauge.gazetteer.results.hit_counts import HitCounts, read_hits
+from matchgauge.gazetteer.studies import panel
 
 EXAMPLES = DATA / "examples"
 PAINTERS = (EXAMPLES / "painters-cited.csv", "--gazetteer", EXAMPLES / "painters.csv")

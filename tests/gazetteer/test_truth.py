@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 from matchgauge import InputError, match_placenames
-from matchgauge.gazetteer import truth as truth_module
-from matchgauge.gazetteer.measured import Truth
-from matchgauge.gazetteer.sources import airport_cities
-from matchgauge.gazetteer.truth import great_circle_km, judge, measure_truth
+from matchgauge.gazetteer.names import truth as truth_module
+from matchgauge.gazetteer.names.sources import airport_cities
+from matchgauge.gazetteer.names.truth import great_circle_km, judge, measure_truth
+from matchgauge.gazetteer.results.measured import Truth
 
 PLACES = {
     "id": ["1", "2", "3", "4,a"],

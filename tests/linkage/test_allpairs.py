@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 from rapidfuzz.distance import JaroWinkler
 
 import matchgauge as mg
-from matchgauge.linkage import agreements, counting, small_jobs, tiles
-from matchgauge.linkage.candidates import candidate_pairs, pair_weights
-from matchgauge.linkage.mdc import deduplicate
-from matchgauge.linkage.model import Field, Model
-from matchgauge.linkage.synthetic import mdc_like
+from matchgauge.linkage.allpairs import agreements, counting, small_jobs, tiles
+from matchgauge.linkage.allpairs.candidates import candidate_pairs, pair_weights
+from matchgauge.linkage.allpairs.model import Field, Model
+from matchgauge.linkage.studies.mdc import deduplicate
+from matchgauge.linkage.studies.synthetic import mdc_like
 
 BOUNDS = {
     "exact": [1.0],

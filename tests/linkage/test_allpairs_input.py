@@ -16,11 +16,11 @@ from rapidfuzz.distance import Levenshtein
 
 import matchgauge as mg
 from matchgauge.bundled import DATA
-from matchgauge.linkage.candidates import pair_weights
-from matchgauge.linkage.model import Field, Model, load_model
-from matchgauge.linkage.small_jobs import MOST_RECORDS
-from matchgauge.linkage.synthetic import MDC_MODEL, mdc_like
-from matchgauge.linkage.threads import on_threads
+from matchgauge.linkage.allpairs.candidates import pair_weights
+from matchgauge.linkage.allpairs.model import Field, Model, load_model
+from matchgauge.linkage.allpairs.small_jobs import MOST_RECORDS
+from matchgauge.linkage.allpairs.threads import on_threads
+from matchgauge.linkage.studies.synthetic import MDC_MODEL, mdc_like
 
 PEOPLE, MODEL = DATA / "examples/people.csv", DATA / "examples/people-model.toml"
 

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 import matchgauge as mg
-from matchgauge.linkage.removed_pairs import removed, weight_profile
+from matchgauge.linkage.studies.removed_pairs import removed, weight_profile
 
 
 def test_the_profile_of_the_removed_pairs_is_that_of_their_list():

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 from scipy.stats import truncnorm
 
 from matchgauge import Confusion, InputError, sweep
-from matchgauge.linkage.mdc import largest_gaps
-from matchgauge.linkage.simulated_space import blocked_space, simulated_full_space
+from matchgauge.linkage.studies.mdc import largest_gaps
+from matchgauge.linkage.studies.simulated_space import blocked_space, simulated_full_space
 
 SCORED = sweep([20, 5, -12.3], [1, 0, 0], total_matches=34, total_pairs=15_349_359_655)
 

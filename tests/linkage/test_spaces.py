@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from matchgauge import Confusion, InputError
-from matchgauge.linkage import spaces, worked_examples
-from matchgauge.linkage.worked_examples import Linkage, PairGrid
+from matchgauge.linkage import spaces
+from matchgauge.linkage.studies import worked_examples
+from matchgauge.linkage.studies.worked_examples import Linkage, PairGrid
 
 
 @given(st.lists(st.integers(0, 8), max_size=5))

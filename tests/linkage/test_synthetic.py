@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
 
-from matchgauge.linkage import mdc
-from matchgauge.linkage.made_up_text import mistyped
-from matchgauge.linkage.synthetic import ERROR_RATES, mdc_like
+from matchgauge.linkage.studies import mdc
+from matchgauge.linkage.studies.made_up_text import mistyped
+from matchgauge.linkage.studies.synthetic import ERROR_RATES, mdc_like
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,7 @@ import math
 import pytest
 
 from matchgauge import InputError, sweep
-from matchgauge.linkage.mdc import decision_counts
+from matchgauge.linkage.studies.mdc import decision_counts
 from matchgauge.linkage.weights import DECISIONS, decide, match_weight
 
 

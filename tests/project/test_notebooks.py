@@ -66,7 +66,9 @@ def test_a_slightly_changed_formula_fails_a_table(tmp_path):
 
 def test_a_change_that_only_a_figure_shows_fails_it(tmp_path):
     old = "ax.plot(sizes, values,"
-    done = nbval_after_changing(tmp_path, "paper_figures.py", old, f"{old[:-1]} * 0.999999,")
+    done = nbval_after_changing(
+        tmp_path, "studies/paper_figures.py", old, f"{old[:-1]} * 0.999999,"
+    )
     assert done.returncode == 1
     assert "accuracy-and-file-size.data" in done.stdout
     assert "1 failed" in done.stdout

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from matchgauge.cli import linkage
-from matchgauge.cli.common import EncodingOption, JsonOption, ReportOption
+from matchgauge.cli.common import EncodingOption, JsonOption, ReportOption, check_outputs
 
 commands = typer.Typer()
 
@@ -66,8 +66,8 @@ def allpairs(
         "true_pairs_header": true_pairs_header,
     }
     inputs = [path for path in (records, second, model, true_pairs) if path]
-    linkage.check_outputs(inputs, report, sweep)
-    from matchgauge.linkage.allpairs import evaluate_all_pairs
+    check_outputs(inputs, report, sweep)
+    from matchgauge.linkage.allpairs.evaluate import evaluate_all_pairs
 
     result = evaluate_all_pairs(
         records,

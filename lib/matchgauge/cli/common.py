@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from matchgauge.errors import InputError
 from matchgauge.formatting import readable
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
@@ -13,6 +14,21 @@ ReportOption = Annotated[
     Path | None, typer.Option(metavar="FILE.html", help="Write a report as one HTML file.")
 ]
 EncodingOption = Annotated[str, typer.Option(help="Text encoding of the input files.")]
+
+
+def check_outputs(inputs: Sequence[Path], report: Path | None, *tables: Path | None) -> None:
+    """Refuse, before the work starts, outputs that could not be written."""
+    from matchgauge.outputs import check_destination
+
+    paths = [path.resolve() for path in (report, *tables) if path]
+    if len(set(paths)) < len(paths):
+        raise InputError("Two outputs have the same name; give each its own.")
+    for path in filter(None, tables):
+        check_destination(path, inputs)
+    if report:
+        from matchgauge.research.data_report import check_report_path
+
+        check_report_path(report, inputs)
 
 
 def print_json(value: Any) -> None:

@@ -7,7 +7,13 @@ from typing import Annotated, Any
 
 import typer
 
-from matchgauge.cli.common import EncodingOption, JsonOption, ReportOption, print_json
+from matchgauge.cli.common import (
+    EncodingOption,
+    JsonOption,
+    ReportOption,
+    check_outputs,
+    print_json,
+)
 from matchgauge.errors import InputError
 
 commands = typer.Typer()
@@ -49,21 +55,6 @@ HeaderOption = Annotated[
 ]
 
 
-def check_outputs(inputs: Sequence[Path], report: Path | None, *tables: Path | None) -> None:
-    """Refuse, before the work starts, outputs that could not be written."""
-    from matchgauge.outputs import check_destination
-
-    paths = [path.resolve() for path in (report, *tables) if path]
-    if len(set(paths)) < len(paths):
-        raise InputError("Two outputs have the same name; give each its own.")
-    for path in filter(None, tables):
-        check_destination(path, inputs)
-    if report:
-        from matchgauge.research.data_report import check_report_path
-
-        check_report_path(report, inputs)
-
-
 def deliver(
     result: Any,
     *,
@@ -75,7 +66,7 @@ def deliver(
     errors: Path | None = None,
 ) -> None:
     """Write the files that were asked for, then print the result."""
-    from matchgauge.linkage.result import Systems
+    from matchgauge.linkage.results.result import Systems
     from matchgauge.outputs import write_table
 
     if sweep:

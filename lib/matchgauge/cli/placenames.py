@@ -6,11 +6,17 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from matchgauge.cli.common import EncodingOption, JsonOption, ReportOption, print_json, print_table
-from matchgauge.cli.linkage import check_outputs
+from matchgauge.cli.common import (
+    EncodingOption,
+    JsonOption,
+    ReportOption,
+    check_outputs,
+    print_json,
+    print_table,
+)
 
 if TYPE_CHECKING:
-    from matchgauge.gazetteer.hit_counts import HitCounts
+    from matchgauge.gazetteer.results.hit_counts import HitCounts
 
 commands = typer.Typer()
 
@@ -91,11 +97,11 @@ def placenames(
     ] = None,
 ) -> None:
     """Match placenames, and estimate how many unique matches are right."""
-    from matchgauge.gazetteer.authority import AuthorityColumns
-    from matchgauge.gazetteer.citations import NameColumns
-    from matchgauge.gazetteer.matching import match_placenames
-    from matchgauge.gazetteer.normalise import Spelling
-    from matchgauge.gazetteer.summary import summarise
+    from matchgauge.gazetteer.names.authority import AuthorityColumns
+    from matchgauge.gazetteer.names.citations import NameColumns
+    from matchgauge.gazetteer.names.matching import match_placenames
+    from matchgauge.gazetteer.names.normalise import Spelling
+    from matchgauge.gazetteer.results.summary import summarise
     from matchgauge.outputs import write_table
 
     inputs = [path for path in (names, Path(gazetteer)) if path.exists()]
@@ -136,7 +142,7 @@ def completeness(
     encoding: EncodingOption = "utf-8",
 ) -> None:
     """Estimate the same from the hit counts of any matcher."""
-    from matchgauge.gazetteer.hit_counts import read_hits
+    from matchgauge.gazetteer.results.hit_counts import read_hits
 
     check_outputs([table], report)
     counts = read_hits(table, hits=hits, count=count, method=method, encoding=encoding)
@@ -146,7 +152,7 @@ def completeness(
 def _deliver(
     counts: "HitCounts", inputs: Sequence[Path], report: Path | None, as_json: bool
 ) -> None:
-    from matchgauge.gazetteer import hit_text
+    from matchgauge.gazetteer.results import hit_text
 
     if report:
         from matchgauge.research.data_report import write_report

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from matchgauge.errors import InputError
-from matchgauge.linkage.cluster_result import ClusterResult
-from matchgauge.linkage.cluster_tables import compare_tables
-from matchgauge.linkage.columns import Names
 from matchgauge.linkage.contingency import Contingency, Integers
+from matchgauge.linkage.queries.cluster_tables import compare_tables
+from matchgauge.linkage.queries.columns import Names
+from matchgauge.linkage.results.cluster_result import ClusterResult
 from matchgauge.tables import is_table
 from matchgauge.tables.engines import engine_for
 

@@ -12,13 +12,14 @@ from typing import Any
 import numpy as np
 
 from matchgauge.errors import InputError
-from matchgauge.linkage import columns
-from matchgauge.linkage.closed_sweep import closed_sweep
-from matchgauge.linkage.columns import Names
+from matchgauge.linkage.allpairs.true_pair_files import read_true_pairs
 from matchgauge.linkage.confusion import whole_count
-from matchgauge.linkage.labels import read_labels
-from matchgauge.linkage.mistakes import list_mistakes
-from matchgauge.linkage.pairs import (
+from matchgauge.linkage.queries import columns
+from matchgauge.linkage.queries.closed_sweep import closed_sweep
+from matchgauge.linkage.queries.columns import Names
+from matchgauge.linkage.queries.labels import read_labels
+from matchgauge.linkage.queries.mistakes import list_mistakes
+from matchgauge.linkage.queries.pairs import (
     Located,
     PairTable,
     check_room_for_scores,
@@ -26,12 +27,11 @@ from matchgauge.linkage.pairs import (
     distinct_pairs,
     rounded_down,
 )
-from matchgauge.linkage.result import LinkageResult, Systems
+from matchgauge.linkage.queries.true_pairs import against_true_pairs
+from matchgauge.linkage.queries.truth import Truth, against_entities
+from matchgauge.linkage.results.result import LinkageResult, Systems
 from matchgauge.linkage.spaces import Mode, pair_count
 from matchgauge.linkage.thresholds import Choice
-from matchgauge.linkage.true_pair_files import read_true_pairs
-from matchgauge.linkage.true_pairs import against_true_pairs
-from matchgauge.linkage.truth import Truth, against_entities
 from matchgauge.tables import Source, is_table, source_name
 from matchgauge.tables.engines import Engine, LocalEngine, engine_for, local
 from matchgauge.tables.table import Header

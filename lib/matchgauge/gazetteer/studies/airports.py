@@ -6,13 +6,13 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from matchgauge.gazetteer.geonames import PACKAGED
-from matchgauge.gazetteer.matching import Matches, match_placenames
+from matchgauge.gazetteer.names.geonames import PACKAGED
+from matchgauge.gazetteer.names.matching import Matches, match_placenames
+from matchgauge.gazetteer.names.truth import measure_truth
 from matchgauge.gazetteer.removal import Seed, removal_experiment
 from matchgauge.gazetteer.studies.four_runs import Histograms
 from matchgauge.gazetteer.studies.published import RUNS, frame_of, measures_row
 from matchgauge.gazetteer.thinning import Measures, measures_of_shares
-from matchgauge.gazetteer.truth import measure_truth
 
 Runs = Mapping[str, Matches]
 

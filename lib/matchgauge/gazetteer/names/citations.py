@@ -1,0 +1,152 @@
+"""A user's list of placenames: read, normalised, and with repeated citations merged."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from matchgauge.errors import InputError
+from matchgauge.gazetteer.names.columns import (
+    AREAS,
+    LATITUDE,
+    LONGITUDE,
+    NAME,
+    degrees,
+    optional,
+    sparse,
+)
+from matchgauge.gazetteer.names.countries import area_keys
+from matchgauge.gazetteer.names.indices import Indices, group
+from matchgauge.gazetteer.names.normalise import Spelling, as_text
+from matchgauge.tables import Column, Source, Table, read_table
+
+# A bare "id" is not among these: it usually numbers the rows, and says nothing about the place.
+_TRUE_ID = tuple(
+    f"{stem}{plural}"
+    for stem in ("true_id", "gazetteer_id", "geonames_id", "geonameid", "geoname_id", "place_id")
+    for plural in ("", "s")
+)
+
+
+@dataclass(frozen=True)
+class NameColumns:
+    """The headers of a list of names, where they are not the usual ones."""
+
+    name: str | None = None
+    country: str | None = None
+    lat: str | None = None
+    lon: str | None = None
+    true_id: str | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Citations:
+    """The sample: one entry per name, in order of first appearance."""
+
+    table: Table
+    columns: dict[str, Column]  # by role
+    name_of_row: Indices  # -1 for a row without a name
+    first_row: Indices
+    keys: pa.Array
+    areas: dict[str, pa.Array]  # the keys of the parent areas, "" where none is given
+    true_ids: pa.Array | None
+    coordinates: NDArray[np.float64] | None  # latitude and longitude, NaN where unknown
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @property
+    def empty_rows(self) -> int:
+        return int(np.count_nonzero(self.name_of_row < 0))
+
+    @property
+    def merged_rows(self) -> int:
+        """The rows that repeat an earlier one."""
+        return len(self.name_of_row) - self.empty_rows - len(self)
+
+
+def read_citations(
+    names: Source,
+    spelling: Spelling,
+    *,
+    parents: Iterable[str] = (),
+    merge: bool = True,
+    given: NameColumns | None = None,
+    encoding: str = "utf-8",
+) -> Citations:
+    """Read a file, a frame or a plain list. `parents` are columns to take as parent areas too."""
+    given = given or NameColumns()
+    table = read_table(_tabular(names), encoding=encoding, name="the list of names")
+    columns = _roles(table, given, parents)
+    textual = [role for role in columns if role not in ("lat", "lon")]
+    read = table.to_arrow(
+        [sparse(columns[role]) if role == "true_id" else columns[role] for role in textual]
+    )
+    text = dict(zip(textual, map(as_text, read.columns), strict=True))
+    keys, true_ids = spelling.keys(text.pop("name")), text.pop("true_id", None)
+    areas = {role: area_keys(role, values) for role, values in text.items()}
+    coordinates = None
+    if "lat" in columns:
+        lat, lon = degrees(table, columns["lat"], 90), degrees(table, columns["lon"], 360)
+        coordinates = np.stack([lat, lon])
+
+    named = np.flatnonzero(pc.not_equal(keys, ""))
+    if not len(named):
+        raise InputError(f"{table.name} has no names in its column {columns['name'].header!r}.")
+    name, first = np.arange(len(named)), named
+    if merge:
+        identity = [keys, *areas.values()]
+        identity += [] if true_ids is None else [true_ids]
+        identity += [] if coordinates is None else list(coordinates)
+        name, first_named = group(*(values.take(named) for values in identity))
+        first = named[first_named]
+    name_of_row = np.full(len(keys), -1)
+    name_of_row[named] = name
+    return Citations(
+        table,
+        columns,
+        name_of_row,
+        first,
+        keys.take(first),
+        {role: values.take(first) for role, values in areas.items()},
+        None if true_ids is None else true_ids.take(first),
+        None if coordinates is None else coordinates[:, first],
+    )
+
+
+def _tabular(names: Source) -> Source:
+    """A list, array or series of names becomes a table of one column."""
+    if isinstance(names, str | os.PathLike | Mapping) or hasattr(names, "columns"):
+        return names
+    if not isinstance(names, Iterable):
+        return names
+    values = names.to_pylist() if hasattr(names, "to_pylist") else list(names)
+    if values and isinstance(values[0], tuple | list | Mapping):
+        raise InputError("Give names with their countries as a frame or a dictionary of columns.")
+    return {"name": values}
+
+
+def _roles(table: Table, given: NameColumns, parents: Iterable[str]) -> dict[str, Column]:
+    found = {
+        "name": table.require("name", NAME, option="--name", given=given.name),
+        **{area: table.find(headers) for area, headers in AREAS.items()},
+        "country": optional(table, "country", AREAS["country"], "--country", given.country),
+        "true_id": optional(table, "true id", _TRUE_ID, "--true-id", given.true_id),
+    }
+    lat = optional(table, "latitude", LATITUDE, "--lat", given.lat)
+    lon = optional(table, "longitude", LONGITUDE, "--lon", given.lon)
+    if lat or lon:
+        found["lat"] = lat or table.require("latitude", LATITUDE, option="--lat")
+        found["lon"] = lon or table.require("longitude", LONGITUDE, option="--lon")
+    for parent in parents:
+        found[parent] = found.get(parent) or table.require("parent", [parent], option="--scope")
+    # With --name county, the county is what is looked up, not an area to look in.
+    return {
+        role: column
+        for role, column in found.items()
+        if column and (role == "name" or column != found["name"])
+    }

@@ -1,0 +1,1 @@
+"""What the placename commands return, and its tables, sentences and figures."""

@@ -1,0 +1,1 @@
+"""Scoring every pair of records with a model of weighted comparisons."""

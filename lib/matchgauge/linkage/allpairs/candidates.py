@@ -1,0 +1,64 @@
+"""The pairs that blocking keeps, listed with their weights, as a linker would produce them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from matchgauge.errors import InputError
+from matchgauge.linkage.allpairs.comparisons import (
+    MISSING,
+    Coded,
+    encode,
+    key_codes,
+    outcome_units,
+    pair_outcomes,
+)
+from matchgauge.linkage.allpairs.model import UNITS_PER_WEIGHT, Model
+
+MAX_CANDIDATES = 20_000_000
+
+
+def candidate_pairs(records: pd.DataFrame, model: Model) -> pd.DataFrame:
+    """Each pair that agrees on any blocking key, once: row positions `left < right`, `weight`."""
+    if not model.blocking:
+        raise InputError("The model has no blocking keys; evaluate_all_pairs scores every pair.")
+    size = len(records)
+    found = np.sort(np.concatenate([_pairs_on_key(records, key) for key in model.blocking]))
+    left, right = np.divmod(found[np.diff(found, prepend=-1) > 0], size)
+    weight = pair_weights(records, model, left, right)
+    return pd.DataFrame({"left": left, "right": right, "weight": weight})
+
+
+def pair_weights(
+    records: pd.DataFrame, model: Model, left: ArrayLike, right: ArrayLike
+) -> NDArray[np.float64]:
+    """The model's score for each pair of row positions `left[k]`, `right[k]`."""
+    left, right = np.asarray(left, dtype=np.intp), np.asarray(right, dtype=np.intp)
+    units = np.zeros(len(left), dtype=np.int64)
+    for field in model.fields:
+        column = _coded(records, field.column, numeric=field.compare == "numeric")
+        outcomes = pair_outcomes(field, column, column.codes[left], column.codes[right])
+        units += outcome_units(field)[outcomes]
+    return units / UNITS_PER_WEIGHT
+
+
+def _coded(records: pd.DataFrame, column: str, *, numeric: bool = False) -> Coded:
+    return encode(records[column].astype("string").fillna("").tolist(), numeric=numeric)
+
+
+def _pairs_on_key(records: pd.DataFrame, key: Sequence[str]) -> NDArray[np.int64]:
+    """The pairs that agree on one key, each as left * len(records) + right."""
+    codes = key_codes([_coded(records, column).codes for column in key])
+    members = np.argsort(codes, kind="stable")[np.count_nonzero(codes == MISSING) :]
+    places = np.arange(len(members))
+    later = np.searchsorted(codes[members], codes[members], side="right") - places - 1
+    if (count := int(later.sum())) > MAX_CANDIDATES:
+        raise InputError(
+            f"The blocking key {list(key)} keeps {count:,} pairs, and at most {MAX_CANDIDATES:,}"
+            " can be listed; evaluate_all_pairs counts them without a list."
+        )
+    first = np.repeat(places, later)
+    second = first + 1 + np.arange(count) - np.repeat(np.cumsum(later) - later, later)
+    return np.ravel_multi_index((members[first], members[second]), (len(records), len(records)))

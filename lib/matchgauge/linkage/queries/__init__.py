@@ -1,0 +1,1 @@
+"""From tables of pairs, labels and truth to counts, in DuckDB or Spark."""

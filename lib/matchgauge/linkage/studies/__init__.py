@@ -1,0 +1,1 @@
+"""The experiments and figures of Christen & Goiser, and the stand-in for their data."""
