@@ -17,9 +17,11 @@ from matchgauge.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow as pa
 
 # What a spreadsheet would run as a formula. A signed number, such as a longitude, is harmless.
 _FORMULA = re.compile(r"(?![+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?$)[=+\-@\t\r]")
+_FOREIGN_SUFFIXES = (".xlsx", ".xls", ".ods", ".json", ".html", ".ipynb", ".zip", ".bz2", ".xz")
 
 
 def check_destination(path: Path, inputs: Iterable[Path] = ()) -> None:
@@ -68,7 +70,7 @@ def write_files(contents: Mapping[Path, bytes | Path], inputs: Iterable[Path] = 
 def csv_bytes(rows: Iterable[Iterable[object]]) -> bytes:
     """A small table as CSV."""
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_as_text, row) for row in rows)
+    csv.writer(text).writerows(map(_as_text, row) for row in rows)
     return text.getvalue().encode()
 
 
@@ -77,19 +79,43 @@ def _as_text(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
-def spreadsheet_safe(frame: pd.DataFrame) -> pd.DataFrame:
-    safe = frame.rename(columns=_as_text)
-    for position, dtype in enumerate(frame.dtypes):
-        if dtype.kind in "OU":
-            cells = frame.iloc[:, position].astype(object)
-            safe.isetitem(position, cells.map(_as_text).to_numpy(dtype=object))
-    return safe
+def check_table(path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuse a table's path early, and a name that promises a format we do not write."""
+    if path.suffix.lower() in _FOREIGN_SUFFIXES:
+        raise InputError(f"Cannot write {path}; end its name in .csv, .tsv, .csv.gz or .parquet.")
+    check_destination(path, inputs)
 
 
 def write_table(frame: pd.DataFrame, path: Path, inputs: Iterable[Path] = ()) -> None:
-    """Save a table without its index: Parquet if the name ends in .parquet, otherwise CSV."""
+    """Save a table without its index: as CSV, unless the name says TSV, gzip or Parquet."""
+    import pyarrow as pa
+    from pyarrow import csv as arrow_csv
+    from pyarrow import parquet
+
+    check_table(path)
+    name = path.name.lower()
+    is_parquet = name.endswith((".parquet", ".pq"))
+    headers, columns = [], []
+    for header, cells in frame.items():
+        values = _arrow_column(cells)
+        if not is_parquet and cells.dtype.kind in "OU":
+            values = pa.array(map(_as_text, values.to_pylist()), size=len(values))
+        headers.append(str(header if is_parquet else _as_text(header)))
+        columns.append(values)
+    table = pa.table(columns, names=headers)
     with replacing(path, inputs) as scratch:
-        if path.suffix.lower() == ".parquet":
-            frame.to_parquet(scratch, index=False)
-        else:
-            spreadsheet_safe(frame).to_csv(scratch, index=False, lineterminator="\n")
+        if is_parquet:
+            parquet.write_table(table, scratch)
+            return
+        separator = "\t" if name.removesuffix(".gz").endswith(".tsv") else ","
+        with pa.output_stream(scratch, "gzip" if name.endswith(".gz") else None) as stream:
+            arrow_csv.write_csv(table, stream, arrow_csv.WriteOptions(delimiter=separator))
+
+
+def _arrow_column(cells: pd.Series) -> pa.Array:
+    import pyarrow as pa
+
+    try:
+        return pa.array(cells, from_pandas=True)
+    except OverflowError:  # counts beyond 64 bits stay exact as text
+        return pa.array(cells.astype(str))

@@ -1,12 +1,16 @@
 """Reading the TOML files that people write by hand: claims and models."""
 
+import re
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+import msgspec
 
 from matchgauge.errors import InputError
 
 MAX_BYTES = 5_000_000
+Part = TypeVar("Part")
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -23,3 +27,14 @@ def read_toml(path: Path) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from error
     raise InputError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes.")
+
+
+def convert(entry: object, kind: type[Part], where: str) -> Part:
+    """Check a TOML table against a msgspec Struct. An error starts with `where`."""
+    try:
+        return msgspec.convert(entry, kind)
+    except msgspec.ValidationError as error:
+        cause = re.sub(r"Object (contains )?(.*) field", r"\2 key", str(error)).replace("$.", "")
+        if cause.startswith("Expected `str"):
+            cause += "; put it in quotes, so that it is read as typed"
+        raise InputError(f"{where}: {cause}.") from error

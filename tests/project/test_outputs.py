@@ -36,6 +36,26 @@ def test_text_stays_text_in_a_spreadsheet(tmp_path):
     assert set(numbers[1:]) == {"-1"}
 
 
+@pytest.mark.parametrize("name", ["t.csv", "t.tsv", "t.csv.gz", "T.TSV.GZ", "t.parquet"])
+def test_a_table_is_written_as_its_name_says(tmp_path, name):
+    frame = pd.DataFrame({"id": ["a,\r\tb", None], "share": [1 / 3, np.nan], "tn": [2**62, 1]})
+    write_table(frame, tmp_path / name)
+    if name.endswith("parquet"):
+        read = pd.read_parquet(tmp_path / name)
+    else:
+        separator = "\t" if "tsv" in name.lower() else ","
+        read = pd.read_csv(tmp_path / name, sep=separator)
+    pd.testing.assert_frame_equal(read, frame)
+
+
+def test_huge_counts_stay_exact_and_other_formats_are_refused(tmp_path):
+    frame = pd.DataFrame({"tn": [2**70 + 1]})
+    write_table(frame, tmp_path / "t.csv")
+    assert str(2**70 + 1) in (tmp_path / "t.csv").read_text()
+    with pytest.raises(mg.InputError, match="end its name in"):
+        write_table(frame, tmp_path / "t.xlsx")
+
+
 @pytest.mark.parametrize(
     ("value", "text"),
     [

@@ -18,13 +18,13 @@ EncodingOption = Annotated[str, typer.Option(help="Text encoding of the input fi
 
 def check_outputs(inputs: Sequence[Path], report: Path | None, *tables: Path | None) -> None:
     """Refuse, before the work starts, outputs that could not be written."""
-    from matchgauge.outputs import check_destination
+    from matchgauge.outputs import check_table
 
     paths = [path.resolve() for path in (report, *tables) if path]
     if len(set(paths)) < len(paths):
         raise InputError("Two outputs have the same name; give each its own.")
     for path in filter(None, tables):
-        check_destination(path, inputs)
+        check_table(path, inputs)
     if report:
         from matchgauge.research.data_report import check_report_path
 

@@ -6,20 +6,18 @@ from collections import Counter
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from matchgauge.errors import InputError
 from matchgauge.research.printed import parse_printed
 from matchgauge.research.records import check_name
-from matchgauge.toml_files import read_toml
+from matchgauge.toml_files import convert, read_toml
 
 FORMAT = 1
 Expected = Literal["reproduced", "calibrated", "consistent", "contradicted", "not checkable"]
-Part = TypeVar("Part")
 
 
 class Claim(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
@@ -132,9 +130,9 @@ def load_claims(path: str | Path) -> Paper:
         raise InputError(
             f"{path} {found}; this version reads files that start `format = {FORMAT}`."
         )
-    layout = _convert(content, _Layout, str(path))
+    layout = convert(content, _Layout, str(path))
     notebooks = {
-        name: _convert(entry, Notebook, f"{path}: notebook {name!r}")
+        name: convert(entry, Notebook, f"{path}: notebook {name!r}")
         for name, entry in layout.notebooks.items()
     }
 
@@ -154,7 +152,7 @@ def load_claims(path: str | Path) -> Paper:
     claims = []
     for position, entry in enumerate(layout.claim, start=1):
         where = f"{path}: claim {entry.get('id') or position!r}"
-        claim = _convert(entry, Claim, where)
+        claim = convert(entry, Claim, where)
         if claim.value or claim.notebook or claim.figure:
             claim = replace(claim, notebook=notebook_for(claim.notebook, where))
         claims.append(claim)
@@ -167,7 +165,7 @@ def load_claims(path: str | Path) -> Paper:
     findings = []
     for position, entry in enumerate(layout.finding, start=1):
         where = f"{path}: finding {entry.get('title') or position!r}"
-        finding = _convert(entry, Finding, where)
+        finding = convert(entry, Finding, where)
         if unknown := [claim_id for claim_id in finding.claims if claim_id not in uses]:
             raise InputError(f"{where}: there is no claim {unknown[0]!r}.")
         if finding.show or finding.notebook:
@@ -178,13 +176,3 @@ def load_claims(path: str | Path) -> Paper:
     return Paper(
         path, title, layout.citation, layout.summary, notebooks, tuple(findings), tuple(claims)
     )
-
-
-def _convert(entry: object, kind: type[Part], where: str) -> Part:
-    try:
-        return msgspec.convert(entry, kind)
-    except msgspec.ValidationError as error:
-        cause = str(error).replace("$.", "").replace("Object ", "it ")
-        if cause.startswith("Expected `str"):
-            cause += "; put it in quotes, so that its digits are kept"
-        raise InputError(f"{where}: {cause}.") from error

@@ -1,5 +1,6 @@
 """A recorded value or table as HTML, with the published numbers beside ours."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
@@ -13,7 +14,6 @@ from matchgauge.research.records import Record
 from matchgauge.research.verdicts import compare
 
 MAX_ROWS = 200
-_LONG_TEXT = 24
 
 
 def record_html(record: Record, claims: Iterable[Claim] = ()) -> str:
@@ -32,17 +32,22 @@ def record_html(record: Record, claims: Iterable[Claim] = ()) -> str:
         return f"<p>{escape(record.data)}</p>"
     if record.kind == "value":
         label = escape(record.caption or record.name)
-        return f"<table><tr><th>{label}</th>{_cell(record.data, claims_at[0, 0])}</tr></table>"
+        cell = _cell(record.data, _kind([record.data]), claims_at[0, 0])
+        return f"<table><tr><th>{label}</th>{cell}</tr></table>"
+    kinds = [_kind([row[at] for row in record.data]) for at in range(len(record.columns))]
     lines = ["<table>"]
     if record.caption:
         lines.append(f"<caption>{escape(record.caption)}</caption>")
     if record.columns != ("value",):
         titles = _headers(record.row_titles) + "".join(
-            f'<th class="column">{escape(column)}</th>' for column in record.columns
+            f'<th class="{kind}">{escape(column)}</th>'
+            for kind, column in zip(kinds, record.columns, strict=True)
         )
         lines.append(f"<thead><tr>{titles}</tr></thead>")
     for row, labels in enumerate(record.rows[:MAX_ROWS]):
-        cells = (_cell(cell, claims_at[row, at]) for at, cell in enumerate(record.data[row]))
+        cells = (
+            _cell(cell, kinds[at], claims_at[row, at]) for at, cell in enumerate(record.data[row])
+        )
         lines.append(f"<tr>{_headers(labels)}{''.join(cells)}</tr>")
     lines.append("</table>")
     if len(record.rows) > MAX_ROWS:
@@ -54,7 +59,13 @@ def _headers(labels: Iterable[str]) -> str:
     return "".join(f"<th>{escape(label)}</th>" for label in labels)
 
 
-def _cell(value: Any, claims: list[Claim]) -> str:
+def _kind(column: list[Any]) -> str:
+    """A column with any real text is set to the left and may wrap."""
+    has_prose = any(isinstance(cell, str) and re.search(r"[^\W\d]{4}", cell) for cell in column)
+    return "prose" if has_prose else "number"
+
+
+def _cell(value: Any, kind: str, claims: list[Claim]) -> str:
     comparisons = [compare(claim, value) for claim in claims]
     shown = comparisons[0].shown if comparisons else readable(value)
     published = dict.fromkeys(
@@ -62,5 +73,4 @@ def _cell(value: Any, claims: list[Claim]) -> str:
         for claim, comparison in zip(claims, comparisons, strict=True)
     )
     beside = "".join(f"<br><small>{escape(text)}</small>" for text in published)
-    kind = "prose" if isinstance(value, str) and len(value) > _LONG_TEXT else "number"
     return f'<td class="{kind}">{escape(shown)}{beside}</td>'
