@@ -1,4 +1,4 @@
-"""Run both estimators over the fixed simulation grid, and print the tables of docs/estimator.md."""
+"""Run both estimators on the simulation grid, for the tables of docs/estimator-results.md."""
 
 import argparse
 import math

@@ -1,4 +1,4 @@
-"""Run both estimators on the ground-truth panel, and print the tables of docs/estimator.md."""
+"""Run both estimators on the ground-truth panel, for the tables of docs/estimator-results.md."""
 
 import os
 import sys
@@ -8,8 +8,8 @@ import pandas as pd
 from markdown_tables import print_markdown
 
 import matchgauge as mg
-from matchgauge.gazetteer.names.sources import airport_cities
 from matchgauge.gazetteer.studies import panel
+from matchgauge.gazetteer.studies.airports import airport_cities
 
 GAZETTEERS = ("cities500", "cities5000", "cities15000")
 # Counties and the like, and abbreviations such as "N.L.". States and rivers have no such mark.

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import matchgauge as mg
-from matchgauge.gazetteer.names.sources import airport_cities
 from matchgauge.gazetteer.studies import panel, simulation
+from matchgauge.gazetteer.studies.airports import airport_cities
 
 
 @pytest.fixture(scope="module")

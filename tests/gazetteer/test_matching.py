@@ -13,6 +13,7 @@ from rapidfuzz.distance import OSA
 from matchgauge import InputError, match_placenames
 from matchgauge.gazetteer.names import sources
 from matchgauge.gazetteer.names.authority import AuthorityColumns
+from matchgauge.gazetteer.names.citations import NameColumns
 from matchgauge.gazetteer.names.normalise import Spelling
 from matchgauge.gazetteer.names.sources import load_gazetteer
 
@@ -124,9 +125,18 @@ def test_countries_by_code_or_name_and_worldwide_without_one():
     assert matches.queries.uncovered.tolist() == [False, False, True, False]
 
 
-def test_an_unknown_country_is_refused_only_where_it_would_be_used(tmp_path):
+def test_a_few_unknown_countries_are_searched_worldwide_and_named():
+    countries = ["AT", "CH", "DE", "Austria-Hungary", "Serbia and Montenegro"]
+    matches = match_placenames({"name": ["Baden"] * 5, "country": countries}, TOWNS)
+    assert matches.hits.tolist() == [1, 1, 1, 3, 3]
+    run = matches.summary.runs[0]
+    assert (run.worldwide, run.unknown_country, run.outside) == (2, 2, 0)
+    assert run.unknown_countries == tuple(countries[3:])
+
+
+def test_a_column_of_unknown_countries_is_refused_only_where_it_would_be_used(tmp_path):
     path = tmp_path / "names.csv"
-    path.write_text("name,country\nBaden,AT\n\nBaden,Österreich\n", "utf-8")
+    path.write_text("name,country\nBaden,AT\n\nBaden,Österreich\nBaden,Schweiz\n", "utf-8")
     with pytest.raises(InputError, match=r"'country', row 4.*'Österreich'"):
         match_placenames(path, TOWNS)
     worldwide = match_placenames(path, TOWNS, scope="world")
@@ -153,7 +163,7 @@ def test_any_parent_column_scopes():
     assert match_placenames(names, TOWNS, scope="land=region").hits.tolist() == [1, 0]
     with pytest.raises(InputError, match="no column 'land'"):
         match_placenames(names, TOWNS, scope="land")
-    with pytest.raises(InputError, match="knows no region 'Tyrol'"):
+    with pytest.raises(InputError, match="'Tyrol' is no region"):
         match_placenames({"name": ["Baden"], "region": ["Tyrol"]}, TOWNS)
     assert match_placenames({"name": ["Baden"], "Region": ["ag"]}, TOWNS).hits.tolist() == [1]
 
@@ -163,6 +173,7 @@ def test_any_parent_column_scopes():
     ("columns", "names"),
     [
         ({"id": [1, 2, 3], "note": ["a", "b", "c"]}, 1),
+        ({"id": ["P1", "P1", "P2"]}, 2),
         ({"country": ["AT", "Austria", "CH"]}, 2),
         ({"province": ["a", "A", "b"]}, 2),
         ({"geonames_id": ["007", "007", "7"]}, 2),
@@ -176,6 +187,24 @@ def test_repeats_merge_unless_something_tells_the_places_apart(scope, columns, n
     merged = match_placenames(rows, TOWNS, scope=scope)
     assert (len(merged.hits), merged.names.merged_rows) == (names, 3 - names)
     assert len(match_placenames(rows, TOWNS, scope=scope, merge=False).hits) == 3
+
+
+def test_an_id_that_numbers_the_rows_parts_them_only_on_request():
+    rows = {"id": [*range(500), 7], "name": ["Baden"] * 501}  # one row was pasted twice
+    merged = match_placenames(rows, TOWNS)
+    assert (len(merged.hits), merged.names.merged_across_ids) == (1, 499)
+    assert len(match_placenames(rows, TOWNS, columns=NameColumns(id="id")).hits) == 500
+
+
+def test_a_list_without_a_header_loses_no_name(tmp_path):
+    (tmp_path / "names.txt").write_text("Baden\nGyor\n")
+    with pytest.raises(InputError, match=r"starts with 'Baden'.*\n.*add a first line"):
+        match_placenames(tmp_path / "names.txt", TOWNS)
+
+
+@pytest.mark.parametrize("rules", ["saints", ["saints"]])
+def test_rules_may_be_one_word_or_a_list(rules):
+    assert {Spelling(rules=rules)} == {Spelling(rules=("saints",))}
 
 
 def test_rows_that_share_an_id_are_one_place():
@@ -193,6 +222,11 @@ def test_alternate_names_split_at_the_separator_in_use():
     assert match_placenames(["Twain Mark", "Twain", "Eliot"], people).hits.tolist() == [1, 0, 1]
     by_comma = AuthorityColumns(separator=",")
     assert match_placenames(["Twain"], people, gazetteer_columns=by_comma).hits.tolist() == [1]
+
+
+def test_a_comma_parts_no_names_in_a_file_of_inverted_names():
+    people = {"id": [1], "name": ["Clemens, Samuel"], "aliases": ["Twain, Mark"]}
+    assert match_placenames(["Twain, Mark", "Mark"], people).hits.tolist() == [1, 0]
 
 
 def test_strict_spelling_applies_to_both_sides():

@@ -1,4 +1,6 @@
 import json
+import os
+import sys
 
 import pandas as pd
 import pytest
@@ -6,10 +8,11 @@ import pytest
 import matchgauge as mg
 from matchgauge.bundled import DATA
 from matchgauge.gazetteer.estimate import MEASURES
-from matchgauge.gazetteer.names.sources import airport_cities
+from matchgauge.gazetteer.histograms import MOST_HITS, MOST_NAMES
 from matchgauge.gazetteer.results import hit_report, hit_text
 from matchgauge.gazetteer.results.hit_counts import HitCounts, read_hits
 from matchgauge.gazetteer.studies import panel
+from matchgauge.gazetteer.studies.airports import airport_cities
 
 EXAMPLES = DATA / "examples"
 PAINTERS = (EXAMPLES / "painters-cited.csv", "--gazetteer", EXAMPLES / "painters.csv")
@@ -42,7 +45,7 @@ def test_matches_file_has_every_row_with_its_own_columns(matchgauge, tmp_path):
     finished = matchgauge("placenames", *PAINTERS, "--rule", "umlauts", "--matches", out)
     assert "Of 5 names, 3 matched one place, 1 several and 1 none." in finished.stdout
     assert "6 read, 1 merged" in finished.stdout
-    assert "1 name with no parent worldwide" in finished.stdout
+    assert "1 name with no known parent worldwide" in finished.stdout
     given, rows = (pd.read_csv(path, dtype=str).fillna("") for path in (PAINTERS[0], out))
     assert rows[given.columns].equals(given)
     assert rows[["match_status", "match_ids", "match_near"]].to_numpy().tolist() == [
@@ -110,12 +113,51 @@ def test_misspelt_names_are_taken_from_the_misses():
     assert counts.to_dict()["if_misspelt"]["completeness"] == rest.completeness
 
 
-def test_names_outside_the_gazetteer_are_set_aside_in_a_note():
-    names = {"name": ["Au", "Berg", "Au"], "country": ["AT", "AT", "HU"]}
+def test_names_from_a_country_that_the_gazetteer_lacks_leave_precision_alone():
+    names = {"name": ["Au", "Berg", "Dorf", "Au", "Berg"], "country": ["AT"] * 3 + ["HU"] * 2}
     gazetteer = {"id": [1, 2, 3], "name": ["Au", "Berg", "Berg"], "country": ["AT"] * 3}
-    note = hit_text.notes(mg.match_placenames(names, gazetteer).summary)[-1]
-    assert "given for 1 name" in note
-    assert note.endswith("completeness is 1 and precision 1.")
+    matches, inside = mg.match_placenames(names, gazetteer), mg.estimate_completeness([1, 2, 0])
+    for estimate in (matches.estimate(), matches.summary.estimate):
+        assert estimate.histogram.tolist() == [3, 1, 1]
+        assert (estimate.precision, estimate.recall) == (inside.precision, inside.recall)
+        assert estimate.completeness == pytest.approx(inside.completeness * 3 / 5)
+        assert estimate.recall == pytest.approx(estimate.success_rate / estimate.completeness)
+        assert estimate.if_misspelt(1 / 5).completeness == 2 / 4
+    assert "in the country of 2 names" in hit_text.notes(matches.summary)[-1]
+
+
+def test_one_countrys_dump_against_a_list_from_two(outside_data):
+    folder = outside_data / "places"
+    matches = mg.match_placenames(folder / "edh_austria_hungary.csv", folder / "geonames_HU.txt")
+    estimate, truth = matches.estimate(), mg.measure_truth(matches)
+    for measure in MEASURES:
+        assert getattr(estimate, measure) == pytest.approx(getattr(truth, measure)[0], abs=0.02)
+
+
+def test_an_estimate_makes_a_report(tmp_path):
+    estimate = mg.estimate_completeness([0] * 30 + [1] * 60 + [2] * 10, method="paper")
+    mg.write_report(estimate, tmp_path / "report.html")
+    assert f"An estimated {estimate.precision:.1%} of" in (tmp_path / "report.html").read_text()
+    saved = mg.load_result(HitCounts, tmp_path / "report.counts.npz")
+    assert saved.estimate.to_dict() == estimate.to_dict()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the caps are Linux's")
+@pytest.mark.parametrize("rows", [f"{10**15},1", f"{MOST_HITS + 1},1", f"2,{MOST_NAMES + 1}"])
+def test_counts_past_the_limits_are_refused_under_a_cap(matchgauge, tmp_path, rows):
+    import resource
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
+        resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
+
+    (tmp_path / "hits.csv").write_text(f"hits,n\n0,30\n1,60\n{rows}\n")
+    few_threads = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    options = {"cwd": tmp_path, "preexec_fn": cap, "env": few_threads}
+    finished = matchgauge("completeness", "hits.csv", "--count", "n", **options)
+    assert finished.returncode == 2
+    assert "row 4" in finished.stderr
+    assert "limit" in finished.stderr
 
 
 @pytest.mark.parametrize(

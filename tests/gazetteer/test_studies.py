@@ -157,5 +157,5 @@ def test_true_measures_of_four_names():
         {"id": list("1234"), "name": list("ABCC"), "lat": [0, 40, 0, 40], "lon": 0}
     )
     names = pd.DataFrame({"name": list("ABCD"), "lat": 0, "lon": 0})
-    truth = airports.true_measures(mg.match_placenames(names, places, scope="world"), 30)
-    assert list(published.measures_row(truth).values()) == [0.5, 0.5, 0.25, 0.5, 0.5]
+    truth = airports.true_table({"run": mg.match_placenames(names, places, scope="world")}, 30)
+    assert truth.loc["run"].tolist() == [0.5, 0.5, 0.25, 0.5, 0.5]

@@ -7,9 +7,9 @@ import pytest
 
 from matchgauge import InputError, match_placenames
 from matchgauge.gazetteer.names import truth as truth_module
-from matchgauge.gazetteer.names.sources import airport_cities
 from matchgauge.gazetteer.names.truth import great_circle_km, judge, measure_truth
 from matchgauge.gazetteer.results.measured import Truth
+from matchgauge.gazetteer.studies.airports import airport_cities
 
 PLACES = {
     "id": ["1", "2", "3", "4,a"],
@@ -44,6 +44,15 @@ def test_ids_decide_alone_but_only_acquit_beside_coordinates():
     names = {"name": ["Au", "Au", "Au", "Berg", "Dorf"], "true_id": ["1", "01", "", "9 | 3", "4,a"]}
     assert verdicts(names) == "yn?yy"
     assert verdicts({**names, "lat": [50, None, 0, 0, 0], "lon": [0, None, 0, 0, 0]}) == "y?nyy"
+
+
+def test_true_ids_as_pandas_and_geonames_write_them():
+    ids = ["1.0", "https://sws.geonames.org/1/", "9; www.geonames.org/1/au.html", "10", "1.5"]
+    assert verdicts({"name": ["Au"] * 5, "true_id": ids}) == "yyynn"
+
+
+def test_ids_of_another_scheme_decide_nothing():
+    assert verdicts({"name": ["Au", "Berg", "Nowhere"], "place_id": ["P1", "P2", "P3"]}) == "??n"
 
 
 def test_marks_for_no_value_leave_a_name_undecided():

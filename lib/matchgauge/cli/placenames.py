@@ -76,7 +76,7 @@ def placenames(
     ] = 30.0,
     matches: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Save every row with its matches, as CSV or .parquet."),
+        typer.Option(metavar="FILE", help="Save every row with its matches: CSV, TSV or Parquet."),
     ] = None,
     report: ReportOption = None,
     as_json: JsonOption = False,
@@ -85,6 +85,12 @@ def placenames(
     lat: Annotated[str | None, _column("Their true latitudes.")] = None,
     lon: Annotated[str | None, _column("Their true longitudes.")] = None,
     true_id: Annotated[str | None, _column("Their true ids in the gazetteer.")] = None,
+    own_id: Annotated[
+        str | None,
+        typer.Option(
+            "--id", metavar="COLUMN", help="Your own ids of places; rows that differ stay apart."
+        ),
+    ] = None,
     gazetteer_id: Annotated[str | None, _column("The ids in a gazetteer table.")] = None,
     gazetteer_name: Annotated[str | None, _column("Its main names.")] = None,
     alternates: Annotated[str | None, _column("Its alternate names.")] = None,
@@ -113,8 +119,8 @@ def placenames(
         scope=scope,
         merge=merge,
         classes=classes,
-        spelling=Spelling(strict, tuple(rule or ())),
-        columns=NameColumns(name, country, lat, lon, true_id),
+        spelling=Spelling(strict, rule or ()),
+        columns=NameColumns(name, country, lat, lon, true_id, own_id),
         encoding=encoding,
         gazetteer_columns=AuthorityColumns(
             gazetteer_id, gazetteer_name, alternates, alternates_separator

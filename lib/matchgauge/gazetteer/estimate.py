@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field, replace
 from html import escape
-from typing import Any, Literal, NamedTuple, get_args
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +14,9 @@ from matchgauge.gazetteer import thinning
 from matchgauge.gazetteer.histograms import Counts, checked_histogram, histogram_of
 from matchgauge.gazetteer.posterior import Intervals, posterior
 from matchgauge.gazetteer.roots import Floats
+
+if TYPE_CHECKING:
+    from matchgauge.gazetteer.results.hit_counts import HitCounts
 
 Method = Literal["likelihood", "paper"]
 METHODS: tuple[Method, ...] = get_args(Method)
@@ -45,25 +48,37 @@ class Estimate:
     intervals: Intervals
     cautions: tuple[str, ...]
     real_distribution: Floats = field(repr=False)  # F_R by places; empty without an estimate
+    outside: int  # misses from outside the gazetteer's area, which the fit leaves out
 
     @property
     def names(self) -> int:
         return int(self.histogram.sum())
+
+    @property
+    def summary(self) -> "HitCounts":
+        """The counts that `write_report` shows."""
+        from matchgauge.gazetteer.results.hit_counts import HitCounts, Run
+
+        return HitCounts((Run(self.histogram, outside=self.outside),), self.method, {})
+
+    @property
+    def most_misspelt(self) -> float:
+        """The largest share of the names that could be misspelt."""
+        return (int(self.histogram[0]) - self.outside) / self.names
 
     def if_misspelt(self, share: float) -> "Estimate":
         """The estimate for the names spelt right, if this share of all names is misspelt.
 
         A misspelt name is taken to find nothing, so the share cannot exceed that of the misses.
         """
-        misses = int(self.histogram[0])
-        if not 0 <= share <= misses / self.names:
+        if not 0 <= share <= self.most_misspelt:
             raise InputError(
                 f"The misspelt share is {share}; it must lie between 0 and the share of names"
-                f" without a hit, {readable(misses / self.names)}."
+                f" in the gazetteer's area without a hit, {readable(self.most_misspelt)}."
             )
         histogram = self.histogram.copy()
         histogram[0] -= round(share * self.names)
-        return estimate_from_histogram(histogram, method=self.method)
+        return estimate_from_histogram(histogram, method=self.method, outside=self.outside)
 
     def rows(self) -> list[tuple[str, float, tuple[float, float]]]:
         """Each measure's name in words, its estimate and its interval."""
@@ -108,11 +123,22 @@ def estimate_completeness(hits: ArrayLike, *, method: Method = "likelihood") -> 
     return estimate_from_histogram(histogram_of(hits), method=method)
 
 
-def estimate_from_histogram(histogram: ArrayLike, *, method: Method = "likelihood") -> Estimate:
-    """As `estimate_completeness`, from the number of names with 0, 1, 2, ... hits."""
+def estimate_from_histogram(
+    histogram: ArrayLike, *, method: Method = "likelihood", outside: int = 0
+) -> Estimate:
+    """As `estimate_completeness`, from the number of names with 0, 1, 2, ... hits.
+
+    `outside` counts the misses from countries that the gazetteer does not cover. They lower the
+    completeness and the success rate, but say nothing about the matches elsewhere.
+    """
     if method not in METHODS:
         raise InputError(f"method is {method!r}; choose {' or '.join(map(repr, METHODS))}.")
     counts = checked_histogram(histogram)
+    if outside not in range(counts[0] + 1):
+        raise InputError(f"outside is {outside!r}; it counts some of the {counts[0]:,} misses.")
+    if outside and len(counts) > 1:
+        inside = estimate_from_histogram([counts[0] - outside, *counts[1:]], method=method)
+        return _of_all_names(inside, counts)
     fit = _without_hits if len(counts) == 1 else _FITS[method]
     measures, real, bounds, poor_fit = fit(counts)
     values = {name: float(getattr(measures, name)) for name in MEASURES}
@@ -123,7 +149,25 @@ def estimate_from_histogram(histogram: ArrayLike, *, method: Method = "likelihoo
         intervals=intervals,
         cautions=tuple(_cautions(counts, method, values, intervals, poor_fit)),
         real_distribution=real,
+        outside=outside,
         **values,
+    )
+
+
+def _of_all_names(inside: Estimate, counts: Counts) -> Estimate:
+    """Two of the measures are shares of all names, those outside the gazetteer's area too."""
+    share = inside.names / int(counts.sum())
+    scaled = {
+        name: (share * inside.intervals[name][0], share * inside.intervals[name][1])
+        for name in ("completeness", "success_rate")
+    }
+    return replace(
+        inside,
+        histogram=counts,
+        outside=int(counts.sum()) - inside.names,
+        completeness=share * inside.completeness,
+        success_rate=share * inside.success_rate,
+        intervals=inside.intervals | scaled,
     )
 
 

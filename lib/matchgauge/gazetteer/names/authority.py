@@ -31,7 +31,7 @@ class AuthorityColumns:
     """The headers of a gazetteer table, where they are not the usual ones.
 
     `separator` parts the alternate names in a cell. By default it is the first of "|", ";" and
-    "," that the column holds.
+    "," that the column holds, but no comma if most main names have one, as in "Twain, Mark".
     """
 
     id: str | None = None
@@ -74,7 +74,8 @@ def read_authority(
     if "alternates" in values:
         cells = values["alternates"]
         held = (mark for mark in "|;" if pc.any(pc.match_substring(cells, mark)).as_py())
-        used["separator"] = given.separator or next(held, ",")
+        inverted = 2 * np.count_nonzero(pc.match_substring(values["name"], ",")) > len(cells)
+        used["separator"] = given.separator or next(held, "|" if inverted else ",")
         values["alternates"] = pc.split_pattern(cells, used["separator"])
     return pa.table(values), used
 

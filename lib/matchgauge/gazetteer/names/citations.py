@@ -24,7 +24,6 @@ from matchgauge.gazetteer.names.indices import Indices, group
 from matchgauge.gazetteer.names.normalise import Spelling, as_text
 from matchgauge.tables import Column, Source, Table, read_table
 
-# A bare "id" is not among these: it usually numbers the rows, and says nothing about the place.
 _TRUE_ID = tuple(
     f"{stem}{plural}"
     for stem in ("true_id", "gazetteer_id", "geonames_id", "geonameid", "geoname_id", "place_id")
@@ -41,6 +40,7 @@ class NameColumns:
     lat: str | None = None
     lon: str | None = None
     true_id: str | None = None
+    id: str | None = None  # the user's own ids of places, which keep namesakes apart
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,6 +55,7 @@ class Citations:
     areas: dict[str, pa.Array]  # the keys of the parent areas, "" where none is given
     true_ids: pa.Array | None
     coordinates: NDArray[np.float64] | None  # latitude and longitude, NaN where unknown
+    merged_across_ids: int  # rows merged although a column called id tells them apart
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -67,6 +68,16 @@ class Citations:
     def merged_rows(self) -> int:
         """The rows that repeat an earlier one."""
         return len(self.name_of_row) - self.empty_rows - len(self)
+
+    def written(self, role: str, names: Indices) -> list[str]:
+        """The distinct values of a column for these names, as the user wrote them."""
+        cells = self.table.to_arrow([self.columns[role]])[0].take(self.first_row[names])
+        return [value[:60] for value in pc.unique(cells).to_pylist()]
+
+    def cell(self, role: str, name: int) -> str:
+        """The file, column, row and value, to open a message with."""
+        place = self.table.place(self.columns[role], int(self.first_row[name]))
+        return f"{place}: {self.written(role, np.array([name]))[0]!r}"
 
 
 def read_citations(
@@ -84,10 +95,11 @@ def read_citations(
     columns = _roles(table, given, parents)
     textual = [role for role in columns if role not in ("lat", "lon")]
     read = table.to_arrow(
-        [sparse(columns[role]) if role == "true_id" else columns[role] for role in textual]
+        [sparse(columns[role]) if role in ("true_id", "id") else columns[role] for role in textual]
     )
     text = dict(zip(textual, map(as_text, read.columns), strict=True))
     keys, true_ids = spelling.keys(text.pop("name")), text.pop("true_id", None)
+    own_ids = text.pop("id", None)
     areas = {role: area_keys(role, values) for role, values in text.items()}
     coordinates = None
     if "lat" in columns:
@@ -97,13 +109,23 @@ def read_citations(
     named = np.flatnonzero(pc.not_equal(keys, ""))
     if not len(named):
         raise InputError(f"{table.name} has no names in its column {columns['name'].header!r}.")
-    name, first = np.arange(len(named)), named
+    name, first, across_ids = np.arange(len(named)), named, 0
     if merge:
         identity = [keys, *areas.values()]
         identity += [] if true_ids is None else [true_ids]
         identity += [] if coordinates is None else list(coordinates)
         name, first_named = group(*(values.take(named) for values in identity))
+        if own_ids is not None:
+            by_id, first_by_id = group(name, own_ids.take(named))
+            parted, repeats = len(first_by_id) - len(first_named), len(named) - len(first_named)
+            # An id that is new at most repeats of a name numbers the citations, not the places.
+            if given.id or 2 * parted <= repeats:
+                name, first_named = by_id, first_by_id
+            else:
+                across_ids = parted
         first = named[first_named]
+    if across_ids:
+        del columns["id"]
     name_of_row = np.full(len(keys), -1)
     name_of_row[named] = name
     return Citations(
@@ -115,6 +137,7 @@ def read_citations(
         {role: values.take(first) for role, values in areas.items()},
         None if true_ids is None else true_ids.take(first),
         None if coordinates is None else coordinates[:, first],
+        across_ids,
     )
 
 
@@ -131,11 +154,17 @@ def _tabular(names: Source) -> Source:
 
 
 def _roles(table: Table, given: NameColumns, parents: Iterable[str]) -> dict[str, Column]:
+    if len(table.columns) == 1 and not given.name and not table.find(NAME):
+        raise InputError(
+            f"{table.name} starts with {table.columns[0].header[:60]!r}, which is no usual header."
+            '\nIf that is a header, give it with --name; if not, add a first line "name".'
+        )
     found = {
         "name": table.require("name", NAME, option="--name", given=given.name),
         **{area: table.find(headers) for area, headers in AREAS.items()},
         "country": optional(table, "country", AREAS["country"], "--country", given.country),
         "true_id": optional(table, "true id", _TRUE_ID, "--true-id", given.true_id),
+        "id": optional(table, "id", ("id",), "--id", given.id),
     }
     lat = optional(table, "latitude", LATITUDE, "--lat", given.lat)
     lon = optional(table, "longitude", LONGITUDE, "--lon", given.lon)
@@ -144,6 +173,8 @@ def _roles(table: Table, given: NameColumns, parents: Iterable[str]) -> dict[str
         found["lon"] = lon or table.require("longitude", LONGITUDE, option="--lon")
     for parent in parents:
         found[parent] = found.get(parent) or table.require("parent", [parent], option="--scope")
+    if found["id"] == found["true_id"]:
+        del found["id"]
     # With --name county, the county is what is looked up, not an area to look in.
     return {
         role: column

@@ -2,6 +2,7 @@
 
 import json
 from functools import cache
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,6 +10,8 @@ import pyarrow.compute as pc
 from matchgauge.gazetteer.names.geonames import PACKAGED
 from matchgauge.gazetteer.names.normalise import Spelling
 
+# GeoNames still lists these two former countries, but has no place in them.
+_DISSOLVED = ("AN", "CS")
 # English names in common or official use that differ from the one in GeoNames.
 _OTHER_NAMES = {
     "BN": "Brunei Darussalam",
@@ -62,8 +65,10 @@ def area_keys(role: str, values: pa.Array) -> pa.Array:
     return keys.take(pc.index_in(values, distinct))
 
 
-def iso_codes() -> set[str]:
-    return set(_country_codes().values())
+def countries() -> dict[str, dict[str, Any]]:
+    """GeoNames' record of each present country, by its two-letter code."""
+    listed = json.loads((PACKAGED / "countries.json").read_bytes())
+    return {code: country for code, country in listed.items() if code not in _DISSOLVED}
 
 
 def _country_keys(names: pa.Array) -> list[str]:
@@ -73,10 +78,9 @@ def _country_keys(names: pa.Array) -> list[str]:
 
 @cache
 def _country_codes() -> dict[str, str]:
-    countries = json.loads((PACKAGED / "countries.json").read_bytes())
     codes = {
         name: code
-        for code, country in countries.items()
+        for code, country in countries().items()
         for name in (code, country["iso3"], country["name"], *_OTHER_NAMES.get(code, "").split("|"))
         if name
     }

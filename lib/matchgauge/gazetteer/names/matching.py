@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from matchgauge.errors import InputError
+from matchgauge.gazetteer.estimate import Estimate, Method, estimate_from_histogram
 from matchgauge.gazetteer.names.authority import AuthorityColumns
 from matchgauge.gazetteer.names.citations import Citations, NameColumns, read_citations
 from matchgauge.gazetteer.names.indices import Indices, distinct, ranges
@@ -71,6 +72,10 @@ class Matches:
 
         return summarise(self)
 
+    def estimate(self, *, method: Method = "likelihood") -> Estimate:
+        """As `estimate_completeness(self.hits)`, allowing for countries the gazetteer lacks."""
+        return estimate_from_histogram(self.histogram, method=method, outside=self.queries.outside)
+
     def to_frame(self, *, radius_km: float = RADIUS_KM) -> pd.DataFrame:
         """Every input row with its status and its candidates or near spellings."""
         from matchgauge.gazetteer.names.review import review_table
@@ -105,7 +110,7 @@ def match_placenames(
 
     `match` is "equals", or "phrase" for places with a name that holds the words in order.
     `scope` is "country" (the paper's "part of"), "world", or parent columns such as "state=admin1".
-    With `merge`, rows that agree in name, parent areas, true ids and coordinates count once.
+    With `merge`, rows that agree in name, parent areas, ids of places and coordinates count once.
 
     >>> match_placenames({"name": ["Gyor", "Baden"], "country": ["Hungary", "AT"]}).hits
     array([1, 1])

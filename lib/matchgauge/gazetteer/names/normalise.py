@@ -1,7 +1,7 @@
 """Spelling rules: the key under which a name is compared, the same for both sides."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -36,9 +36,12 @@ class Spelling:
     """
 
     strict: bool = False
-    rules: tuple[str, ...] = ()
+    rules: Sequence[str] = ()
 
     def __post_init__(self) -> None:
+        # A tuple whatever was given, since loaded gazetteers are cached by their spelling.
+        rules = (self.rules,) if isinstance(self.rules, str) else tuple(self.rules)
+        object.__setattr__(self, "rules", rules)
         if unknown := [rule for rule in self.rules if rule not in RULES]:
             raise InputError(f"There is no spelling rule {unknown[0]!r}; use {' or '.join(RULES)}.")
         if self.strict and self.rules:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from matchgauge.errors import InputError
 from matchgauge.gazetteer.names.citations import Citations
 from matchgauge.gazetteer.names.columns import AREAS
-from matchgauge.gazetteer.names.countries import iso_codes
+from matchgauge.gazetteer.names.countries import countries
 from matchgauge.gazetteer.names.indices import Indices, group, positions
 from matchgauge.gazetteer.names.sources import Gazetteer
 
@@ -69,6 +69,8 @@ class Queries:
     key: Indices  # per query, a position in `keys`
     areas: Indices  # per scope column and query, a position among the gazetteer's areas
     areas_of_rows: list[NDArray[np.int32]]  # the same for the gazetteer's rows
+    unknown_country: Indices  # the names whose country is none that we know, and was ignored
+    outside: int  # how many names are from a country in which the gazetteer has no place
 
     def __len__(self) -> int:
         return len(self.key)
@@ -105,36 +107,32 @@ class Queries:
 
 
 def plan_queries(names: Citations, gazetteer: Gazetteer, scope: Scope) -> Queries:
+    """Look up each name's areas. A former or misspelt country does not narrow the search."""
     areas = np.empty((len(scope), len(names)), np.int64)
-    for number, (ours, theirs) in enumerate(scope.items()):
-        known, _ = gazetteer.areas(theirs, ours)
+    unknown, outside = np.empty(0, np.int64), 0
+    for area, (ours, theirs) in zip(areas, scope.items(), strict=True):
         given = np.asarray(pc.not_equal(names.areas[ours], ""))
-        areas[number] = np.where(given, positions(names.areas[ours], known), _ANYWHERE)
-        _check_areas(names, gazetteer, ours, theirs, areas[number])
+        known, _ = gazetteer.areas(theirs, ours)
+        area[:] = np.where(given, positions(names.areas[ours], known), _ANYWHERE)
+        absent = np.flatnonzero(area == _NOWHERE)
+        # A column written in another way than the gazetteer's is a mistake, not missing places.
+        if ours == "country":
+            is_iso = positions(names.areas[ours].take(absent), pa.array(countries().keys())) >= 0
+            unknown, outside = absent[~is_iso], int(is_iso.sum())
+            area[unknown] = _ANYWHERE
+            if 2 * len(unknown) > given.sum():
+                raise InputError(
+                    f"{names.cell(ours, unknown[0])} is no known country, nor are most others"
+                    " there.\nGive ISO codes or English names, or use --scope world."
+                )
+        elif 0 < len(absent) == given.sum():
+            examples = ", ".join(map(repr, pc.unique(gazetteer.places[theirs])[:3].to_pylist()))
+            raise InputError(
+                f"{names.cell(ours, absent[0])} is no {theirs} in {gazetteer.name}, nor is any"
+                f" other value there.\nWrite them like its own ({examples}), or use --scope world."
+            )
     key, first_of_key = group(names.keys)
     query, first = group(key, *areas)
     of_rows = [gazetteer.areas(theirs, ours)[1] for ours, theirs in scope.items()]
-    return Queries(names.keys.take(first_of_key), query, key[first], areas[:, first], of_rows)
-
-
-def _check_areas(
-    names: Citations, gazetteer: Gazetteer, ours: str, theirs: str, area: Indices
-) -> None:
-    """An area spelt in a way that the gazetteer does not know would pass for missing places."""
-    unknown = area == _NOWHERE
-    if ours == "country":
-        unknown &= positions(names.areas[ours], pa.array(iso_codes())) < 0
-        remedy = "Give an ISO code or English name, empty the cell, or use --scope world."
-    elif (area >= 0).any():
-        return
-    else:
-        examples = ", ".join(map(repr, pc.unique(gazetteer.places[theirs])[:3].to_pylist()))
-        remedy = f"Nor does it know any other value there; its own look like {examples}."
-        remedy += " Write them alike, or use --scope world."
-    for row in names.first_row[unknown][:1].tolist():
-        column = names.columns[ours]
-        value = names.table.to_arrow([column])[0][row].as_py()
-        raise InputError(
-            f"{names.table.place(column, row)}: {gazetteer.name} knows no {theirs}"
-            f" {value[:60]!r}.\n{remedy}"
-        )
+    keys = names.keys.take(first_of_key)
+    return Queries(keys, query, key[first], areas[:, first], of_rows, unknown, outside)

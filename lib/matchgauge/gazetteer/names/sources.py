@@ -1,13 +1,10 @@
-"""Gazetteers, loaded once and searched many times, and real placenames to try on them."""
-
-from __future__ import annotations
+"""Gazetteers, loaded once and searched many times."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -21,9 +18,6 @@ from matchgauge.gazetteer.names.countries import area_keys
 from matchgauge.gazetteer.names.indices import Indices, distinct, group, positions
 from matchgauge.gazetteer.names.normalise import Spelling, as_text
 from matchgauge.tables import Source, source_name
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _Areas = tuple[pa.Array, NDArray[np.int32]]
 _CLASS_COLUMNS = ("feature_class", "feature_code")
@@ -104,25 +98,6 @@ def load_gazetteer(
             return _index(name, geonames.dump_blocks(Path(source)), classes, spelling, {})
     table, used = read_authority(source, columns or AuthorityColumns(), encoding)
     return _index(name, [table], classes, spelling, used)
-
-
-def airport_cities(country: str | None = None) -> pd.DataFrame:
-    """The cities that airportsdata names, as real placenames whose location is known.
-
-    One row per name, country and subdivision, with the mean `lat` and `lon` of its airports.
-    """
-    import airportsdata
-    import pandas as pd
-
-    columns = {"city": "name", "country": "country", "subd": "subdivision"}
-    airports = pd.DataFrame(list(airportsdata.load().values()), columns=[*columns, "lat", "lon"])
-    named = airports[airports["city"].str.strip() != ""]
-    cities = named.groupby(list(columns), sort=False, as_index=False).mean()
-    if country is not None:
-        cities = cities[cities["country"] == area_keys("country", pa.array([country]))[0].as_py()]
-    if cities.empty:
-        raise InputError(f"airportsdata has no cities in the country {country!r}.")
-    return cities.rename(columns=columns).reset_index(drop=True)
 
 
 @cache

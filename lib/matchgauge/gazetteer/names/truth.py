@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
@@ -14,6 +15,8 @@ from matchgauge.gazetteer.results.measured import Truth
 
 EARTH_RADIUS_KM = 6371.0088
 _PAIRS_AT_ONCE = 1 << 21
+# A whole number as a column with gaps saves it, or within GeoNames' address for the place.
+_DRESSED_NUMBER = r"^(?:(\d+)\.0|(?:https?://)?(?:\w+\.)?geonames\.org/(\d+)(?:/.*)?)$"
 
 Flags = NDArray[np.bool_]
 
@@ -25,7 +28,7 @@ def has_truth(matches: Matches) -> bool:
 def measure_truth(matches: Matches, *, radius_km: float = RADIUS_KM) -> Truth:
     """Count how often the hits hold the intended place; see `judge` for the rule.
 
-    >>> measure_truth(match_placenames(airport_cities(), "cities500")).precision
+    >>> measure_truth(match_placenames("names-with-coordinates.csv")).precision
     """
     right, undecided = judge(matches, radius_km=radius_km)
     unique = matches.hits == 1
@@ -42,7 +45,8 @@ def judge(matches: Matches, *, radius_km: float = RADIUS_KM) -> tuple[Flags, Fla
 
     A hit is right if its id is listed or it lies within the radius. Where there are coordinates,
     only distance shows a hit to be wrong, since an id may name a part of the place. Where there
-    are only ids, a hit is wrong if others are listed.
+    are only ids, a hit is wrong if others are listed, unless no hit at all has a listed id: then
+    the ids are of some other scheme, and decide nothing.
     """
     if not 0 <= radius_km < math.inf:
         raise InputError(f"--radius is {radius_km}; give a distance in km from 0 up.")
@@ -64,6 +68,8 @@ def judge(matches: Matches, *, radius_km: float = RADIUS_KM) -> tuple[Flags, Fla
             right[name[km <= radius_km]] = True
             cannot_tell = np.isnan(km)
         unknown[name[cannot_tell]] = True
+    if not right.any() and not _has_coordinates(matches):
+        unknown = hits > 0
     return right, unknown & ~right
 
 
@@ -88,8 +94,9 @@ def _by_id(matches: Matches, name: Indices, row: Indices) -> tuple[Flags, Flags]
     cells = matches.names.true_ids
     lists = pc.split_pattern_regex(cells, r"\s*[|;,]\s*")
     # The whole cell counts too, for an id that itself holds a separator.
-    listed = as_text([*lists.values.to_pylist(), *as_text(cells).to_pylist()])
-    owner = np.append(pc.list_parent_indices(lists), np.arange(len(lists)))
+    bare = pc.replace_substring_regex(lists.values, _DRESSED_NUMBER, r"\1\2")
+    listed = pa.concat_arrays([lists.values, bare, cells])
+    owner = np.append(np.tile(pc.list_parent_indices(lists), 2), np.arange(len(lists)))
     offered = positions(as_text(matches.gazetteer.places["id"].take(row)), listed)
     pairs = positions(listed, listed) * len(lists) + owner
     is_listed = positions(offered * len(lists) + name, pairs) >= 0

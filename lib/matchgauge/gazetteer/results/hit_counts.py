@@ -8,9 +8,15 @@ import numpy as np
 
 from matchgauge.errors import InputError
 from matchgauge.gazetteer.estimate import Estimate, Method, estimate_from_histogram
-from matchgauge.gazetteer.histograms import MOST_HITS, Counts, checked_histogram, histogram_of
+from matchgauge.gazetteer.histograms import (
+    MOST_HITS,
+    MOST_NAMES,
+    Counts,
+    checked_histogram,
+    histogram_of,
+)
 from matchgauge.gazetteer.results.measured import Truth
-from matchgauge.tables import Source, read_table
+from matchgauge.tables import Column, Source, Table, read_table
 
 _TALLIES = ("count", "names", "n", "frequency", "freq")
 
@@ -24,7 +30,13 @@ class Run:
     scope: tuple[str, ...] = ()  # the parent columns searched within
     worldwide: int = 0  # names searched without a parent area
     uncovered: int = 0  # names from an area in which the gazetteer has no place
+    outside: int = 0  # those of them for which that area is the country
+    unknown_country: int = 0  # names whose country was not understood, and so was ignored
+    unknown_countries: tuple[str, ...] = ()  # a few of those countries, as written
     truth: Truth | None = None
+
+    def estimate(self, method: Method) -> Estimate:
+        return estimate_from_histogram(self.histogram, method=method, outside=self.outside)
 
     @property
     def label(self) -> str:
@@ -47,6 +59,7 @@ class Sample:
 
     rows: int
     merged_rows: int
+    merged_across_ids: int
     empty_rows: int
     gazetteer: str
     places: int
@@ -69,7 +82,7 @@ class HitCounts:
 
     @cached_property
     def estimate(self) -> Estimate:
-        return estimate_from_histogram(self.runs[0].histogram, method=self.method)
+        return self.runs[0].estimate(self.method)
 
     @cached_property
     def if_misspelt(self) -> Estimate | None:
@@ -92,7 +105,7 @@ class HitCounts:
         if self.sample:
             values |= asdict(self.sample)
             values |= {"match": run.match, "scope": run.scope, "searched_worldwide": run.worldwide}
-            values["outside_gazetteer"] = run.uncovered
+            values |= {"outside_gazetteer": run.uncovered, "unknown_country": run.unknown_country}
             values["measured"] = run.truth and run.truth.to_dict()
         return values
 
@@ -111,11 +124,9 @@ def read_hits(
     """
     table = read_table(source, encoding=encoding, name="the table of hits")
     columns = {"hits": table.require("hits", ["hits"], option="--hits", given=hits)}
-    found = table.numbers(columns["hits"], whole=True)
+    found = _counts(table, columns["hits"], "hits", MOST_HITS)
     if not len(found):
         raise InputError(f"{table.name} has no rows. Give one for each name, with 0 for a miss.")
-    at_most = f"{table.number(columns['hits'])} <= {MOST_HITS}"
-    table.check(columns["hits"], at_most, f"a number of hits up to the limit of {MOST_HITS:,}")
     if found[-1] == found[:-1].sum():
         last = (str(cells[-1].as_py()).lower() for cells in table.to_arrow().columns)
         if {"total", "sum"} & set(last):
@@ -123,8 +134,8 @@ def read_hits(
             raise InputError(f"{place}: this is the total of the rows above; remove the row.")
     if count:
         columns["count"] = table.require("count", [], option="--count", given=count)
-        weights = table.numbers(columns["count"], whole=True)
-        histogram = checked_histogram(np.bincount(found.astype(np.int64), weights))
+        weights = _counts(table, columns["count"], "names", MOST_NAMES)
+        histogram = checked_histogram(np.bincount(found, weights))
     else:
         histogram = histogram_of(found)
         if histogram.max() == 1 and (tally := table.find(_TALLIES)):
@@ -134,3 +145,10 @@ def read_hits(
             )
     headers = {role: column.header for role, column in columns.items()}
     return HitCounts((Run(histogram),), method, headers)
+
+
+def _counts(table: Table, column: Column, noun: str, most: int) -> Counts:
+    numbers = table.numbers(column, whole=True)
+    within = f"{table.number(column)} <= {most}"
+    table.check(column, within, f"a number of {noun} up to the limit of {most:,}")
+    return numbers.astype(np.int64)

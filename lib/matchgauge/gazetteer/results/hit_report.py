@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from matchgauge import style
 from matchgauge.gazetteer import thinning
-from matchgauge.gazetteer.estimate import METHODS, Estimate, estimate_from_histogram
+from matchgauge.gazetteer.estimate import METHODS, Estimate
 from matchgauge.gazetteer.results.hit_counts import HitCounts
 from matchgauge.gazetteer.results.hit_text import measure_rows, narrowed
 
@@ -24,8 +24,7 @@ def measures_table(counts: HitCounts) -> pd.DataFrame:
 
 
 def run_estimates(counts: HitCounts) -> list[Estimate]:
-    others = (estimate_from_histogram(r.histogram, method=counts.method) for r in counts.runs[1:])
-    return [counts.estimate, *others]
+    return [counts.estimate, *(run.estimate(counts.method) for run in counts.runs[1:])]
 
 
 def runs_table(counts: HitCounts, estimates: Sequence[Estimate]) -> pd.DataFrame:
@@ -42,15 +41,13 @@ def runs_table(counts: HitCounts, estimates: Sequence[Estimate]) -> pd.DataFrame
 
 def misspelling_table(estimate: Estimate, shares: Sequence[float]) -> pd.DataFrame:
     """The estimates for the names spelt right, for those shares that the misses leave room for."""
-    possible = [s for s in shares if 0 < s <= estimate.histogram[0] / estimate.names and s < 1]
+    possible = [s for s in shares if 0 < s <= estimate.most_misspelt and s < 1]
     adjusted = {"none": estimate} | {f"{100 * s:g}%": estimate.if_misspelt(s) for s in possible}
     return _headlines(adjusted).rename_axis("names misspelt")
 
 
-def methods_table(estimate: Estimate) -> pd.DataFrame:
-    fits: dict[str, Estimate] = {
-        method: estimate_from_histogram(estimate.histogram, method=method) for method in METHODS
-    }
+def methods_table(counts: HitCounts) -> pd.DataFrame:
+    fits: dict[str, Estimate] = {method: counts.runs[0].estimate(method) for method in METHODS}
     return _headlines(fits).rename_axis("method")
 
 
@@ -67,8 +64,11 @@ def plot_hits(estimate: Estimate, ax: Axes | None = None) -> Axes:
     found = np.bincount(hits.clip(max=last), estimate.histogram, len(shown))
     ax.bar(shown, found, color=style.SKY, label="found")
     if estimate.method == "likelihood" and len(real := estimate.real_distribution):
-        shares = thinning.observed_distribution(real, estimate.completeness, last)
-        fitted = estimate.names * np.append(shares, 1 - shares.sum()).round(9)
+        inside = estimate.names - estimate.outside
+        p = min(estimate.completeness * estimate.names / inside, 1)
+        shares = thinning.observed_distribution(real, p, last)
+        fitted = inside * np.append(shares, 1 - shares.sum()).round(9)
+        fitted[0] += estimate.outside
         ax.plot(shown, fitted, "o", color=style.BLACK, label="fitted", clip_on=False)
     ax.set_xticks(shown, [*map(str, shown[:-1]), f"{last}+"])
     ax.yaxis.set_major_locator(MaxNLocator(integer=True))

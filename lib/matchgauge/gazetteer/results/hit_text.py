@@ -2,11 +2,10 @@
 
 import math
 
-from matchgauge.formatting import readable
 from matchgauge.gazetteer.estimate import MEASURES, Estimate
 from matchgauge.gazetteer.results.hit_counts import HitCounts
 
-# The mean absolute error in precision on the panel of docs/estimator.md; a test measures it again.
+# The mean absolute error in precision on the panel of docs/estimator-results.md; a test checks it.
 PANEL_ERROR = {"likelihood": 0.07, "paper": 0.15}
 _METHODS = {
     "likelihood": "likelihood fit with a smooth real distribution",
@@ -54,10 +53,13 @@ def settings(counts: HitCounts) -> dict[str, str]:
     """What was read and how it was searched, with every row accounted for."""
     run, sample = counts.runs[0], counts.sample
     if sample is None:
-        return {"columns": _roles(counts.columns), "method": _METHODS[counts.method]}
+        read = {"columns": _roles(counts.columns)} if counts.columns else {}
+        return read | {"method": _METHODS[counts.method]}
     search = f"{run.label}, {sample.spelling} spelling"
     if run.scope and run.worldwide:
-        search += f"; {counted(run.worldwide, 'name')} with no {' or '.join(run.scope)} worldwide"
+        search += (
+            f"; {counted(run.worldwide, 'name')} with no known {' or '.join(run.scope)} worldwide"
+        )
     lines = {
         "rows": f"{sample.rows:,} read, {sample.merged_rows:,} merged as repeats,"
         f" {sample.empty_rows:,} without a name",
@@ -75,19 +77,29 @@ def settings(counts: HitCounts) -> dict[str, str]:
 def notes(counts: HitCounts) -> list[str]:
     """What a reader should know before relying on the figures."""
     run, lines = counts.runs[0], list(counts.estimate.cautions)
-    if run.uncovered:
-        line = (
-            f"The gazetteer has no place at all in the {' or '.join(run.scope)} given for"
-            f" {counted(run.uncovered, 'name')}, which count as misses."
+    if counts.sample and (across := counts.sample.merged_across_ids):
+        lines.append(
+            f"The id column seems to number the rows, so {counted(across, 'repeat')} with another"
+            " id counted as the same place. If it identifies places, give --id id."
         )
-        if len(run.histogram) > 1:
-            # Like misspelt names, they are misses that say nothing about the rest.
-            rest = counts.estimate.if_misspelt(run.uncovered / counts.estimate.names)
-            line += (
-                f" For the other names, completeness is {readable(rest.completeness)} and"
-                f" precision {readable(rest.precision)}."
-            )
-        lines.append(line)
+    if run.unknown_country:
+        lines.append(
+            f"The country is not a known one for {counted(run.unknown_country, 'name')}"
+            f" ({', '.join(map(repr, run.unknown_countries))}), and was ignored in the search."
+        )
+    if run.outside:
+        lines.append(
+            f"The gazetteer has no place at all in the country of {counted(run.outside, 'name')}."
+            " Such misses lower the completeness and success rate, but not precision or recall."
+        )
+    if elsewhere := run.uncovered - run.outside:
+        areas = " or ".join(area for area in run.scope if area != "country")
+        lines.append(
+            f"The gazetteer has no place at all in the {areas} of {counted(elsewhere, 'name')}."
+            " These are misses; check that both sides spell the areas alike."
+        )
+    if run.truth and run.truth.undecided and run.truth.by_id and not run.truth.found:
+        lines.append("No hit has one of the true ids. Are they ids of this gazetteer?")
     if run.truth and run.truth.undecided:
         lines.append(
             f"The truth is unknown for {counted(run.truth.undecided, 'name')} with hits, so the"

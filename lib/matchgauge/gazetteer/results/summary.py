@@ -8,6 +8,8 @@ from matchgauge.gazetteer.names.search import OPERATORS
 from matchgauge.gazetteer.names.truth import has_truth, measure_truth
 from matchgauge.gazetteer.results.hit_counts import HitCounts, Run, Sample
 
+_COUNTRIES_NAMED = 5
+
 
 def summarise(
     matches: Matches,
@@ -28,6 +30,7 @@ def summarise(
     sample = Sample(
         rows=len(names.name_of_row),
         merged_rows=names.merged_rows,
+        merged_across_ids=names.merged_across_ids,
         empty_rows=names.empty_rows,
         gazetteer=gazetteer.name,
         places=len(gazetteer),
@@ -52,11 +55,16 @@ def _scopes(matches: Matches) -> list[Scope]:
 
 
 def _counted(matches: Matches, radius_km: float) -> Run:
+    unknown = matches.queries.unknown_country
+    written = matches.names.written("country", unknown) if len(unknown) else []
     return Run(
         histogram=matches.histogram,
         match=matches.match,
         scope=tuple(matches.scope),
         worldwide=int(matches.queries.worldwide.sum()),
         uncovered=int(matches.queries.uncovered.sum()),
+        outside=matches.queries.outside,
+        unknown_country=len(unknown),
+        unknown_countries=tuple(written[:_COUNTRIES_NAMED]),
         truth=measure_truth(matches, radius_km=radius_km) if has_truth(matches) else None,
     )

@@ -1,22 +1,39 @@
 """The paper's four runs on real names whose coordinates give the truth."""
 
-import json
 from collections.abc import Mapping
 
+import airportsdata
 import numpy as np
 import pandas as pd
 
-from matchgauge.gazetteer.names.geonames import PACKAGED
+from matchgauge.errors import InputError
+from matchgauge.gazetteer.names.countries import countries
 from matchgauge.gazetteer.names.matching import Matches, match_placenames
 from matchgauge.gazetteer.names.truth import measure_truth
 from matchgauge.gazetteer.removal import Seed, removal_experiment
+from matchgauge.gazetteer.studies.arithmetic import SMALL_SHIFT
 from matchgauge.gazetteer.studies.four_runs import Histograms
-from matchgauge.gazetteer.studies.published import RUNS, frame_of, measures_row
-from matchgauge.gazetteer.thinning import Measures, measures_of_shares
+from matchgauge.gazetteer.studies.published import MEASURES, RUNS, frame_of
 
 Runs = Mapping[str, Matches]
 
 _REGIONS = {"EU": "Europe", "NA": "the Americas", "SA": "the Americas"}
+
+
+def airport_cities(country: str | None = None) -> pd.DataFrame:
+    """The cities that airportsdata names, as real placenames whose location is known.
+
+    One row per name, country and subdivision, with the mean `lat` and `lon` of its airports.
+    """
+    columns = {"city": "name", "country": "country", "subd": "subdivision"}
+    airports = pd.DataFrame(list(airportsdata.load().values()), columns=[*columns, "lat", "lon"])
+    named = airports[airports["city"].str.strip() != ""]
+    cities = named.groupby(list(columns), sort=False, as_index=False).mean()
+    if country is not None:
+        cities = cities[cities["country"] == country]
+    if cities.empty:
+        raise InputError(f"airportsdata has no cities with the country code {country!r}.")
+    return cities.rename(columns=columns).reset_index(drop=True)
 
 
 def four_runs(names: pd.DataFrame, gazetteer: str) -> Runs:
@@ -28,17 +45,23 @@ def four_runs(names: pd.DataFrame, gazetteer: str) -> Runs:
     }
 
 
-def true_measures(matches: Matches, radius_km: float) -> Measures:
-    """Eq. 4-7 from counts. Completeness is the share of names whose place is among their hits."""
-    truth = measure_truth(matches, radius_km=radius_km)
-    counts = np.array([truth.found, truth.unique, truth.unique - truth.unique_right])
-    return measures_of_shares(*counts / truth.names)
-
-
 def true_table(runs: Runs, radius_km: float) -> pd.DataFrame:
-    """Table 1 as the coordinates give it."""
-    rows = {run: measures_row(true_measures(each, radius_km)) for run, each in runs.items()}
+    """Table 1 as the coordinates give it. Every name has some, so each pair of bounds meets."""
+    truths = {run: measure_truth(each, radius_km=radius_km) for run, each in runs.items()}
+    rows = {
+        run: {name: getattr(truth, name.replace(" ", "_"))[0] for name in MEASURES}
+        for run, truth in truths.items()
+    }
     return frame_of(rows, "run")
+
+
+def closeness(estimated: pd.DataFrame, true: pd.DataFrame) -> dict[str, bool | int]:
+    """Section 4.5's hope that the precision is close to the truth, or else too low."""
+    excess = estimated["precision"] - true["precision"]
+    return {
+        "every run is close": bool((excess.abs() < SMALL_SHIFT).all()),
+        "runs with an optimistic precision": int((excess > 0).sum()),
+    }
 
 
 def side_by_side(estimated: pd.DataFrame, true: pd.DataFrame) -> pd.DataFrame:
@@ -79,14 +102,21 @@ def removal_errors(
 
 def ambiguity_by_region(names: pd.DataFrame, matches: Matches) -> "pd.Series[float]":
     """Among the names found, the share with several hits."""
-    countries = json.loads((PACKAGED / "countries.json").read_bytes())
-    region_of = {code: _REGIONS.get(each["continentcode"]) for code, each in countries.items()}
+    region_of = {code: _REGIONS.get(each["continentcode"]) for code, each in countries().items()}
     region = names["country"].map(region_of | {"AU": "Australia"})
     hits = pd.Series(matches.row_hits, index=names.index)
     return (hits[hits > 0] > 1).astype(float).groupby(region).mean()
 
 
-def finds(text: str, entry: str, match: str) -> bool:
-    """Whether a query for `text` finds a gazetteer whose one entry has this name."""
-    gazetteer = pd.DataFrame({"id": ["1"], "name": [entry]})
-    return bool(match_placenames([text], gazetteer, match=match, scope="world").hits[0])
+def operator_examples() -> dict[str, bool]:
+    """The examples of section 4.2, each against a gazetteer of one entry."""
+
+    def finds(text: str, entry: str, match: str = "phrase") -> bool:
+        return bool(match_placenames([text], {"id": [1], "name": [entry]}, match=match).hits[0])
+
+    return {
+        "equals ignores extra spaces": finds("forest  drive", "forest drive", "equals"),
+        "“forest drive” finds “Black Forest Drive”": finds("forest drive", "Black Forest Drive"),
+        "it does not find “Forest Lake Drive”": not finds("forest drive", "Forest Lake Drive"),
+        "it does not find “Drive Forest”": not finds("forest drive", "Drive Forest"),
+    }

@@ -52,6 +52,19 @@ def run_comparisons(measures: pd.DataFrame) -> dict[str, bool]:
     }
 
 
+def phrase_adds_ambiguity(number: Number) -> bool:
+    """Section 4.3: more names have several hits by phrase. Table 1 gives F_G(0) and F_G(1)."""
+    several = 1 - implied_shares(number).sum(axis=1)
+    return bool((several[_PHRASE] > several[_EQUALS].to_numpy()).all())
+
+
+def implied_shares(number: Number) -> pd.DataFrame:
+    """F_G(0) and F_G(1) of each run, from Table 1 by eq. 4-6 with F_R(0) = 0."""
+    table = table_1(number)
+    p, success = table["completeness"], table["success rate"]
+    return pd.DataFrame({"no hit": success * (1 - p) / p, "one hit": success / table["precision"]})
+
+
 def error_example(number: Number) -> dict[str, float]:
     """Section 4.5's example of two errors that hardly differ, each number from the others."""
     errors = number("dp-example-low-error"), number("dp-example-high-error")
@@ -93,7 +106,7 @@ def cleaned_row_against_runs(number: Number) -> pd.DataFrame:
     table = table_1(number)
     cleaned = table_3(number).loc["cleaned"]
     least = observed_distribution(cleaned, table["completeness"])[:, 1]
-    own = table["success rate"] / table["precision"]
+    own = implied_shares(number)["one hit"]
     return pd.DataFrame(
         {
             "least share with one hit": least,

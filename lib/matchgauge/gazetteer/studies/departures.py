@@ -98,6 +98,11 @@ def worlds(real: Floats, p: float, *, strength: float, misspelt_share: float) ->
     }
 
 
+def loses_about_a_point(world: World) -> bool:
+    """Our reading of section 4.5.3's "1 percent ranges": too low, by under two points."""
+    return bool(0 < world.completeness - world.estimate.completeness < 0.02)
+
+
 def biases(cases: dict[str, World]) -> pd.DataFrame:
     """Truth and estimate in each world. A pessimistic estimate overstates the inconsistency."""
     rows = {}

@@ -5,6 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from matchgauge import style
+from matchgauge.gazetteer.studies.plots import MEASURED, legend_above
 
 _LOOKS = {"likelihood": (style.BLUE, "o", "-"), "paper": (style.VERMILION, "s", "--")}
 _LABELS = {"likelihood": "likelihood fit", "paper": "paper's method"}
@@ -27,13 +28,11 @@ def plot_simulation(samples: pd.DataFrame) -> Figure:
                 ax.fill_between(low.index, low, high, color=colour, alpha=0.13, linewidth=0)
                 ax.plot(low.index, np.c_[low, high], line, color=colour, linewidth=0.6)
                 ax.plot(middle, marker + line, color=colour, markersize=4, label=_LABELS[method])
-        row[0].set_ylabel(f"estimated − true\n{measure}")
+        row[0].set_ylabel(f"Estimated − true\n{measure}")
     for top, bottom, tail in zip(*axes, tails, strict=True):
-        top.set_title(f"places per name: {tail}", fontsize="medium")
-        bottom.set(xlabel="true completeness", xlim=(0, 1))
-    figure.legend(
-        *top.get_legend_handles_labels(), loc="outside upper center", ncols=2, frameon=False
-    )
+        top.set_title(f"Places per name: {tail}", fontsize="medium")
+        bottom.set(xlabel="True completeness", xlim=(0, 1))
+    legend_above(figure, 2)
     return figure
 
 
@@ -42,8 +41,7 @@ def plot_panel(cases: pd.DataFrame) -> Figure:
     cases = cases.sort_values("true completeness", ascending=False, kind="stable").round(4)
     figure, ax = style.subplots(size=(8, 1.4 + 0.34 * len(cases)))
     rows = np.arange(len(cases))
-    measured = {"color": style.BLACK, "markersize": 15, "markeredgewidth": 2}
-    ax.plot(cases["true precision"], rows, "|", label="measured", **measured)
+    ax.plot(cases["true precision"], rows, "|", **MEASURED)
     ax.hlines(rows - 0.15, cases["low"], cases["high"], color=style.BLUE)
     for (method, (colour, marker, _)), shift in zip(_LOOKS.items(), (-0.15, 0.15), strict=True):
         estimates = cases[f"{method} precision"]
@@ -54,8 +52,8 @@ def plot_panel(cases: pd.DataFrame) -> Figure:
     ]
     ax.set_yticks(rows, labels, fontsize="small")
     ax.set(
-        xlabel="precision of unique matches", ylabel="list, gazetteer, scope (true completeness)"
+        xlabel="Precision of unique matches", ylabel="List, gazetteer, scope (true completeness)"
     )
     ax.invert_yaxis()
-    figure.legend(loc="outside upper center", ncols=3, frameon=False)
+    legend_above(figure, 3)
     return figure

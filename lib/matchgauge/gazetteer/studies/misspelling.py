@@ -99,6 +99,12 @@ def impossible_share(table: pd.DataFrame) -> "pd.Series[float]":
     return table["no root"] + table["diverges"]
 
 
+def cleaning_cures(table: pd.DataFrame, misspelt_case: str, clean_case: str) -> bool:
+    """Section 4.5.3, on `controls`: most misspelt samples fail, and under one in twenty clean."""
+    impossible = impossible_share(table).xs(("unsmoothed", LONG))
+    return bool(impossible[misspelt_case] > 0.5 and impossible[clean_case] < 0.05)
+
+
 def failure_curves(
     tails: Mapping[str, Floats],
     p: float,

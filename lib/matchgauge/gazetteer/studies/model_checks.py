@@ -28,11 +28,12 @@ def against_simulation(p: float, names: int, rng: Seed) -> pd.DataFrame:
     listed = exists & (generator.random(exists.shape) < p)
     hits, intended = listed.sum(axis=1), listed[:, 0]
     real = np.bincount(places, minlength=_MOST_PLACES + 1) / names
-    measures = measures_of_real(real, p)
+    observed, measures = observed_distribution(real, p), measures_of_real(real, p)
+    sizes = np.arange(len(real))
     outcomes = {
         "eq. 1: two of three places listed": (thinning_matrix(p, 4)[2, 3], hits[places == 3] == 2),
-        "eq. 2: places listed": (p, listed[exists]),
-        "eq. 3: names with one hit": (observed_distribution(real, p)[1], hits == 1),
+        "eq. 2: places listed": (observed @ sizes / (real @ sizes), listed[exists]),
+        "eq. 3: names with one hit": (observed[1], hits == 1),
         "eq. 4: unique hits that are wrong": (
             measures.semantic_inconsistency,
             ~intended[hits == 1],

@@ -1,5 +1,7 @@
 """Figs. 2-7 of Doerr and Papagelis, and the figures of our own experiments on their method."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -15,6 +17,12 @@ from matchgauge.gazetteer.studies.published import PERCENTS_REMOVED, RUNS, Numbe
 from matchgauge.gazetteer.studies.validation import Removals
 from matchgauge.gazetteer.thinning import shares
 
+MEASURED: dict[str, Any] = {
+    "color": style.BLACK,
+    "markersize": 15,
+    "markeredgewidth": 2,
+    "label": "measured",
+}
 _PLACES = "Places with the name"
 _SHARE = "Share of names"
 _WIDEST_ERROR = 0.18
@@ -29,7 +37,7 @@ def smoothing(histogram: Counts, trials: int) -> Figure:
         _frequencies(ax, smoothed[:end], 0, "after smoothing")
         _frequencies(ax, raw[:end], 1, "before smoothing")
         ax.set(xlabel=_PLACES, ylabel=f"{_SHARE}, $F_R$")
-    near.set_title("While it stays between −1 and 1")
+    near.set_title(f"Up to {within - 1} places")
     near.legend()
     whole.set_title(f"Up to {SHOWN_PLACES} places")
     return figure
@@ -75,7 +83,7 @@ def removal_repeats(removals: Removals, number: Number) -> Figure:
         ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     figure.supxlabel("Error of the re-estimated completeness", fontsize="medium")
     figure.supylabel("Share of repeats", fontsize="medium")
-    _legend_above(figure, 3)
+    legend_above(figure, 3)
     return figure
 
 
@@ -104,7 +112,7 @@ def failures(curves: pd.DataFrame, p: float) -> Figure:
     bias.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     breakdown.set(xlabel="Estimated completeness", ylabel="Samples that diverge or have no root")
     breakdown.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    _legend_above(figure, 4)
+    legend_above(figure, 4)
     return figure
 
 
@@ -114,13 +122,10 @@ def against_truth(estimated: pd.DataFrame, true: pd.DataFrame) -> Figure:
     runs = list(true.index)
     for ax, measure in zip(axes, ("completeness", "precision"), strict=True):
         ax.hlines(runs, true[measure], estimated[measure], color=style.GREY)
-        ax.plot(true[measure], runs, "o", color=style.BLUE, label="true, by coordinates")
-        ax.plot(
-            estimated[measure], runs, "s", color=style.VERMILION, fillstyle="none",
-            markersize=8, markeredgewidth=1.5, label="the paper's estimate",
-        )  # fmt: skip
+        ax.plot(true[measure], runs, "|", **MEASURED)
+        ax.plot(estimated[measure], runs, "s", color=style.VERMILION, label="paper's method")
         ax.set(xlabel=measure.capitalize(), ylim=(len(runs) - 0.5, -0.5))
-    _legend_above(figure, 2)
+    legend_above(figure, 2)
     return figure
 
 
@@ -135,6 +140,6 @@ def _frequencies(ax: Axes, values: Floats, index: int, label: str) -> None:
     )
 
 
-def _legend_above(figure: Figure, columns: int) -> None:
+def legend_above(figure: Figure, columns: int) -> None:
     handles, labels = figure.axes[-1].get_legend_handles_labels()
     figure.legend(handles, labels, loc="outside upper center", ncols=columns, frameon=False)

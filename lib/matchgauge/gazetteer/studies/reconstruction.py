@@ -13,6 +13,7 @@ from scipy.special import exprel
 from matchgauge.gazetteer.histograms import Counts
 from matchgauge.gazetteer.removal import places_kept
 from matchgauge.gazetteer.roots import Floats
+from matchgauge.gazetteer.studies.arithmetic import implied_shares
 from matchgauge.gazetteer.studies.published import Number, frame_of, table_1, table_2
 from matchgauge.gazetteer.thinning import SMOOTHING_TRIALS, paper_measures
 
@@ -31,8 +32,7 @@ def implied_counts(number: Number) -> pd.DataFrame:
     """What the published tables say about each run's histogram, before any rounding."""
     names, removals = sample_size(number), table_2(number)
     rows = {}
-    for run, measures in table_1(number).iterrows():
-        p, success = measures["completeness"], measures["success rate"]
+    for run, shares in implied_shares(number).iterrows():
         after = removals.xs(run)
         kept = 1 - after.index.to_numpy() / 100
         # The places kept were rounded down, by half a place on average.
@@ -40,8 +40,7 @@ def implied_counts(number: Number) -> pd.DataFrame:
         # Keeping a share q turns a variance V into q² V + q (1 − q) × mean.
         variances = (after["deviation"] ** 2 - kept * (1 - kept) * mean) / kept**2
         rows[run] = {
-            "no hit": names * success * (1 - p) / p,
-            "one hit": names * success / measures["precision"],
+            **(names * shares).to_dict(),
             "places": names * mean,
             "deviation": np.sqrt(variances.mean()),
         }

@@ -54,6 +54,12 @@ def ranges(removals: Removals, number: Number, coverage: float) -> pd.DataFrame:
     return frame_of(rows, "run", "% removed")
 
 
+def residuals(table: pd.DataFrame, number: Number) -> pd.DataFrame:
+    """The two columns of `ranges` that are not random, less the published values."""
+    columns = ["mean", "expected"]
+    return (table[columns] - table_2(number)[columns]).round(5) + 0.0
+
+
 def placement(removals: Removals, number: Number) -> pd.DataFrame:
     """Where each published estimate lies among the repeats, and how often they pass its bound."""
     published, bound = table_2(number)["estimate"], number("dp-largest-error")
