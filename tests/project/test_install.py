@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
 import venv
@@ -73,4 +72,11 @@ def test_the_worked_example(installed, folder):
     run(*installed, "verify", claims, cwd=folder)
     claims.write_text(claims.read_text().replace("72.222", "72.232"))
     assert "FAILED precision" in run(*installed, "verify", claims, cwd=folder, status=1)
-    shutil.rmtree(folder / "copies")
+
+
+def test_every_command_in_the_readme(installed, folder):
+    run(*installed, "copy", ".", cwd=folder)
+    for line in re.findall(r"^matchgauge (.*)", (ROOT / "README.md").read_text("utf-8"), re.M):
+        assert json.loads(run(*installed, *line.split(), "--json", "--report=r.html", cwd=folder))
+        assert "</footer>" in (folder / "r.html").read_text("utf-8")
+        (folder / "r.html").unlink()

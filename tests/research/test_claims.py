@@ -1,8 +1,9 @@
 import pytest
+from nbformat.v4 import new_code_cell, new_notebook
 
 import matchgauge as mg
 from matchgauge.research.claims import Claim
-from matchgauge.research.notebooks import typed_like
+from matchgauge.research.notebooks import Expression, default_parameters, typed_like
 from matchgauge.research.verdicts import judge
 from matchgauge.toml_files import MAX_BYTES
 
@@ -82,13 +83,18 @@ def test_a_file_saved_on_windows_reads_the_same(project):
     ],
 )
 def test_verdicts(keys, computed, verdict):
-    judgement = judge(Claim(id="c", value="x", **keys), computed)
+    judgement = judge(Claim(id="c", value="x", expect="reproduced", **keys), computed)
     assert (judgement.verdict, judgement.failed) == (verdict, verdict != "reproduced")
 
 
 @pytest.mark.parametrize(
     ("keys", "computed"),
-    [({"published": "1"}, True), ({"published": "1"}, "1"), ({"rule": "holds"}, 0.5)],
+    [
+        ({"published": "0.5", "rule": "within"}, [0.9, 0.1]),
+        ({"published": "1"}, True),
+        ({"published": "1"}, "1"),
+        ({"rule": "holds"}, 0.5),
+    ],
 )
 def test_a_value_of_the_wrong_kind_is_no_verdict(keys, computed):
     with pytest.raises(mg.InputError, match="recorded"):
@@ -105,7 +111,9 @@ def test_a_value_of_the_wrong_kind_is_no_verdict(keys, computed):
         (True, "false", False),
         (False, "True", True),
         ([0.1], "0.2, 1", [0.2, 1.0]),
-        ((1, 2), "[3]", (3,)),
+        ([1, 2], "[3]", [3]),
+        (None, "12", 12),
+        (None, "007", "007"),
         (["a"], "007,b", ["007", "b"]),
     ],
 )
@@ -117,3 +125,15 @@ def test_a_set_value_takes_the_type_of_the_default(default, text, value):
 def test_a_set_value_of_another_type_is_refused(default, text):
     with pytest.raises(mg.InputError, match="key takes a value like its default"):
         typed_like(default, "key", text)
+
+
+def test_the_expected_verdict_follows_from_the_basis_unless_stated():
+    claims = [{"needs": "data"}, {"value": "x", "rule": "holds", "basis": "fitted"}]
+    assert [Claim(id="c", **keys).expected for keys in claims] == ["not checkable", "calibrated"]
+
+
+def test_parameters_are_found_however_they_are_assigned():
+    source = "%time\nfiles = !ls\na, b = 1, (2, 3)\nc: int = 10**3\nd = e = 'x = !y'"
+    notebook = new_notebook(cells=[new_code_cell(source, metadata={"tags": ["parameters"]})])
+    expected = {"a": 1, "b": [2, 3], "c": Expression("10 ** 3"), "d": "x = !y", "e": "x = !y"}
+    assert default_parameters(notebook) == expected

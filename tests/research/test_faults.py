@@ -13,9 +13,10 @@ from matchgauge.research.notebooks import read_notebook, records_of
 
 X_IS_ONE = '[[claim]]\nid = "c1"\npublished = "1"\nvalue = "x"\n'
 WAITS_IF_SEED_IS_2 = """
-import os, pathlib, time
+import os, pathlib, subprocess, time
 if seed == 2:
-    pathlib.Path("pid.tmp").write_text(str(os.getpid()))
+    child = subprocess.Popen(["sleep", "90"])
+    pathlib.Path("pid.tmp").write_text(f"{os.getpid()} {child.pid}")
     os.rename("pid.tmp", "kernel.pid")
     time.sleep(120)
 mg.record("x", 1)
@@ -47,12 +48,17 @@ def has_ended(pid):
 
 @pytest.mark.parametrize(
     ("cell", "cause"),
-    [("1 / 0", "ZeroDivisionError: division by zero"), ("import os; os._exit(1)", "kernel died")],
+    [
+        ("1 / 0", "ZeroDivisionError: division by zero"),
+        ("import os; os._exit(1)", "kernel died"),
+        ("raise SystemExit(0)", "exited before its end"),
+        ("import pylab; mg.record('f', pylab.gcf())", "is empty"),
+    ],
 )
 def test_a_failing_cell_is_named_and_the_notebook_kept(project, matchgauge, tmp_path, cell, cause):
     claims = project(["mg.record('x', 1)", cell, "mg.record('y', 2)"], X_IS_ONE)
     done = matchgauge("verify", claims, "--out", tmp_path / "out")
-    kept = tmp_path / "out" / "failed" / "analysis.ipynb"
+    kept = tmp_path / "out" / "analysis.failed.ipynb"
     assert (done.returncode, len(done.stderr.splitlines())) == (2, 3)
     for part in (f"analysis failed in cell 4 ({cell})", cause, str(kept)):
         assert part in done.stderr
@@ -71,7 +77,11 @@ def test_a_killed_run_leaves_the_outputs_whole_and_no_kernel(project, matchgauge
     run.send_signal(getattr(signal, name))
     assert b"Traceback" not in run.communicate(timeout=60)[1]
     assert run.returncode not in (0, 1)
-    assert eventually(lambda: has_ended(int(pid_file.read_text())))
+    kernel, its_child = map(int, pid_file.read_text().split())
+    assert eventually(lambda: has_ended(kernel))
+    if name == "SIGKILL":
+        os.kill(its_child, signal.SIGKILL)
+    assert eventually(lambda: has_ended(its_child))
     assert contents(out) == before
 
 

@@ -5,6 +5,8 @@ import json
 
 import pytest
 
+from matchgauge.research.markup import images_in, markdown_html
+
 TYPED = "<b>x</b> costs $5 and $6, *a* & {{ 7 }}"
 
 
@@ -58,3 +60,17 @@ def test_the_page_travels_and_shows_text_as_typed(page, tmp_path):
     for part in (digest, "Seed\n41", "papermill", "report_files/executed/analysis.ipynb"):
         assert part in footer
     assert (tmp_path / "report_files" / "executed" / "analysis.ipynb").exists()
+
+
+@pytest.mark.parametrize(
+    ("markdown", "part"),
+    [
+        (r"$\text{a<b}$ after", "<mtext>a&lt;b</mtext></mrow></math></span> after"),
+        (r"$ P = \frac{a}{b} $", "<mfrac>"),
+        (r"5 $ or 6 $, and $7 = $8", "5 $ or 6 $, and $7 = $8"),
+        (r"\begin{eqnarray} a &=& b \label{e} \end{eqnarray}", "<mi>b</mi></mtd>"),
+        (f"![x]({'a' * 300}.png)", "[image not included]"),
+    ],
+)
+def test_markdown_as_people_write_it(markdown, part, tmp_path):
+    assert part in markdown_html(markdown, images_in(tmp_path, {}))

@@ -35,7 +35,7 @@ def test_tables_figures_and_inputs_are_saved_and_the_notebook_reruns(project, ma
         "table = pd.DataFrame({'n': [2**53 + 1, 2], 'p': [np.nan, 1 / 3]}, index=index)\n"
         "mg.record('table', table)",
         "plt.plot([1, 2])\nmg.record('curve', plt.gca())",
-        "mg.record('facts', {'rises': np.True_, 'range': np.array([0.1, 0.3])})",
+        "mg.record('facts', {'rises': np.True_, 'range': np.float32([0.2, 0.3])})",
         "import os; os.system('echo noise')",
     ]
     claims = project(
@@ -103,7 +103,8 @@ def test_only_a_changed_parameter_stops_the_judging(project, matchgauge, setting
         ("mg.record('x', {'a': 1, 'b': 2})", "", [], "claim 'c1': table 'x' has no row"),
         ("mg.record('x', 1); mg.record('x', 2)", "", [], "recorded twice"),
         ("", "parameters = { sead = 1 }", [], "'sead' is not assigned"),
-        ("", 'inputs = ["gone.csv"]', [], "there is no file"),
+        ("", 'inputs = ["gone.csv"]', [], "gone.csv is not a file"),
+        ("", "parameters = { seed = 2021-01-01 }", [], "cannot pass a date"),
         ("", "", ["--set", "sead=1"], "No parameter 'sead'; there are: seed"),
         ("", "", ["--set", "seed=x"], "seed takes a value like its default"),
         ("", "", ["--set", "seed"], "KEY=VALUE"),
@@ -116,22 +117,42 @@ def test_bad_input_exits_2_in_a_line(project, matchgauge, cell, notebook, option
     assert message in done.stderr
 
 
-def test_stored_outputs_never_pass_for_a_run(project):
-    claims = project(["import sys\nif seed == 2: sys.exit(0)", "mg.record('x', 1)"], X_IS_ONE)
+def test_a_notebook_that_was_run_before_keeps_its_parameters_but_not_its_outputs(project):
+    cells = ["if seed == 1: mg.record('y', 1)", "mg.record('x', n)"]
+    claims = project(cells, X_IS_ONE, parameters="seed = 1\nn = 0", notebook="parameters.seed = 2")
     path = claims.with_name("analysis.ipynb")
-    [executed] = execute([Job("first", read_notebook(path), path.parent, {})])
-    executed.cells[0].source = "seed = 2"
+    [executed] = execute([Job("first", read_notebook(path), path.parent, {"n": 1})])
     path.write_text(json.dumps(executed))
-    with pytest.raises(mg.InputError, match="recorded nothing"):
-        mg.verify_claims(claims)
+    run = mg.verify_claims(claims).runs["analysis"]
+    assert run.plan.parameters == {"seed": 2, "n": 1}
+    assert {name: record.data for name, record in run.records.items()} == {"x": 1}
 
 
-def test_a_stale_kernel_and_backend_of_the_users_are_ignored(project, matchgauge, tmp_path):
+def test_an_output_folder_loses_our_stale_files_and_none_of_the_users(
+    project, matchgauge, tmp_path
+):
+    claims = project(["mg.record('x', 1); mg.record(f't{seed}', {'a': 1})"], X_IS_ONE)
+    tables = tmp_path / "tables"
+    tables.mkdir()
+    (tables / "t3.csv").write_text("mine")
+    runs = [matchgauge("verify", claims, "--out", tmp_path, f"--set=seed={n}") for n in (1, 2, 3)]
+    assert [run.returncode for run in runs] == [0, 0, 2]
+    assert "t3.csv is not from an earlier run" in runs[2].stderr
+    assert sorted(path.name for path in tables.iterdir()) == ["t2.csv", "t3.csv"]
+    assert (tables / "t3.csv").read_text() == "mine"
+
+
+def test_the_users_kernels_backend_and_tmpdir_do_no_harm(project, matchgauge, tmp_path):
     stale = tmp_path / "jupyter" / "kernels" / "python3"
     stale.mkdir(parents=True)
     (stale / "kernel.json").write_text(
         '{"argv": ["gone"], "display_name": "", "language": "python"}'
     )
     claims = project(["import os; mg.record('x', int(os.getenv('MPLBACKEND') != 'Agg'))"], X_IS_ONE)
-    env = os.environ | {"JUPYTER_PATH": str(tmp_path / "jupyter"), "MPLBACKEND": "Agg"}
+    (deep := tmp_path / ("long" * 30)).mkdir()
+    env = os.environ | {
+        "TMPDIR": str(deep),
+        "JUPYTER_PATH": str(tmp_path / "jupyter"),
+        "MPLBACKEND": "Agg",
+    }
     assert matchgauge("verify", claims, env=env).returncode == 0

@@ -81,16 +81,15 @@ def copy(folder: Annotated[Path, typer.Argument(help="Where the copies go.")]) -
 def _audit(
     papers: list["Paper"], settings: list[str] | None, page: Path | None, folder: Path | None
 ) -> "Audit":
-    from matchgauge.outputs import check_page
     from matchgauge.research.audit import audit
-    from matchgauge.research.audit_report import save_audit
+    from matchgauge.research.audit_report import check_audit_paths, save_audit
     from matchgauge.research.execution import keeping_failures
 
     if malformed := [setting for setting in settings or () if "=" not in setting]:
         raise InputError(f"--set takes KEY=VALUE, not {malformed[0]!r}.")
-    if page:
-        check_page(page)
-    with keeping_failures(folder and folder / "failed"):
+    if page and folder:
+        check_audit_paths(page, folder)
+    with keeping_failures(folder):
         result = audit(papers, dict(setting.split("=", 1) for setting in settings or ()))
     if page and folder:
         save_audit(result, page, folder)
@@ -114,7 +113,7 @@ def _conclude(audit: "Audit", page: Path | None, as_json: bool) -> None:
             print_table([("claim", "published", "computed", "verdict"), *rows])
             print()
         for failure in audit.failures:
-            outcome = f"{failure.verdict}, expected {failure.claim.expect}"
+            outcome = f"{failure.verdict}, expected {failure.claim.expected}"
             print(f"FAILED {failure.claim.id}: {outcome}. {failure.reason}")
         totals = [("claims in all", len(audit.judgements)), ("failed", len(audit.failures))]
         print_table([*audit.counts.items(), *totals])

@@ -14,8 +14,14 @@ from nbformat import NotebookNode
 from matchgauge.errors import InputError
 from matchgauge.research.claims import Claim, Paper, load_claims
 from matchgauge.research.execution import Job, execute
-from matchgauge.research.notebooks import default_parameters, read_notebook, records_of, typed_like
-from matchgauge.research.provenance import hashed
+from matchgauge.research.notebooks import (
+    adopt_injected_parameters,
+    default_parameters,
+    read_notebook,
+    records_of,
+    typed_like,
+)
+from matchgauge.research.provenance import sha256
 from matchgauge.research.records import Record
 from matchgauge.research.verdicts import MEANINGS, Judgement, Verdict, judge
 
@@ -29,7 +35,7 @@ class Plan:
     inputs: tuple[Path, ...]  # as declared; they are saved with the executed notebook
     parameters: dict[str, Any]  # every parameter's value in this run
     changed: dict[str, Any]  # those that differ from the paper's
-    hashes: list[tuple[str, str]]
+    hashes: dict[Path, str]  # of every file that it is known to read
 
 
 @dataclass(frozen=True)
@@ -118,13 +124,14 @@ def audit(papers: Sequence[Paper], settings: Mapping[str, str]) -> Audit:
 def _plan(paper: Paper, name: str, settings: Mapping[str, str]) -> Plan:
     entry, where = paper.notebooks[name], f"{paper.path}: notebook {name!r}"
     source, *inputs = (
-        Path(os.path.normpath(paper.path.absolute().parent / path))
+        Path(os.path.normpath(paper.path.parent.resolve() / path))
         for path in (entry.path, *entry.inputs)
     )
     if missing := [path for path in (source, *inputs) if not path.is_file()]:
         user = next((f" (claim {c.id!r})" for c in paper.claims if c.notebook == name), "")
-        raise InputError(f"{where}{user}: there is no file {missing[0]}.")
+        raise InputError(f"{where}{user}: {missing[0]} is not a file.")
     notebook = read_notebook(source)
+    adopt_injected_parameters(notebook)
     defaults = default_parameters(notebook)
     if unknown := [key for key in entry.parameters if key not in defaults]:
         raise InputError(
@@ -139,9 +146,11 @@ def _plan(paper: Paper, name: str, settings: Mapping[str, str]) -> Plan:
     parameters = of_paper | changed
     # os.path.isfile, unlike Path.is_file, is also false for text too long to be a file's name.
     named = [source.parent / value for value in parameters.values() if isinstance(value, str)]
-    read = dict.fromkeys([paper.path, source, *inputs, *filter(os.path.isfile, named)])
+    read = [paper.path, source, *inputs, *filter(os.path.isfile, named)]
     job = Job(name, notebook, source.parent, entry.parameters | changed)
-    return Plan(job, source, tuple(inputs), parameters, changed, list(map(hashed, read)))
+    return Plan(
+        job, source, tuple(inputs), parameters, changed, {path: sha256(path) for path in read}
+    )
 
 
 def _judge(claim: Claim, run: Run | None) -> Judgement:

@@ -6,14 +6,22 @@ from pathlib import Path
 
 import msgspec
 
-from matchgauge.outputs import csv_bytes, write_files
+from matchgauge.outputs import check_page, csv_bytes, write_files
 from matchgauge.research.audit import Audit, Run, describe_parameters
+from matchgauge.research.execution import failed_path
+from matchgauge.research.folders import check_folder, write_folder
 from matchgauge.research.notebook_html import Article
 from matchgauge.research.notebooks import figures_of, notebook_bytes, title_of
 from matchgauge.research.page import render_page
 from matchgauge.research.provenance import Provenance
 from matchgauge.research.records import Record
 from matchgauge.research.verdicts import MEANINGS
+
+
+def check_audit_paths(page: Path, folder: Path) -> None:
+    """Refuse, before the notebooks run, what `save_audit` would refuse after."""
+    check_page(page)
+    check_folder(folder, [page, folder / "claims.json"])
 
 
 def save_audit(audit: Audit, page: Path, folder: Path) -> None:
@@ -34,7 +42,9 @@ def save_audit(audit: Audit, page: Path, folder: Path) -> None:
 
     files[folder / "claims.json"] = msgspec.json.format(msgspec.json.encode(audit.to_list()))
     files[page] = _page(audit, provenance)
-    write_files(files, _sources(audit))
+    write_folder(folder, files, _sources(audit))
+    for name in audit.runs:
+        failed_path(folder, name).unlink(missing_ok=True)
 
 
 def save_figures(audit: Audit, folder: Path) -> None:
@@ -59,10 +69,8 @@ def _page(audit: Audit, provenance: list[Provenance]) -> bytes:
 
 
 def _sources(audit: Audit) -> list[Path]:
-    plans = [run.plan for run in audit.runs.values()]
-    return [paper.path for paper in audit.papers] + [
-        path for plan in plans for path in (plan.source, *plan.inputs)
-    ]
+    read = [path for run in audit.runs.values() for path in run.plan.hashes]
+    return [paper.path for paper in audit.papers] + read
 
 
 def _executed_path(audit: Audit, source: Path, folder: Path) -> Path:

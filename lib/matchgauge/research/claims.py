@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections import Counter
 from dataclasses import dataclass
 from decimal import Decimal
@@ -18,6 +19,11 @@ from matchgauge.toml_files import convert, read_toml
 
 FORMAT = 1
 Expected = Literal["reproduced", "calibrated", "consistent", "contradicted", "not checkable"]
+_IF_AGREED: dict[str, Expected] = {
+    "paper": "reproduced",
+    "fitted": "calibrated",
+    "stand-in": "consistent",
+}
 
 
 class Claim(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
@@ -36,7 +42,7 @@ class Claim(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     relative_tolerance: str = ""
     basis: Literal["paper", "fitted", "stand-in"] = "paper"
     needs: str = ""
-    expect: Expected = "reproduced"
+    expect: Expected | None = None
     note: str = ""
     figure: str = ""
 
@@ -62,6 +68,14 @@ class Claim(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
             raise ValueError("a tolerance cannot be negative")
 
     @property
+    def verdict_if_agreed(self) -> Expected:
+        return _IF_AGREED[self.basis]
+
+    @property
+    def expected(self) -> Expected:
+        return self.expect or ("not checkable" if self.needs else self.verdict_if_agreed)
+
+    @property
     def row_labels(self) -> tuple[str, ...]:
         return (self.row,) if isinstance(self.row, str) else self.row
 
@@ -80,6 +94,12 @@ class Notebook(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     path: str
     parameters: dict[str, Any] = {}
     inputs: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        try:
+            json.dumps(self.parameters)
+        except TypeError as error:
+            raise ValueError("papermill cannot pass a date or time; put it in quotes") from error
 
 
 class Finding(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):

@@ -4,7 +4,6 @@ A template notebook is run on the result's counts, never on the records. So the 
 and the counts can be handed on, and re-run by someone who may not see the data.
 """
 
-import os
 import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -17,7 +16,7 @@ from matchgauge.research.execution import Job, execute, keeping_failures
 from matchgauge.research.notebook_html import Article
 from matchgauge.research.notebooks import notebook_bytes, read_notebook, title_of
 from matchgauge.research.page import render_page
-from matchgauge.research.provenance import Provenance, hashed
+from matchgauge.research.provenance import Provenance, sha256
 from matchgauge.saved import save_result
 
 _MADE_HERE = "matchgauge_report"
@@ -57,7 +56,7 @@ def write_report(
     notebook_path, counts_path = _companions(page)
     template = read_notebook(NOTEBOOKS / "reports" / f"{summary.template}.ipynb")
 
-    with tempfile.TemporaryDirectory() as scratch, keeping_failures(page.parent / "failed"):
+    with tempfile.TemporaryDirectory() as scratch, keeping_failures(page.parent):
         counts = Path(scratch, counts_path.name)
         save_result(summary, counts)
         [notebook] = execute([Job(page.stem, template, counts.parent, {"saved": counts.name})])
@@ -66,12 +65,11 @@ def write_report(
             if cell.cell_type == "code":
                 # Warnings carry this machine's paths.
                 cell.outputs = [out for out in cell.outputs if out.get("name") != "stderr"]
-        shown = {key: _without_folder(value) for key, value in (settings or {}).items()}
-        hashes = [hashed(path) for path in (*sources, counts) if path.is_file()]
+        hashes = {path: sha256(path) for path in (*sources, counts) if path.is_file()}
         html = render_page(
             "article.html",
             title_of(notebook) or page.stem,
-            [Provenance(notebook_path.name, shown, hashes)],
+            [Provenance(notebook_path.name, dict(settings or {}), hashes)],
             article=Article(page.stem, notebook, counts.parent),
         )
         write_files(
@@ -81,7 +79,3 @@ def write_report(
 
 def _companions(page: Path) -> tuple[Path, Path]:
     return page.with_suffix(".ipynb"), page.with_suffix(".counts.npz")
-
-
-def _without_folder(value: Any) -> Any:
-    return Path(value).name if isinstance(value, os.PathLike) else value

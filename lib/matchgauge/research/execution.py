@@ -21,7 +21,7 @@ from matchgauge.errors import InputError
 from matchgauge.outputs import write_files
 from matchgauge.progress import progress_bar
 from matchgauge.research.kernels import Kernels
-from matchgauge.research.notebooks import notebook_bytes
+from matchgauge.research.notebooks import notebook_bytes, outputs_of
 
 MAX_PARALLEL = 4
 _KERNELSPEC = {"name": "python3", "display_name": "Python 3", "language": "python"}
@@ -50,13 +50,17 @@ class NotebookError(InputError):
         self.name, self.notebook = name, notebook
 
 
+def failed_path(folder: Path, name: str) -> Path:
+    return folder / f"{name}.failed.ipynb"
+
+
 @contextmanager
 def keeping_failures(folder: Path | None) -> Iterator[None]:
     """If a notebook fails, save it as far as it got: in `folder`, or else in a temporary one."""
     try:
         yield
     except NotebookError as error:
-        kept = (folder or Path(tempfile.mkdtemp(prefix="matchgauge-"))) / f"{error.name}.ipynb"
+        kept = failed_path(folder or Path(tempfile.mkdtemp(prefix="matchgauge-")), error.name)
         write_files({kept: notebook_bytes(error.notebook)})
         raise InputError(f"{error}\nThe partly executed notebook is {kept}") from None
 
@@ -101,6 +105,7 @@ def _run(job: Job, advance: Callable[[float], None], kernels: Kernels) -> Notebo
                 on_notebook_start=on_start,
                 on_cell_execute=on_cell,
                 record_timing=False,
+                coalesce_streams=True,
             )
     except papermill.PapermillExecutionError as error:
         cause = f"{error.ename}: {error.evalue}"
@@ -108,8 +113,11 @@ def _run(job: Job, advance: Callable[[float], None], kernels: Kernels) -> Notebo
         running.cells = papermill.execute.remove_error_markers(running).cells
         raise NotebookError(job.name, _tidied(running), error.cell_index, cause) from None
     except DeadKernelError:
-        cause = "The kernel died, perhaps for lack of memory."
+        cause = "The kernel died: it crashed, ran out of memory or was told to exit."
         raise NotebookError(job.name, _tidied(running), current_cell, cause) from None
+    # papermill takes sys.exit(0) for success, although the cells after it never ran.
+    if any(output.get("ename") == "SystemExit" for output in outputs_of(running)):
+        raise NotebookError(job.name, _tidied(running), current_cell, "It exited before its end.")
     return _tidied(running)
 
 

@@ -1,12 +1,16 @@
 """Kernels of this interpreter, whatever others the user has registered."""
 
 import os
+import signal
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
+
+_LONGEST_SOCKET_FOLDER = 90  # a Unix socket's whole path has about 100 bytes
 
 
 class Kernels:
@@ -27,7 +31,11 @@ class Kernels:
     def kill(self) -> None:
         self._killed = True
         for process in self._processes:
-            process.kill()
+            with suppress(ProcessLookupError):
+                if os.name != "posix":
+                    process.kill()
+                elif process.poll() is None:
+                    os.killpg(process.pid, signal.SIGKILL)  # with whatever its cells started
 
     def manager_class(self, sockets: Path) -> type[AsyncKernelManager]:
         """A class, because a client only shuts down a manager that it made itself."""
@@ -35,7 +43,7 @@ class Kernels:
 
         class Manager(AsyncKernelManager):
             def __init__(self, **options: Any) -> None:
-                if os.name == "posix":
+                if os.name == "posix" and len(os.fsencode(sockets)) <= _LONGEST_SOCKET_FOLDER:
                     options |= {"transport": "ipc", "ip": str(sockets / "k")}
                 super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
 

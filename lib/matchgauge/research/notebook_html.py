@@ -20,11 +20,12 @@ from matchgauge.research.markup import (
     inert_html,
     markdown_html,
 )
-from matchgauge.research.record_html import record_html
+from matchgauge.research.record_html import MAX_ROWS, record_html
 from matchgauge.research.records import Record, record_in
 
 CODE_STYLE = HtmlFormatter(cssclass="code", style="xcode")
-_TERMINAL_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+# Colours, and the part of a line that a carriage return writes over.
+_TERMINAL_CONTROL = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|^.*\r(?=.)", re.MULTILINE)
 
 
 def anchor(*parts: str) -> str:
@@ -99,7 +100,11 @@ def _output_html(output: NotebookNode, images: ImageSource) -> str:
 
 
 def _text_html(text: str) -> str:
-    return f"<pre>{escape(_TERMINAL_COLOUR.sub('', text))}</pre>" if text.strip() else ""
+    lines = _TERMINAL_CONTROL.sub("", text).rstrip().splitlines()
+    if len(lines) > MAX_ROWS:
+        lines[MAX_ROWS:] = [f"… and {len(lines) - MAX_ROWS:,} more lines"]
+    shown = escape("\n".join(lines))
+    return f"<pre>{shown}</pre>" if shown else ""
 
 
 def _image_html(output: NotebookNode, kind: str, description: str) -> str:

@@ -3,14 +3,15 @@
 import operator
 import re
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import Context, Decimal
 
 from matchgauge.errors import InputError
 
 _BOUNDS = {"<": operator.lt, "≤": operator.le, ">": operator.gt, "≥": operator.ge}
 _PLAIN = str.maketrans(
-    "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺−–’\N{NO-BREAK SPACE}\N{THIN SPACE}\N{NARROW NO-BREAK SPACE}",
-    "0123456789-+--'   ",
+    "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺−–⋅⩽⩾’\N{NO-BREAK SPACE}\N{THIN SPACE}\N{NARROW NO-BREAK SPACE}",
+    "0123456789-+--·≤≥'   ",
+    "\\",
 )
 _SUPERSCRIPT = re.compile("(?<!\\^)([⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺]+)")
 _NUMBER = re.compile(
@@ -21,8 +22,9 @@ _NUMBER = re.compile(
     \ *(?P<percent>%)?""",
     re.VERBOSE | re.ASCII,
 )
-# A float that stands for an exact tie, such as 0.125 printed as 0.13, must not miss by its noise.
-_FLOAT_NOISE = Decimal("1e-15")
+_BARE_POWER = re.compile(r"^([<>≤≥]? *)(?=10\^)")
+# Digits of a float beyond these are noise: 1 - 0.9 is not below 0.1.
+_SOUND_DIGITS = 12
 
 
 @dataclass(frozen=True)
@@ -38,11 +40,13 @@ class Printed:
     def admits(self, computed: float, tolerance: Decimal | None = None) -> bool:
         """Could `computed` have been printed like this? By default it must round to the digits."""
         exact = Decimal(str(computed))
+        if isinstance(computed, float):
+            digits = max(_SOUND_DIGITS, len(self.value.as_tuple().digits) + 3)
+            exact = Context(prec=digits).plus(exact)
         if self.bound:
             return bool(_BOUNDS[self.bound](exact, self.value))
         allowed = self.last_digit / 2 if tolerance is None else tolerance
-        noise = 0 if isinstance(computed, int) else abs(self.value) * _FLOAT_NOISE
-        return abs(exact - self.value) <= allowed + noise
+        return abs(exact - self.value) <= allowed
 
     def alike(self, computed: float) -> str:
         """Write `computed` in this number's notation, with two more digits unless it is a count."""
@@ -60,7 +64,8 @@ class Printed:
 def parse_printed(text: str) -> Printed:
     """Read '0.68', '94.340%', '175,211', '5.8e-7', '5 × 10¹²' or a bound such as '< 4%'."""
     plain = _SUPERSCRIPT.sub(r"^\1", text).translate(_PLAIN)
-    found = _NUMBER.fullmatch(plain.replace("<=", "≤").replace(">=", "≥").strip())
+    plain = plain.replace("<=", "≤").replace(">=", "≥").strip()
+    found = _NUMBER.fullmatch(_BARE_POWER.sub(r"\g<1>1×", plain))
     if not found:
         raise InputError(
             f"{text!r} is not a number like 0.68, 94.3%, 175,211, 5.8e-7 or < 4%"

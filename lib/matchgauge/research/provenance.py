@@ -28,13 +28,22 @@ class Provenance:
 
     saved_as: str
     parameters: dict[str, Any]
-    hashes: list[tuple[str, str]]
+    hashes: dict[Path, str]
+
+    @property
+    def shown_parameters(self) -> dict[str, Any]:
+        """With paths cut down to their last part, since folders tell of the machine."""
+        return {
+            key: Path(value).name
+            if isinstance(value, str | Path) and Path(value).is_absolute()
+            else value
+            for key, value in self.parameters.items()
+        }
 
 
-def hashed(path: Path) -> tuple[str, str]:
-    """The file's name, without its folder, and its SHA-256."""
+def sha256(path: Path) -> str:
     with path.open("rb") as file:
-        return path.name, hashlib.file_digest(file, "sha256").hexdigest()
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def versions() -> dict[str, str]:

@@ -31,17 +31,19 @@ def record(name: str, value: Any, *, caption: str = "", paper: Paper | None = No
 
     `value` is a number, a truth value, text or a (low, high) range; a dict, Series or DataFrame
     of those; or a matplotlib figure or axes. With `paper`, each cell that one of its claims
-    addresses shows the published value too.
+    addresses shows the published value too. Like `plt.show`, this closes a figure.
 
     >>> record("precision", 650_000 / 900_000)
     """
     from IPython.display import display
 
     check_name(name)
-    metadata = {}
+    caption, metadata = str(caption or ""), {}
     if (figure := _figure_of(value)) is not None:
         from matchgauge.research.figure_data import figure_data
 
+        if not figure.axes:
+            raise InputError(f"The figure {name!r} is empty; record it before plt.show().")
         fields = {"kind": "figure", "data": figure_data(figure)}
         shown = {"image/png": _png(figure), "text/plain": f"{name}: {caption or 'a figure'}"}
         metadata["image/png"] = {"width": round(figure.get_figwidth() * _SCREEN_DPI)}
@@ -105,6 +107,10 @@ def _labels(label: Any) -> tuple[str, ...]:
 
 def _plain(value: Any) -> Any:
     """The value in JSON's own types."""
+    if hasattr(value, "isoformat"):
+        return str(value)
+    if getattr(value, "dtype", None) == "float32":  # widened as it is, 0.675 would be 0.67500001
+        value = value.astype(str).astype(float)
     if hasattr(value, "tolist"):
         value = value.tolist()
     if value is None or isinstance(value, bool | str):
@@ -119,6 +125,6 @@ def _plain(value: Any) -> Any:
     if (pandas := sys.modules.get("pandas")) and value is pandas.NA:
         return None
     raise InputError(
-        f"Cannot record a {type(value).__name__}. Give a number, truth value or text, a dict,"
-        " Series or DataFrame of those, or a matplotlib figure."
+        f"Cannot record a {type(value).__name__} as a value or a table's cell; give a number,"
+        " a truth value, text or a list of those."
     )

@@ -17,11 +17,6 @@ MEANINGS: dict[Verdict, str] = {
     "not checkable": "needs something that was never published",
     "not judged": "this run used other parameters than the paper",
 }
-_IF_AGREED: dict[str, Verdict] = {
-    "paper": "reproduced",
-    "fitted": "calibrated",
-    "stand-in": "consistent",
-}
 
 
 @dataclass(frozen=True)
@@ -45,7 +40,7 @@ class Judgement:
 
     @property
     def failed(self) -> bool:
-        return self.verdict not in (self.claim.expect, "not judged")
+        return self.verdict not in (self.claim.expected, "not judged")
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -54,7 +49,7 @@ class Judgement:
             "computed": self.computed,
             "verdict": self.verdict,
             "reason": self.reason,
-            "expected": self.claim.expect,
+            "expected": self.claim.expected,
             "failed": self.failed,
             "place": self.claim.place,
             "statement": self.claim.statement,
@@ -78,6 +73,8 @@ def compare(claim: Claim, computed: Any) -> Comparison:
         if None in computed:
             return Comparison(False, "undefined", "The computed range is undefined.")
         low, high = map(_number, computed)
+        if low > high:
+            raise InputError(f"the recorded range {computed!r} must be (low, high)")
         agrees = low <= float(printed.value) <= high
         shown = f"{printed.alike(low)} to {printed.alike(high)}"
         relation = "inside" if agrees else "outside"
@@ -99,9 +96,9 @@ def judge(claim: Claim, computed: Any) -> Judgement:
         reason = f"Needs {claim.needs.rstrip('.')}. {claim.note}".strip()
         return Judgement(claim, None, "", "not checkable", reason)
     comparison = compare(claim, computed)
-    verdict = _IF_AGREED[claim.basis] if comparison.agrees else "contradicted"
+    verdict = claim.verdict_if_agreed if comparison.agrees else "contradicted"
     # The note explains the expected verdict, so it would mislead beside any other.
-    note = claim.note if verdict == claim.expect else ""
+    note = claim.note if verdict == claim.expected else ""
     return Judgement(
         claim, computed, comparison.shown, verdict, f"{comparison.reason} {note}".strip()
     )
