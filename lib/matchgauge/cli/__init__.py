@@ -44,6 +44,9 @@ def _about(
 def main() -> None:
     # Treat a request to stop like Ctrl-C, so that kernels and scratch files are cleared away.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Where JupyterLab has installed it, nbformat's jsonschema spends most of a second on this
+    # optional grammar, which no notebook needs.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     try:
         app(prog_name="matchgauge")
     except (InputError, OSError) as error:
