@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 from scipy.stats import truncnorm
 
 from matchgauge import Confusion, InputError, sweep
-from matchgauge.linkage.studies.mdc import largest_gaps
 from matchgauge.linkage.studies.simulated_space import blocked_space, simulated_full_space
+from matchgauge.linkage.studies.space_comparison import largest_gaps
 
 SCORED = sweep([20, 5, -12.3], [1, 0, 0], total_matches=34, total_pairs=15_349_359_655)
 
@@ -26,9 +26,15 @@ def test_removed_pairs_follow_a_truncated_normal_and_add_up(deviations, tenths):
 
 
 def test_gaps_are_taken_at_the_thresholds_of_both_sweeps():
-    first = sweep([3, 1], [1, 1], total_matches="all")
-    second = sweep([2, 2], [1, 1], total_matches=4)
-    assert largest_gaps(first, second, ["recall"]) == {"Recall": 0.5, "Average precision": 0.5}
+    first = sweep([3, 1], [1, 0], total_matches=1, total_pairs=2)
+    second = sweep([2, 2], [1, 0], total_matches=1, total_pairs=2)
+    # The false positive rates are furthest apart at 2, the F-measures at 3.
+    assert largest_gaps(first, second) == {
+        "Accuracy": 0.5,
+        "False positive rate": 1,
+        "F-measure": 1,
+        "Average precision": 0.5,
+    }
 
 
 def test_the_simulation_needs_a_full_space_and_a_range():

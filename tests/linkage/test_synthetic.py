@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
 
+from matchgauge import InputError
 from matchgauge.linkage.studies import mdc
 from matchgauge.linkage.studies.made_up_text import mistyped
 from matchgauge.linkage.studies.synthetic import ERROR_RATES, mdc_like
@@ -69,6 +70,11 @@ def test_deduplication_counts_agree_with_a_list_of_all_pairs():
     blocking = mdc.deduplicate(records, model).blocking
     assert (blocking.candidates, blocking.true_candidates) == (len(kept), sum(kept))
     assert 0 < sum(kept) < len(kept)
+
+
+def test_too_few_records_for_the_study_are_named_as_the_cause():
+    with pytest.raises(InputError, match="use more records"):
+        mdc.weight_profile(mdc.deduplicate(*mdc_like(60, rng=2)))
 
 
 @given(st.lists(st.from_regex("[A-Z][a-z]{0,9}|[0-9]{1,8}", fullmatch=True)), st.integers(0, 99))

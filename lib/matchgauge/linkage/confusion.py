@@ -55,14 +55,17 @@ def summary_html(rows: dict[str, object]) -> str:
 
 
 class Measures(Generic[Count, Share]):
-    """The formulas, for one confusion matrix (numbers) or one per threshold (arrays)."""
+    """The formulas, for one confusion matrix (numbers) or one per threshold (arrays).
+
+    A subclass supplies TP, FP, |M| = TP + FN and, if it is known, the number of all pairs.
+    """
 
     if TYPE_CHECKING:
 
         @property
-        def tp(self) -> Count: ...
+        def tp(self) -> Any: ...
         @property
-        def fp(self) -> Count: ...
+        def fp(self) -> Any: ...
         @property
         def total_matches(self) -> int: ...
         @property
@@ -71,7 +74,7 @@ class Measures(Generic[Count, Share]):
     @property
     def predicted_matches(self) -> Count:
         """TP + FP."""
-        return cast(Count, cast(Any, self.tp) + self.fp)
+        return cast(Count, self.tp + self.fp)
 
     @property
     def precision(self) -> Share:
@@ -93,15 +96,12 @@ class Measures(Generic[Count, Share]):
         if not 0 < beta < 1e100:
             raise InputError(f"beta is {beta!r}; it must be a finite number above 0.")
         weight = beta * beta
-        return self._share(
-            (1 + weight) * cast(Any, self.tp),
-            cast(Any, self.predicted_matches) + weight * self.total_matches,
-        )
+        return self._share((1 + weight) * self.tp, self.tp + self.fp + weight * self.total_matches)
 
     @property
     def f_star(self) -> Share:
         """TP / (TP + FP + FN), which equals F / (2 − F)."""
-        return self._share(self.tp, cast(Any, self.fp) + self.total_matches)
+        return self._share(self.tp, self.fp + self.total_matches)
 
     @property
     def accuracy(self) -> Share:
@@ -109,7 +109,7 @@ class Measures(Generic[Count, Share]):
         if self.total_pairs is None:
             return self._undefined()
         non_matches = float(self.total_pairs - self.total_matches)
-        return self._share(cast(Any, self.tp) - self.fp + non_matches, self.total_pairs)
+        return self._share(self.tp - self.fp + non_matches, self.total_pairs)
 
     @property
     def false_positive_rate(self) -> Share:
@@ -122,7 +122,7 @@ class Measures(Generic[Count, Share]):
         return cast(Share, ratio(part, whole))
 
     def _undefined(self) -> Share:
-        return cast(Share, cast(Any, self.tp) * math.nan)
+        return cast(Share, self.tp * math.nan)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -51,7 +51,7 @@ def plot_precision_recall(
     if mark is not None:
         ax.plot(mark.recall, mark.precision, "o", color=colour, markeredgecolor="white", zorder=3)
     ax.set(xlabel="Recall", ylabel="Precision", xlim=_SHARE_LIMITS, ylim=_SHARE_LIMITS)
-    _legend(ax, "lower left")
+    _legend(ax, "best")
     return ax
 
 

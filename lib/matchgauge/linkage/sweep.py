@@ -22,6 +22,7 @@ from matchgauge.linkage.confusion import (
     summary_html,
     whole_count,
 )
+from matchgauge.linkage.score_arrays import as_counts, as_scores, as_truth
 from matchgauge.linkage.spaces import comparison_space
 
 if TYPE_CHECKING:
@@ -60,9 +61,9 @@ class Sweep(Measures[Counts, Floats]):
 
         Scores may come in any order and may repeat. One that no pair has gives no row.
         """
-        values = _as_scores(scores)
-        hits = _as_counts("matches", matches, values.size)
-        misses = _as_counts("non_matches", non_matches, values.size)
+        values = as_scores(scores)
+        hits = as_counts("matches", matches, values.size)
+        misses = as_counts("non_matches", non_matches, values.size)
         if not (used := (hits | misses) > 0).all():
             values, hits, misses = values[used], hits[used], misses[used]
         if not (values[1:] <= values[:-1]).all():
@@ -183,8 +184,8 @@ def sweep(
     >>> sweep([9.5, 7.0, 1.2], [True, True, False], total_matches=4).best()
     Confusion(tp=2, fp=0, fn=2, tn=None, threshold=7.0)
     """
-    values = _as_scores(scores)
-    truth = _as_truth(is_match, values.size)
+    values = as_scores(scores)
+    truth = as_truth(is_match, values.size)
     # Sorting values is several times quicker than sorting indices, so the labels do not travel
     # with the scores: the matches are sorted apart, and looked up among the thresholds.
     ordered = np.sort(values)[::-1]
@@ -225,53 +226,3 @@ def _with_totals(
     for array in (thresholds, tp, fp):
         array.flags.writeable = False
     return Sweep(thresholds=thresholds, tp=tp, fp=fp, total_matches=matches, total_pairs=pairs)
-
-
-def _as_column(name: str, values: ArrayLike, size: int | None = None) -> NDArray[Any]:
-    column = np.asarray(values)
-    if column.ndim != 1:
-        raise InputError(f"{name} has shape {column.shape}; give one value per pair.")
-    if size is not None and column.size != size:
-        raise InputError(f"There are {size:,} scores but {column.size:,} values of {name}.")
-    return column
-
-
-def _refuse(name: str, column: NDArray[Any], bad: NDArray[np.bool_], remedy: str) -> None:
-    if bad.any():
-        position = int(bad.argmax())
-        raise InputError(f"{name}[{position}] is {column.item(position)!r}; {remedy}.")
-
-
-def _as_scores(scores: ArrayLike) -> NDArray[Any]:
-    column = _as_column("scores", scores)
-    if column.dtype.kind in "iu":
-        too_large = (column > 2**53) | (column < -(2**53))
-        _refuse("scores", column, too_large, "scores beyond 2^53 would merge, so use their ranks")
-    # float32 stays as it is, so that `at(0.7)` accepts what `scores >= 0.7` does.
-    if column.dtype != np.float32:
-        try:
-            column = column.astype(float, copy=False)
-        except (TypeError, ValueError) as error:
-            raise InputError(f"Every score must be a number: {error}.") from error
-    _refuse("scores", column, np.isnan(column), "give every pair a score, or leave the pair out")
-    return column
-
-
-def _as_truth(is_match: ArrayLike, size: int) -> NDArray[np.bool_]:
-    column = _as_column("is_match", is_match, size)
-    if column.dtype == bool:
-        return column
-    if column.dtype.kind in "iuf":
-        bad = (column != 0) & (column != 1)
-    else:  # pandas' NA cannot be compared, but it can be looked up
-        bad = np.array([label not in {0, 1} for label in column.tolist()], dtype=bool)
-    _refuse("is_match", column, bad, "each label must be True, False, 1 or 0")
-    return column.astype(bool)
-
-
-def _as_counts(name: str, counts: ArrayLike, size: int) -> Counts:
-    column = _as_column(name, counts, size)
-    with np.errstate(invalid="ignore"):
-        whole = column.astype(np.int64, copy=False)
-    _refuse(name, column, (whole < 0) | (whole != column), "counts are whole numbers, 0 or more")
-    return whole

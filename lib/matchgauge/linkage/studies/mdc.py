@@ -1,32 +1,43 @@
 """The experiment of Christen & Goiser's section 5, on records whose entities are known."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from matchgauge.linkage.allpairs.candidates import candidate_pairs
-from matchgauge.linkage.allpairs.comparisons import encode, pair_outcomes
+from matchgauge.errors import InputError
+from matchgauge.linkage.allpairs.comparisons import pair_outcomes
 from matchgauge.linkage.allpairs.model import Model
-from matchgauge.linkage.confusion import MEASURES
-from matchgauge.linkage.spaces import pair_count
+from matchgauge.linkage.blocking import Blocking
+from matchgauge.linkage.confusion import Confusion, ratio
+from matchgauge.linkage.spaces import comparison_space, pair_count
+from matchgauge.linkage.studies.candidates import agreeing_pairs, candidate_pairs, coded
 from matchgauge.linkage.studies.simulated_space import blocked_space
 from matchgauge.linkage.sweep import Sweep, sweep
 from matchgauge.linkage.weights import DECISIONS, decide, match_weight, outcome_shares
 
 
-def collection_counts(mothers: Mapping[int, int]) -> dict[str, int]:
-    """What follows from the numbers of mothers with 1, 2, ... records."""
+def published_totals(
+    mothers: Mapping[int, int], candidates: int, true_candidates: int
+) -> dict[str, float]:
+    """What follows from the numbers of mothers with 1, 2, ... records, and of blocked pairs."""
     records_each = np.repeat(list(mothers), list(mothers.values())).tolist()
-    records = sum(records_each)
+    records, true_pairs = sum(records_each), pair_count(records_each, "dedupe")
+    pairs, false_candidates = pair_count([records], "dedupe"), candidates - true_candidates
+    kept = Confusion(tp=true_candidates, fp=false_candidates, fn=true_pairs - true_candidates)
+    blocking = Blocking(comparison_space(kept, pairs))
     return {
         "Mothers": len(records_each),
         "Records": records,
         "Duplicate records": records - len(records_each),
-        "True pairs": pair_count(records_each, "dedupe"),
-        "All pairs": pair_count([records], "dedupe"),
+        "True pairs": true_pairs,
+        "All pairs": pairs,
+        "Share of pairs kept by blocking": 1 - blocking.reduction_ratio,
+        "True pairs lost to blocking": blocking.matches_lost,
+        "Share of true pairs lost": 1 - blocking.pairs_completeness,
+        "Share of true negatives if every candidate is linked": ratio(blocking.kept.tn, pairs),
     }
 
 
@@ -40,6 +51,12 @@ def describe(records: pd.DataFrame, model: Model) -> dict[str, float]:
         "Weight if all disagree": round(sum(field.disagree for field in model.fields), 2),
         "Weight if all agree": round(sum(field.weights[0] for field in model.fields), 2),
     }
+
+
+def sample_records(records: pd.DataFrame, count: int = 4) -> pd.DataFrame:
+    """The first records of entities that have several, side by side."""
+    repeated = records[records["entity"].duplicated(keep=False)]
+    return repeated.sort_values(["entity", "rec_id"]).head(count).set_index("rec_id").fillna("").T
 
 
 def deduplicate(records: pd.DataFrame, model: Model) -> Sweep:
@@ -63,11 +80,10 @@ def field_weights(
     """
     entity = _entities(records, model)
     drawn = np.random.default_rng(rng).integers(entity.size, size=(2, sample))
-    samples = (_true_pairs(entity), drawn[:, entity[drawn[0]] != entity[drawn[1]]])
+    samples = (_true_pairs(records, model), drawn[:, entity[drawn[0]] != entity[drawn[1]]])
     table = {}
     for field in model.fields:
-        cells = records[field.column].fillna("").tolist()
-        column = encode(cells, numeric=field.compare == "numeric")
+        column = coded(records, field.column, numeric=field.compare == "numeric")
         m, u = (
             outcome_shares(pair_outcomes(field, column, *column.codes[pairs]), len(field.weights))
             for pairs in samples
@@ -87,14 +103,13 @@ def field_weights(
 
 def weights_by_frequency(records: pd.DataFrame, model: Model, column: str) -> dict[str, float]:
     """The weight of agreeing on a value in the commoner or the rarer half of the records."""
-    entity = _entities(records, model)
-    left, right = _true_pairs(entity)
-    codes = pd.factorize(records[column])[0]
+    left, right = _true_pairs(records, model)
+    codes = coded(records, column).codes
     present = codes >= 0
     bearers = np.bincount(codes[present])
     agreed = codes[left][(codes[left] == codes[right]) & present[left]]
     is_common = bearers > np.median(bearers[codes[present]])
-    non_matches = pair_count([entity.size], "dedupe") - left.size
+    non_matches = pair_count([len(records)], "dedupe") - left.size
     weights = {}
     for name, group in {"Common": is_common, "Rare": ~is_common}.items():
         true = int(group[agreed].sum())
@@ -106,6 +121,8 @@ def weights_by_frequency(records: pd.DataFrame, model: Model, column: str) -> di
 def weight_profile(scored: Sweep) -> dict[str, float]:
     """What the paper reads off its Fig. 3."""
     kept = scored.blocking.kept
+    if not (kept.tp and kept.fp):
+        raise InputError("Blocking kept no true pair or no false one; use more records.")
     return {
         "Share of true matches above 0": scored.matches[scored.thresholds > 0].sum() / kept.tp,
         "Share of non-matches below 0": scored.non_matches[scored.thresholds < 0].sum() / kept.fp,
@@ -120,16 +137,6 @@ def decision_counts(scored: Sweep, *, lower: float, upper: float) -> pd.DataFram
     decided = decide(scored.thresholds, lower=lower, upper=upper) == np.c_[: len(DECISIONS)]
     counts = {"True matches": decided @ scored.matches, "Non-matches": decided @ scored.non_matches}
     return pd.DataFrame(counts, index=list(DECISIONS)).iloc[::-1]
-
-
-def largest_gaps(first: Sweep, second: Sweep, measures: Sequence[str]) -> dict[str, float]:
-    """How far apart two sweeps' graphs get at any threshold, and their average precisions."""
-    pairs = [(first.at(t), second.at(t)) for t in np.union1d(first.thresholds, second.thresholds)]
-    gaps = {
-        MEASURES[name]: max(abs(getattr(a, name) - getattr(b, name)) for a, b in pairs)
-        for name in measures
-    }
-    return gaps | {"Average precision": abs(first.average_precision - second.average_precision)}
 
 
 def blocking_choices(records: pd.DataFrame, model: Model, scored: Sweep) -> pd.DataFrame:
@@ -150,11 +157,8 @@ def blocking_choices(records: pd.DataFrame, model: Model, scored: Sweep) -> pd.D
     return pd.DataFrame.from_dict(table, orient="index").rename_axis("Blocking key")
 
 
-def _true_pairs(entity: NDArray[np.intp]) -> NDArray[np.intp]:
-    """Two rows: the positions of the left and the right record of each true pair."""
-    rows = pd.DataFrame({"entity": entity, "row": np.arange(entity.size)})
-    pairs = rows.merge(rows, on="entity")[["row_x", "row_y"]].to_numpy().T
-    return np.asarray(pairs[:, pairs[0] < pairs[1]])
+def _true_pairs(records: pd.DataFrame, model: Model) -> NDArray[np.int64]:
+    return agreeing_pairs(records, [[str(model.entity)]])
 
 
 def _entities(records: pd.DataFrame, model: Model) -> NDArray[np.intp]:

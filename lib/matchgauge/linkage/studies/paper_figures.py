@@ -11,10 +11,10 @@ from matplotlib.ticker import NullLocator
 
 from matchgauge import style
 from matchgauge.linkage.plots import plot_measures, plot_precision_recall, plot_scores
+from matchgauge.linkage.studies.space_comparison import FIGURE_4_MEASURES
 from matchgauge.linkage.studies.worked_examples import Linkage, PairGrid, scorecard
 from matchgauge.linkage.sweep import Sweep
 
-FIGURE_4_MEASURES = ("accuracy", "false_positive_rate", "f_measure")
 _OUTCOMES: dict[str, tuple[str, dict[str, Any]]] = {
     "tp": ("True matches (TP)", {"marker": "o", "color": style.BLUE}),
     "fp": ("False matches (FP)", {"marker": "X", "color": style.VERMILION}),
@@ -41,7 +41,7 @@ def plot_entity_space(example: Linkage) -> Figure:
         ax.text(1.3 * centre, 1.24, f"$\\mathbf{{{name}}}_e$: {size:,} entities", ha="center")
         alone = f"only in {name}\n{size - example.matched:,}"
         ax.text(1.85 * centre, 0, alone, ha="center", va="center")
-        ax.plot([1.85 * centre, 0.6 * centre], [-0.3, -1.33], color=style.GREY, linewidth=0.8)
+        ax.plot([1.85 * centre, 0.6 * centre], [-0.3, -1.28], color=style.GREY, linewidth=0.8)
     ax.text(0, 0, f"$\\mathbf{{M}}_e$: in both\n{example.matched:,}", ha="center", va="center")
     unmatched = f"$\\mathbf{{U}}_e$: {example.unmatched:,} in one set only"
     ax.text(0, -1.38, unmatched, ha="center", va="top")

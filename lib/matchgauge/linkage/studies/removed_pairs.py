@@ -1,10 +1,6 @@
 """The pairs that blocking removed, which Christen & Goiser simulate and an all-pairs run scores."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
-import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 from scipy.special import ndtr
@@ -48,28 +44,6 @@ def weight_profile(pairs: Sweep, low: float, high: float) -> dict[str, float]:
         "True matches above the range": pairs.matches[::-1][weights > high].sum(),
         "Highest weight": weights[-1],
     }
-
-
-def compare_spaces(spaces: Mapping[str, Sweep], blocked: Sweep) -> pd.DataFrame:
-    """Each space at its best, and at the threshold that is best in the `blocked` space."""
-    table = {}
-    for name, space in spaces.items():
-        best, given = space.best(), space.at(blocked.best().threshold or 0)
-        table[name] = {
-            "Record pairs": space.total_pairs,
-            "Average precision": space.average_precision,
-            "Best F-measure": best.f_measure,
-            "Its threshold": best.threshold,
-            "TP at the blocked threshold": given.tp,
-            "FP at the blocked threshold": given.fp,
-            "F-measure at the blocked threshold": given.f_measure,
-        }
-    return in_columns(table)
-
-
-def in_columns(columns: Mapping[str, Mapping[str, Any]]) -> pd.DataFrame:
-    """A table in which counts stay whole numbers, beside the shares in their column."""
-    return pd.DataFrame({name: pd.Series(rows, dtype=object) for name, rows in columns.items()})
 
 
 def plot_removed(exact: Sweep, simulated: Sweep, *, width: float = 2.0) -> Figure:

@@ -131,6 +131,12 @@ class PairGrid:
     def counted(self) -> Confusion:
         return Confusion(**{name: int(cells.sum()) for name, cells in self.outcomes().items()})
 
+    def margins_agree(self) -> bool:
+        """Whether Table 1's rows add up to M and U, and its columns to the two decisions."""
+        tp, fp, fn, tn = (cells.sum() for cells in self.outcomes().values())
+        sets = (self.is_match, ~self.is_match, self.is_linked, ~self.is_linked)
+        return [tp + fn, tn + fp, tp + fp, tn + fn] == [cells.sum() for cells in sets]
+
     def as_linkage(self) -> Linkage:
         counts = self.counted()
         size_a, size_b = self.is_match.shape
@@ -170,11 +176,18 @@ def check_by_listing(entities: int) -> dict[str, bool]:
     """Hold the formulas against every two sets that can be drawn from a few entities."""
     sets = [set(c) for size in range(entities + 1) for c in combinations(range(entities), size)]
     matched, unmatched = defaultdict(list), defaultdict(list)
-    links_agree = matches_agree = True
+    by_non_matches = defaultdict(set)
+    links_agree = matches_agree = subsets_agree = True
     for a, b in product(sets, repeat=2):
         pairs = list(product(a, b))
         links_agree &= len(pairs) == spaces.pair_count((len(a), len(b)), "link")
         matches_agree &= sum(x == y for x, y in pairs) == len(a & b)
+        by_non_matches[sum(x != y for x, y in pairs)].add(len(a ^ b))
+        if a <= b:
+            subsets_agree &= (len(a & b), len(a ^ b)) == (
+                spaces.matched_entity_bounds(len(a), len(b))[1],
+                spaces.unmatched_entity_bounds(len(a), len(b))[0],
+            )
         if len(a) + len(b) <= entities:  # or the two could not be disjoint
             matched[len(a), len(b)].append(len(a & b))
             unmatched[len(a), len(b)].append(len(a ^ b))
@@ -187,7 +200,11 @@ def check_by_listing(entities: int) -> dict[str, bool]:
             (min(seen), max(seen)) == spaces.unmatched_entity_bounds(*sizes)
             for sizes, seen in unmatched.items()
         ),
+        "A subset has the most matched and the fewest unmatched entities": subsets_agree,
         "There is one true pair per matched entity": matches_agree,
+        "Non-matching pairs do not tell the number of unmatched entities": any(
+            len(seen) > 1 for non_matches, seen in by_non_matches.items() if non_matches
+        ),
         "Linking has |A| × |B| pairs": links_agree,
         "Deduplication has |A| (|A| − 1) / 2 pairs": all(
             len(list(combinations(a, 2))) == spaces.pair_count([len(a)], "dedupe") for a in sets

@@ -24,11 +24,15 @@ def candidate_pairs(records: pd.DataFrame, model: Model) -> pd.DataFrame:
     """Each pair that agrees on any blocking key, once: row positions `left < right`, `weight`."""
     if not model.blocking:
         raise InputError("The model has no blocking keys; evaluate_all_pairs scores every pair.")
-    size = len(records)
-    found = np.sort(np.concatenate([_pairs_on_key(records, key) for key in model.blocking]))
-    left, right = np.divmod(found[np.diff(found, prepend=-1) > 0], size)
+    left, right = agreeing_pairs(records, model.blocking)
     weight = pair_weights(records, model, left, right)
     return pd.DataFrame({"left": left, "right": right, "weight": weight})
+
+
+def agreeing_pairs(records: pd.DataFrame, keys: Sequence[Sequence[str]]) -> NDArray[np.int64]:
+    """Two rows: the positions of the left and the right record of each pair that shares a key."""
+    found = np.sort(np.concatenate([_pairs_on_key(records, key) for key in keys]))
+    return np.array(np.divmod(found[np.diff(found, prepend=-1) > 0], len(records)))
 
 
 def pair_weights(
@@ -38,19 +42,19 @@ def pair_weights(
     left, right = np.asarray(left, dtype=np.intp), np.asarray(right, dtype=np.intp)
     units = np.zeros(len(left), dtype=np.int64)
     for field in model.fields:
-        column = _coded(records, field.column, numeric=field.compare == "numeric")
+        column = coded(records, field.column, numeric=field.compare == "numeric")
         outcomes = pair_outcomes(field, column, column.codes[left], column.codes[right])
         units += outcome_units(field)[outcomes]
     return units / UNITS_PER_WEIGHT
 
 
-def _coded(records: pd.DataFrame, column: str, *, numeric: bool = False) -> Coded:
+def coded(records: pd.DataFrame, column: str, *, numeric: bool = False) -> Coded:
     return encode(records[column].astype("string").fillna("").tolist(), numeric=numeric)
 
 
 def _pairs_on_key(records: pd.DataFrame, key: Sequence[str]) -> NDArray[np.int64]:
     """The pairs that agree on one key, each as left * len(records) + right."""
-    codes = key_codes([_coded(records, column).codes for column in key])
+    codes = key_codes([coded(records, column).codes for column in key])
     members = np.argsort(codes, kind="stable")[np.count_nonzero(codes == MISSING) :]
     places = np.arange(len(members))
     later = np.searchsorted(codes[members], codes[members], side="right") - places - 1
