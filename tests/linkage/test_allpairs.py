@@ -13,8 +13,8 @@ from rapidfuzz.distance import JaroWinkler
 
 import matchgauge as mg
 from matchgauge.linkage.allpairs import agreements, counting, small_jobs, tiles
-from matchgauge.linkage.allpairs.candidates import candidate_pairs, pair_weights
 from matchgauge.linkage.allpairs.model import Field, Model
+from matchgauge.linkage.studies.candidates import candidate_pairs, pair_weights
 from matchgauge.linkage.studies.mdc import deduplicate
 from matchgauge.linkage.studies.synthetic import mdc_like
 
@@ -198,6 +198,9 @@ def test_long_and_non_latin_texts(compare):
         ("numeric", "1000000.4", "1000000.1", 0.3, True),
         ("numeric", "7", "7.00", 0, True),
         ("numeric", "9007199254740993", "9007199254740992", 0, False),
+        ("numeric", "1" * 99 + ".01", "1" * 99 + ".02", 0.01, True),
+        ("numeric", "1e-200", "1", 1, True),
+        ("numeric", "-1e-200", "1", 1, False),
         ("exact", "007", "7", 1, False),
         ("exact", " NA ", "NA", 1, True),
         ("exact", "Zo\u00eb", "Zoe\u0308", 1, True),

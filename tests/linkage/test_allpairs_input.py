@@ -2,11 +2,13 @@
 
 import json
 import os
+import resource
 import shutil
 import signal
 import subprocess
 import sys
 import time
+import tomllib
 from pathlib import Path
 
 import pandas as pd
@@ -16,10 +18,10 @@ from rapidfuzz.distance import Levenshtein
 
 import matchgauge as mg
 from matchgauge.bundled import DATA
-from matchgauge.linkage.allpairs.candidates import pair_weights
 from matchgauge.linkage.allpairs.model import Field, Model, load_model
 from matchgauge.linkage.allpairs.small_jobs import MOST_RECORDS
 from matchgauge.linkage.allpairs.threads import on_threads
+from matchgauge.linkage.studies.candidates import pair_weights
 from matchgauge.linkage.studies.synthetic import MDC_MODEL, mdc_like
 
 PEOPLE, MODEL = DATA / "examples/people.csv", DATA / "examples/people-model.toml"
@@ -37,6 +39,12 @@ def saved(tmp_path):
         return tmp_path / name
 
     return save
+
+
+def cap():
+    """Allow the process 2 GB of data and 10 seconds of processor time."""
+    resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
+    resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
 
 
 def one_field(compare, bound, column="x"):
@@ -99,13 +107,35 @@ def test_the_report_holds_the_keys_and_no_record(matchgauge, tmp_path):
 def test_a_job_past_the_limit_is_refused_with_its_size(matchgauge, saved):
     rows = "".join(f"{i},{i},a,b,1,2\n" for i in range(450_000))
     records = saved("many.csv", PEOPLE.read_text().partition("\n")[0] + "\n" + rows)
-    done = matchgauge("allpairs", records, "--model", MODEL)
+    done = matchgauge("allpairs", records, "--model", MODEL, preexec_fn=cap)
     assert done.returncode == 2
     assert "101,249,775,000 pairs" in done.stderr
     assert "--max-pairs 101249775000" in done.stderr
 
 
+A_FIELD = '[[field]]\ncolumn = "surname"\ncompare = "numeric"\ndisagree = -1000\nlevels = {}\n'
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (lambda: A_FIELD.format([[0, 1]]) * 20_000, "20000 [[field]] tables; give 1 to 64"),
+        (lambda: A_FIELD.format([[i, 1] for i in range(50_000)]), "50000 levels; give 1 to 32"),
+        (lambda: A_FIELD.format([[0, 1000]]) * 64, "scores span 128,000"),
+        (lambda: "blocking = " + str([["a"]] * 9_999) + "\n" + A_FIELD.format([[0, 1]]), "is 16"),
+        (lambda: "#" * 6_000_000, "larger than the limit of 5,000,000 bytes"),
+    ],
+    ids=["fields", "levels", "span", "keys", "bytes"],
+)
+def test_a_model_past_a_limit_is_refused_under_a_cap(matchgauge, saved, model, message):
+    done = matchgauge("allpairs", PEOPLE, "--model", saved("m.toml", model()), preexec_fn=cap)
+    assert done.returncode == 2
+    assert message in done.stderr
+
+
 def test_the_limit_can_be_moved():
+    with pytest.raises(mg.InputError, match="--max-pairs is nan"):
+        mg.evaluate_all_pairs(PEOPLE, MODEL, max_pairs=float("nan"))
     assert mg.evaluate_all_pairs(PEOPLE, MODEL, max_pairs=120).sweep.total_pairs == 120
     with pytest.raises(mg.InputError, match="120 pairs, more than the limit of 119"):
         mg.evaluate_all_pairs(PEOPLE, MODEL, max_pairs=119)
@@ -115,6 +145,8 @@ def test_the_limit_can_be_moved():
     ("old", "new", "message"),
     [
         ("1949", "n/a", "column 'birth_year', row 7: found 'n/a', not a number"),
+        ("1949", "1_949", "row 7: found '1_949', not a number"),
+        ("1949", "1e-9999", "row 7: found '1e-9999', not a number"),
         ("1949", "inf", "row 7: found 'inf', not a number"),
         ("r06", "r02", "row 7: the id 'r02' was used before"),
         ("r06", "", "row 7: found an empty value"),
@@ -145,6 +177,61 @@ def test_decimal_commas_and_two_encodings(saved):
         left, Model(fields=fields), right=right, encoding="latin-1", right_encoding="utf-8"
     )
     assert result.sweep.thresholds.tolist() == [2.0]
+
+
+def test_thousands_separators_are_not_taken_for_decimal_points(saved):
+    with pytest.raises(mg.InputError, match=r"row 2: found '1\.234', beside decimal commas"):
+        mg.evaluate_all_pairs(saved("x.csv", "entity;x\n1;1.234\n1;1,5\n"), one_field("numeric", 0))
+
+
+@pytest.mark.parametrize(
+    ("dressed", "bare"),
+    [(["2602.0", "7.0"], ["2602", "7"]), (["0800", "2602"], [800, 2602]), (["7.0"], [7.0])],
+)
+@pytest.mark.parametrize("blocking", [(), (("x",),)], ids=["field", "key"])
+def test_numbers_that_two_tables_write_differently_are_refused(dressed, bare, blocking):
+    tables = [{"entity": range(len(x)), "x": x} for x in (dressed, bare)]
+    model = Model(fields=one_field("numeric" if blocking else "exact", 1).fields, blocking=blocking)
+    for left, right in (tables, tables[::-1]):
+        with pytest.raises(mg.InputError, match=f"row 1: found '{dressed[0]}', which .* writes as"):
+            mg.evaluate_all_pairs(left, model, right=right)
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "agreeing"),
+    [(["007", "7"], ["7", "8"], 1), (["0800", "2602"], ["0800", "800"], 1), (["007"], ["8"], 0)],
+)
+def test_a_stray_zero_is_only_a_disagreement(left, right, agreeing):
+    left, right = ({"entity": [1] * len(x), "x": x} for x in (left, right))
+    assert (
+        mg.evaluate_all_pairs(left, one_field("exact", 1), right=right, threshold=1).tp == agreeing
+    )
+
+
+@pytest.mark.parametrize("word", ["NA", "NULL", "\\N"])
+def test_words_for_missing_are_declared_or_refused(people, saved, word):
+    people.loc[:3, ["given_name", "surname"]] = None
+    written = saved("from-r.csv", people.to_csv(na_rep=word, index=False))
+    with pytest.raises(mg.InputError, match=r"'given_name', row 2: (.|\n)*missing_values = \['"):
+        mg.evaluate_all_pairs(written, MODEL)
+    declared = saved("model.toml", f"missing_values = ['{word}']\n" + MODEL.read_text())
+    expected = mg.evaluate_all_pairs(people, MODEL).to_frame()
+    assert mg.evaluate_all_pairs(written, declared).to_frame().equals(expected)
+
+
+def test_na_in_one_column_is_a_value():
+    records = {"entity": [1, 1, 2], "x": ["NA", "NA", "ZA"]}
+    result = mg.evaluate_all_pairs(records, one_field("exact", 1), threshold=1)
+    assert result.tp == 1
+    assert "'NA' in column 'x' was compared as a value" in result.notes[0]
+    declared = Model(fields=one_field("exact", 1).fields, missing_values=())
+    assert mg.evaluate_all_pairs(records, declared).notes == ()
+
+
+def test_the_model_may_be_a_dictionary_but_not_a_table(people):
+    assert load_model(tomllib.loads(MODEL.read_text())) == load_model(MODEL)
+    with pytest.raises(mg.InputError, match="second table goes in `right`"):
+        mg.evaluate_all_pairs(people, people)
 
 
 def test_unlabelled_records_are_left_out_and_counted(people):

@@ -7,10 +7,11 @@ is missing. A pair's outcome is an index into `Field.weights`: a level, disagree
 from __future__ import annotations
 
 import math
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
-from decimal import Context, Decimal, InvalidOperation
+from decimal import Context, Decimal
 from functools import partial
 from typing import Any
 from unicodedata import normalize
@@ -32,15 +33,8 @@ SIMILARITIES = {
 _FLOAT_NOISE = 1e-12
 # RapidFuzz's cutoff is only a shortcut here, so it stays well clear of the lowest bound.
 _CUTOFF_MARGIN = 1e-4
-_ARITHMETIC = Context(prec=100)
-
-
-class NotANumberError(ValueError):
-    """A cell of a numeric field that is neither empty nor a number."""
-
-    def __init__(self, cell: str) -> None:
-        super().__init__(f"{cell!r} is not a number")
-        self.cell = cell
+NUMBER = re.compile(r"[-+]?(\d{1,100}(\.\d{0,100})?|\.\d{1,100})([eE][-+]?\d{1,3})?")
+_ARITHMETIC = Context(prec=2_500)  # digits enough to add any two such numbers exactly
 
 
 @dataclass(frozen=True)
@@ -52,8 +46,8 @@ class Coded:
 
 
 def encode(cells: Sequence[str | None], *, numeric: bool = False) -> Coded:
-    """Give equal values equal codes, and empty ones `MISSING`. Numbers are exact decimals."""
-    read = _number if numeric else partial(normalize, "NFC")
+    """Give equal values equal codes, and empty ones `MISSING`. A `NUMBER` is read exactly."""
+    read = Decimal if numeric else partial(normalize, "NFC")
     distinct = dict.fromkeys(cells)
     value_of = {cell: read(cell.strip()) for cell in distinct if cell and not cell.isspace()}
     values: list[Any] = sorted(set(value_of.values()))
@@ -61,15 +55,6 @@ def encode(cells: Sequence[str | None], *, numeric: bool = False) -> Coded:
     code_of = {cell: place[value_of[cell]] if cell in value_of else MISSING for cell in distinct}
     codes = np.fromiter(map(code_of.__getitem__, cells), np.int32, len(cells))
     return Coded(np.array(values, dtype=object), codes)
-
-
-def _number(text: str) -> Decimal:
-    try:
-        if math.isfinite(float(text)):
-            return Decimal(text)
-    except (ValueError, InvalidOperation):
-        pass
-    raise NotANumberError(text)
 
 
 def key_codes(columns: Sequence[Codes]) -> Codes:

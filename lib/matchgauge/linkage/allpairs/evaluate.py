@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +31,7 @@ MAX_THREADS = 256
 
 def evaluate_all_pairs(
     records: Source,
-    model: Model | str | Path,
+    model: Model | Mapping[str, Any] | str | Path,
     *,
     right: Source | None = None,
     true_pairs: Source | None = None,
@@ -51,10 +52,10 @@ def evaluate_all_pairs(
 ) -> LinkageResult:
     """Score every pair of `records`, or every pair of one of them with one of `right`.
 
-    The tables are paths or frames, and `model` is a model file. The truth is the model's entity
-    column, or else `true_pairs`. `sweep` in the result is exact; if the model has blocking keys,
-    `blocked_sweep` is what they would leave. The options are those of `matchgauge allpairs`;
-    `left_id` and `right_id` are its --left and --right.
+    The tables are paths or frames, and `model` is a model file or its content as a dictionary. The
+    truth is `true_pairs`, or else the model's entity column. `sweep` in the result is exact; if
+    the model has blocking keys, `blocked_sweep` is what they would leave. The options are those of
+    `matchgauge allpairs`; `left_id` and `right_id` are its --left and --right.
 
     Does blocking lose a match that the comparisons would have found?
 
@@ -90,7 +91,8 @@ def evaluate_all_pairs(
             truth = identities.by_true_pairs(
                 listed, names, close=close_true_pairs, has_header=true_pairs_header
             )
-        coded = CodedRecords(identities.sizes, *reader.read(), truth.entity, truth.true_pairs)
+        fields, keys, notes = reader.read()
+    coded = CodedRecords(identities.sizes, fields, keys, truth.entity, truth.true_pairs)
     coded = coded.take(*truth.labelled)
 
     with progress_bar(f"Scoring {coded.pair_count:,} pairs", coded.pair_count) as advance:
@@ -114,7 +116,7 @@ def evaluate_all_pairs(
         duplicate_free=truth.duplicate_free,
         columns=truth.columns,
         untidy=truth.untidy,
-        notes=truth.notes,
+        notes=(*truth.notes, *notes),
         blocked_sweep=swept(tally.blocked) if model.blocking else None,
         blocking_keys=tuple(
             KeyCost(key=" + ".join(key), candidates=pairs, true_candidates=matches)
@@ -132,8 +134,9 @@ def _thread_count(asked: int | None) -> int:
 
 
 def _check_size(sizes: Sequence[int], max_pairs: float) -> None:
-    pairs = pair_count(sizes, mode_of(sizes))
-    if not pairs <= max_pairs:
+    if not max_pairs >= 0:
+        raise InputError(f"--max-pairs is {max_pairs:g}; give a number of pairs, such as 1e12.")
+    if (pairs := pair_count(sizes, mode_of(sizes))) > max_pairs:
         records = " × ".join(f"{size:,}" for size in sizes)
         raise InputError(
             f"{records} records make {pairs:,} pairs, more than the limit of {max_pairs:,.0f}."

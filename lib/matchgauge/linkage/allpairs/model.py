@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import math
-import re
+from collections.abc import Mapping
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal, get_args
 
 import msgspec
 from msgspec import Struct
 
 from matchgauge.errors import InputError
-from matchgauge.toml_files import read_toml
+from matchgauge.toml_files import convert, read_toml
 
 FORMAT = 1
 UNITS_PER_WEIGHT = 100  # weights add as whole hundredths, so that equal sums are equal
@@ -23,7 +23,6 @@ MAX_LEVELS = 32
 MAX_KEYS = 16
 
 Comparator = Literal["exact", "jaro_winkler", "levenshtein", "numeric"]
-Part = TypeVar("Part")
 
 
 def in_units(weight: float) -> int:
@@ -83,6 +82,7 @@ class Model(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     id: str | None = None
     entity: str | None = None
     blocking: tuple[tuple[str, ...], ...] = ()
+    missing_values: tuple[str, ...] | None = None
     fields: tuple[Field, ...] = msgspec.field(name="field", default=())
 
     def __post_init__(self) -> None:
@@ -104,46 +104,48 @@ class Model(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
         return list(dict.fromkeys([field.column for field in self.fields] + blocked_on))
 
 
-def load_model(path: str | Path) -> Model:
-    """Read a model file. An error names the field and the cause."""
-    content = read_toml(Path(path))
+def load_model(source: Mapping[str, Any] | str | Path) -> Model:
+    """Read a model file, or its content as a dictionary. An error names the field and the cause."""
+    if isinstance(source, Mapping):
+        path, content = "The model", dict(source)
+    elif isinstance(source, str | Path):
+        path, content = str(source), read_toml(Path(source))
+    else:
+        raise InputError(
+            f"The model is a {type(source).__name__}; give a TOML file or a dictionary."
+            " A second table goes in `right`."
+        )
     if content.get("format", FORMAT) != FORMAT:
         raise InputError(
             f"{path} has format {content['format']!r}; this version reads format {FORMAT}."
         )
     entries = content.get("field", [])
-    if not isinstance(entries, list):
+    if not isinstance(entries, list | tuple):
         raise InputError(f"{path}: start each field with [[field]], in double brackets.")
-    keys = content.get("blocking", [])
-    if not isinstance(keys, list) or not all(isinstance(key, list) for key in keys):
+    if not _is_nested_list(content.get("blocking", [])):
         raise InputError(
             f"{path}: `blocking` is a list of keys, each a list of columns,"
             ' such as [["surname"], ["postcode", "birth_year"]].'
         )
     fields = [_read_field(entry, f"{path}: field {n}") for n, entry in enumerate(entries, start=1)]
-    return _build(content | {"field": fields}, Model, str(path))
+    return convert(content | {"field": fields}, Model, path)
 
 
 def _read_field(entry: Any, where: str) -> Field:
     if isinstance(entry, dict):
         if "column" in entry:
             where += f" ({entry['column']!r})"
-        if misplaced := entry.keys() & {"id", "entity", "blocking"}:
+        if misplaced := entry.keys() & {"id", "entity", "blocking", "missing_values"}:
             raise InputError(f"{where}: move `{min(misplaced)}` above the first [[field]].")
         if entry.get("compare") not in get_args(Comparator):
             raise InputError(
                 f"{where}: `compare` is {entry.get('compare', 'missing')!r};"
                 f" choose from {', '.join(get_args(Comparator))}."
             )
-    return _build(entry, Field, where)
+        if not _is_nested_list(entry.get("levels", [])):
+            raise InputError(f"{where}: write levels = [[bound, weight], ...], in double brackets.")
+    return convert(entry, Field, where)
 
 
-def _build(entry: object, kind: type[Part], where: str) -> Part:
-    try:
-        return msgspec.convert(entry, kind)
-    except msgspec.ValidationError as error:
-        # msgspec's "field" is a TOML key, which would be confusing beside a model's fields.
-        cause = re.sub(r"Object (contains )?(.*) field", r"\2 key", str(error)).replace("$.", "")
-        if "`levels" in cause:
-            cause += "; write levels = [[bound, weight], ...]"
-        raise InputError(f"{where}: {cause}.") from error
+def _is_nested_list(value: object) -> bool:
+    return isinstance(value, list | tuple) and all(isinstance(v, list | tuple) for v in value)
