@@ -38,10 +38,10 @@ def cases(folder: Path, size: Size) -> Iterator[Case]:
     rng, records = np.random.default_rng(0), RECORDS[size]
     truth, elsewhere = rng.integers(0, records // 3, (2, records))
     predicted = np.where(rng.random(records) < 0.1, elsewhere, truth)
-    for kind, labels in (
-        ("integer", (predicted, truth)),
-        ("text", (predicted.astype(str).astype(object), truth.astype(str).astype(object))),
-    ):
+    kinds = {"integer": (predicted, truth)}
+    if size != "large":  # where the peer would sort text for minutes
+        kinds["text"] = predicted.astype(str).astype(object), truth.astype(str).astype(object)
+    for kind, labels in kinds.items():
         yield Case(
             f"evaluate_clusters, {records:,} {kind} labels",
             partial(ours, *labels),
@@ -64,5 +64,7 @@ def cases(folder: Path, size: Size) -> Iterator[Case]:
         lambda found, expected: agree(json.loads(found), json.loads(expected)),
         2,
     )
+    if size == "large":  # a report is made from counts, whatever the number of records
+        return
     report = partial(run_process, [*command, "--report", folder / "report.html"])
     yield Case(f"clusters command with --report, {records:,} records", report)

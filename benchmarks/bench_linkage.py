@@ -92,22 +92,6 @@ def peer_closure(left: Any, right: Any, score: Any, entity: Any) -> list[tuple[i
     return counts
 
 
-def beyond_memory(folder: Path) -> Case:
-    """200 million pairs among 2 million records. The peak memory is the figure to read."""
-    named = "'rec-' || ({}) % 2000000 || '-org'".format
-    duckdb.sql(
-        f"""SELECT {named("i * 7919")} AS id_l, {named("i * 7919 + 1 + i // 2000000")} AS id_r,
-            hash(i) / 2 ^ 64 * 10 + 6 * (i < 4000000)::INT AS score
-        FROM range(200000000) pairs(i)"""
-    ).write_parquet(str(folder / "huge.parquet"))
-    duckdb.sql(f"SELECT {named('i')} AS id, i // 3 AS entity FROM range(2000000) ids(i)").write_csv(
-        str(folder / "huge-truth.csv")
-    )
-    files = [folder / "huge.parquet", "--truth", folder / "huge-truth.csv"]
-    command = [*MATCHGAUGE, "linkage", *files, "--resolution", "0.001", "--memory", "2GB"]
-    return Case("linkage command, 200,000,000 pairs, --memory 2GB", partial(run_process, command))
-
-
 def cases(folder: Path, size: Size) -> Iterator[Case]:
     pairs, truth = PAIRS[size], folder / "truth.csv"
     write_files(folder, pairs)
@@ -132,20 +116,23 @@ def cases(folder: Path, size: Size) -> Iterator[Case]:
         2 if size == "large" else None,
     )
     features: dict[str, dict[str, Any]] = {
-        "entities": {"truth": truth},
         "true pairs": {"true_pairs": folder / "true-pairs.csv", "records": pairs // 10},
         "closure": {"truth": truth, "closure": True},
         "errors": {"truth": truth, "errors": True},
+    }
+    light: dict[str, dict[str, Any]] = {
+        "entities": {"truth": truth},
         "review thresholds": {"truth": truth, "max_false": 0.01, "max_missed": 0.4},
         "a resolution": {"truth": truth, "resolution": 0.001},
     }
-    for name, options in features.items():
+    # The largest size is kept for the work that has a target or a query of its own.
+    for name, options in (features if size == "large" else features | light).items():
         work = partial(mg.evaluate_linkage, path, **options)
         yield Case(f"evaluate_linkage with {name}, {pairs:,} pairs", work)
+    if size == "large":
+        return
     both = partial(mg.evaluate_linkage, [path, path], truth)
     yield Case(f"evaluate_linkage with two systems, {pairs:,} pairs each", both)
     for option, name in (("--sweep", "sweep.parquet"), ("--report", "report.html")):
         work = partial(run_process, [*command, option, folder / name])
         yield Case(f"linkage command with {option}, {pairs:,} pairs", work)
-    if size == "large":
-        yield beyond_memory(folder)

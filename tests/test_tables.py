@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from matchgauge import InputError
+from matchgauge import InputError, evaluate_linkage
 from matchgauge.tables import read_table
 
 CLEAN = {"id": ["007", "#2", "NA"], "score": ["1.5", None, "3"]}
@@ -31,6 +31,7 @@ def table_of(tmp_path, content, name="t.csv", **options):
         b"\n,\nid,score\n007,1.5\n   \n#2,\n,\n\nNA,3\n\n",
         b"id,score\n007,1.5\n , \n#2,\n,\n\nNA,3\n\n",
         b" id , score\n 007 , 1.5\n#2\xc2\xa0, \nNA,3\t\n",
+        b'id,score\n007\xe3\x80\x80,1.5\n"#2\r",\nNA,3\n',
         b"id,score\n007,1.5,\n#2,,\nNA,3,\n",
     ],
 )
@@ -42,6 +43,11 @@ def test_ways_of_saving_change_nothing(tmp_path, content):
 def test_a_single_column_keeps_its_commas(tmp_path):
     table = table_of(tmp_path, b'name\nParis\nWashington, DC\n"A, B"\n')
     assert table.to_arrow()["name"].to_pylist() == ["Paris", "Washington, DC", "A, B"]
+
+
+@pytest.mark.parametrize("name", ["a b;c.csv", "*?.csv", "{x}%20.txt", "né=1.CSV", "-", "x.zst"])
+def test_odd_file_names(tmp_path, name):
+    assert table_of(tmp_path, b"id\n1\n", name).to_arrow().to_pydict() == {"id": ["1"]}
 
 
 def test_a_path_is_not_a_pattern(tmp_path):
@@ -123,6 +129,23 @@ def test_damaged_parquet(tmp_path):
         table_of(tmp_path, content[:4] + b"\xff" * 96 + content[100:], "t.parquet").to_arrow()
 
 
+def test_damage_that_a_later_query_meets_is_named(tmp_path):
+    content = pd.DataFrame({"id_l": range(100), "id_r": 1}).to_parquet()
+    (tmp_path / "t.parquet").write_bytes(content[:4] + b"\xff" * 96 + content[100:])
+    with pytest.raises(InputError, match=r"t\.parquet could not be read"):
+        evaluate_linkage(tmp_path / "t.parquet", {"id": range(100), "entity": range(100)})
+
+
+def test_a_hidden_sheet_is_passed_over(tmp_path):
+    workbook = pytest.importorskip("openpyxl").Workbook()
+    workbook.active.append(["old"])
+    workbook.create_sheet().append(["new"])
+    workbook.active.sheet_state = "hidden"
+    workbook.save(tmp_path / "t.xlsx")
+    assert read_table(tmp_path / "t.xlsx").columns[0].header == "new"
+
+
+@pytest.mark.filterwarnings("error")
 def test_spreadsheets(tmp_path):
     pytest.importorskip("openpyxl")
     frame = pd.DataFrame({"id": [7, "007"], "score": [0.5, "high"]})

@@ -117,3 +117,10 @@ def test_no_records():
 def test_bad_input_is_named(predicted, truth, message):
     with pytest.raises(mg.InputError, match=message):
         mg.evaluate_clusters(predicted, truth)
+
+
+def test_dictionaries_of_labels_are_aligned_by_key():
+    result = mg.evaluate_clusters({"a": 1, "b": 1, "c": None}, {"c": "x", "a": "x", "b": "x"})
+    assert (result.pairwise.tp, result.pairwise.fp, result.pairwise.fn) == (1, 0, 2)
+    with pytest.raises(mg.InputError, match="one label per record"):
+        mg.evaluate_clusters([{0, 1}, {2}], [[0], [1, 2]])

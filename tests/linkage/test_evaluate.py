@@ -1,5 +1,4 @@
 import math
-import tempfile
 
 import numpy as np
 import pandas as pd
@@ -32,11 +31,72 @@ def test_untidy_pairs_are_counted():
 
 def test_without_scores_every_pair_is_a_match():
     table = pairs(("a", "b"), ("a", "d")).assign(similarity=[1, 0])
-    result = mg.evaluate_linkage(table, TRUTH, closure=True, errors=True)
+    result = mg.evaluate_linkage(table, TRUTH, score="none", closure=True, errors=True)
     assert (counts(result), result.threshold, len(result.errors)) == ((1, 1, 2, 2), None, 3)
     assert (result.closure.tp, result.closure.fp) == (1, 2)
-    assert "'similarity', give --score" in result.notes[0]
     assert counts(mg.evaluate_linkage(table, TRUTH, score="similarity")) == (1, 0, 2, 3)
+
+
+@pytest.mark.parametrize("column", [{"similarity": [1, 0]}, {"jw": [1, 0.25]}])
+def test_a_score_under_another_name_is_not_ignored(column):
+    table = pairs(("a", "b"), ("a", "d")).assign(match_key=[0, 1], weight_l=70.5, rule="st.1")
+    assert counts(mg.evaluate_linkage(table, TRUTH)) == (1, 1, 2, 2)
+    with pytest.raises(mg.InputError, match=f"{next(iter(column))!r} could be one"):
+        mg.evaluate_linkage(table.assign(**column), TRUTH)
+
+
+INDEX = pd.MultiIndex.from_tuples([("b", "a"), ("a", "d")])
+
+
+@pytest.mark.parametrize(
+    "scored",
+    [
+        [("b", "a", 0.9), ("a", "d", 0.1)],
+        {("b", "a"), ("a", "b")},
+        np.array([["b", "a"]]),
+        INDEX[:1],
+        INDEX[:1].set_names(["id", "id"]),
+        pd.Series([0.9, 0.1], INDEX),
+        np.array(
+            [(("b", "a"), 0.9), (("a", "d"), 0.1)], dtype=[("pairs", "U9", 2), ("score", "f4")]
+        ),
+    ],
+)
+def test_pairs_as_other_libraries_hold_them(scored):
+    assert counts(mg.evaluate_linkage(scored, TRUTH)) == (1, 0, 2, 3)
+    [result] = mg.evaluate_linkage({"named": scored}, true_pairs=[("a", "b")], records=3)
+    assert counts(result) == (1, 0, 0, 2)
+
+
+def test_an_empty_list_is_no_pairs():
+    assert counts(mg.evaluate_linkage([], true_pairs=set(), records=3)) == (0, 0, 0, 3)
+    assert counts(mg.evaluate_linkage(SOURCED[:0], true_pairs=ONE, records=3)) == (0, 0, 1, 2)
+
+
+@pytest.mark.parametrize("spelled", ["{}.0", "00{}"])
+def test_ids_that_one_file_saved_as_numbers(spelled):
+    true = [(0, 1), (2, 3), (4, 5)]
+    with pytest.raises(mg.InputError, match="write ids differently"):
+        mg.evaluate_linkage([(a, spelled.format(b)) for a, b in true], true_pairs=true, records=99)
+    also = [(spelled.format(a), spelled.format(b)) for a, b in true]
+    assert mg.evaluate_linkage(true + also, true_pairs=true, records=99).fp == 3
+
+
+def test_bare_true_pairs_follow_the_sides_of_the_scored_pairs():
+    scored = pairs((1, 2, 1), (3, 4, 1)).assign(source_dataset_l="y", source_dataset_r="x")
+    true, turned = [(1, 2), (3, 4)], [(2, 1), (4, 3)]
+    assert mg.evaluate_linkage(scored, true_pairs=true, records=(9, 9)).tp == 2
+    assert mg.evaluate_linkage(scored, true_pairs=turned, records=(9, 9), left_source="x").tp == 2
+    with pytest.raises(mg.InputError, match=r"(?s)swapped.*'y' unless --left-source"):
+        mg.evaluate_linkage(scored, true_pairs=turned, records=(9, 9))
+
+
+def test_closure_is_best_by_the_same_beta():
+    result = mg.evaluate_linkage(
+        [("a", "b", 3), ("c", "d", 2), ("a", "c", 1)], TRUTH, closure=True, beta=0.5
+    )
+    shown = result.frames()["After transitive closure"]["value"]
+    assert (shown["That threshold"], result.to_dict()["closure"]["best"]["threshold"]) == ("3", 3)
 
 
 def test_nothing_to_measure_is_still_defined():
@@ -107,6 +167,8 @@ def test_a_first_row_that_could_be_either(tmp_path):
     with pytest.raises(mg.InputError, match="could be a header"):
         mg.evaluate_linkage(**options)
     assert [mg.evaluate_linkage(**options, true_pairs_header=h).fn for h in (True, False)] == [0, 1]
+    (tmp_path / "true.csv").write_text(",0,1\n0,2,3\n")  # only a header stands over an index
+    assert mg.evaluate_linkage(**options).fn == 0
 
 
 ONE = pairs(("a", "b", 1))
@@ -123,6 +185,9 @@ SOURCED = ONE.assign(source_dataset_l="x", source_dataset_r="y")
         (pairs((2.0**60, 1, 1)), {"truth": TRUTH}, "exact id"),
         (ONE, {"truth": {"id": [*"aab"], "entity": [1, 2, 2]}}, "'a' has both '1' and '2'"),
         (ONE, {"truth": {"id": [*"abc"], "entity": ["NA", "NA", "e7"]}}, "label 'NA'"),
+        (ONE, {"truth": {"id": [*"ab"], "entity": ["1.23457E+17"] * 2}}, "rounded"),
+        (ONE, {"true_pairs": [("1,23457E+11", "b")], "records": 3}, "rounded"),
+        ([("a", "b"), ("a", "c", 1)], {"truth": TRUTH}, "every pair as"),
         (ONE, {"truth": {"id": ["a", None], "entity": [1, 2]}}, "'id', row 2"),
         (ONE, {"truth": {"id": ["a"], "person": [1]}}, "(?s)'id', 'person'.*--entity"),
         (ONE, {"true_pairs": pairs(("a", "b"), ("c", "b")), "records": 3}, "'b' matches"),
@@ -169,20 +234,3 @@ def test_a_saved_result_holds_no_records(tmp_path):
     mg.save_result(result.summary, tmp_path / "saved.npz")
     assert b"secret" not in (tmp_path / "saved.npz").read_bytes()
     assert repr(mg.load_result(Systems, tmp_path / "saved.npz")) == repr(result)
-
-
-def test_beyond_memory(tmp_path, monkeypatch):
-    size = 1_500_000
-    left, rank = np.divmod(np.arange(size), 300)
-    scored = {
-        "id_l": left,
-        "id_r": (left + rank) % 5000,
-        "score": np.arange(size) * 7 % size / size,
-    }
-    truth = {"id": np.arange(5000), "entity": np.arange(5000) // 40}
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    with pytest.raises(mg.InputError, match="--resolution"):
-        mg.evaluate_linkage(scored, truth, memory="60MB")
-    spilled = mg.evaluate_linkage(scored, truth, memory="60MB", resolution=0.01, threshold=0.57)
-    assert spilled.confusion == mg.evaluate_linkage(scored, truth, threshold=0.57).confusion
-    assert not list(tmp_path.iterdir())

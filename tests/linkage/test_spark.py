@@ -53,6 +53,23 @@ def assert_same(spark, local):
     pd.testing.assert_frame_equal(spark.to_frame(), local.to_frame())
 
 
+@pytest.fixture(autouse=True)
+def only_counts_are_collected(on_spark, monkeypatch):
+    """There are 500 pairs and 60 records, but only 41 distinct scores."""
+    kind = type(on_spark(TRUTH))
+
+    def limited(fetch):
+        def fetched(frame):
+            rows = fetch(frame)
+            assert len(rows) <= 41 or "error" in frame.columns  # which the tests fetch themselves
+            return rows
+
+        return fetched
+
+    for name in ("collect", "toArrow", "toPandas"):
+        monkeypatch.setattr(kind, name, limited(getattr(kind, name)))
+
+
 def test_entities(on_spark):
     options = {"threshold": 0.6, "resolution": 0.3, "errors": True}
     spark = mg.evaluate_linkage(on_spark(PAIRS), on_spark(TRUTH), **options)
@@ -79,5 +96,7 @@ def test_clusters(on_spark):
 def test_refusals(on_spark):
     with pytest.raises(mg.InputError, match="cannot run on Spark"):
         mg.evaluate_linkage(on_spark(PAIRS), TRUTH, closure=True)
+    with pytest.raises(mg.InputError, match="cannot run on Spark"):
+        mg.evaluate_linkage(on_spark(PAIRS), true_pairs=[], records=60, close_true_pairs=True)
     with pytest.raises(mg.InputError, match="'score': found 'high'"):
         mg.evaluate_linkage(on_spark(PAIRS.assign(score="high")), TRUTH)

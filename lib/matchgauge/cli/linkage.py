@@ -130,7 +130,8 @@ def linkage(
     left: Annotated[str | None, _column("a pair's first id", "the id with _l or _1")] = None,
     right: Annotated[str | None, _column("a pair's second id", "the id with _r or _2")] = None,
     score: Annotated[
-        str | None, _column("the score", "match_weight, match_probability or score")
+        str | None,
+        _column("the score, or none", "match_weight, match_probability or score"),
     ] = None,
     source: SourceOption = None,
     entity: EntityOption = None,

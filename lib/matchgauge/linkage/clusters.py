@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from matchgauge.errors import InputError
 from matchgauge.linkage.contingency import Contingency, Integers
@@ -31,8 +31,9 @@ def evaluate_clusters(
     """Pairwise, B-cubed and exact-cluster measures.
 
     Give two paths or frames, with a record id and a label, or two aligned arrays of labels. Two
-    pandas Series are aligned by their index. A record with no predicted cluster is a singleton;
-    one with no true label is left out. The options are those of `matchgauge clusters`.
+    pandas Series are aligned by their index, and dictionaries of labels by their keys. A record
+    with no predicted cluster is a singleton; one with no true label is left out. The options are
+    those of `matchgauge clusters`.
 
     Two entities were merged. How many of the pairs in a cluster are right?
 
@@ -45,6 +46,7 @@ def evaluate_clusters(
         predicted, truth = (
             {"id": s.index.to_flat_index(), "cluster": s} for s in (predicted, truth)
         )
+    predicted, truth = _with_columns(predicted), _with_columns(truth)
     if is_table(predicted) != is_table(truth):
         raise InputError("Give two tables with record ids, or two aligned arrays of labels.")
     if not is_table(truth):
@@ -52,6 +54,13 @@ def evaluate_clusters(
     with engine_for([predicted, truth], encoding, memory) as engine:
         names = Names(id=id, source=source, entity=entity)
         return compare_tables(engine, predicted, truth, names, cluster)
+
+
+def _with_columns(labels: Any) -> Any:
+    """A dictionary from record id to label as a table. Anything else stays as it is."""
+    if isinstance(labels, Mapping) and all(v is None or np.isscalar(v) for v in labels.values()):
+        return {"id": list(labels), "cluster": list(labels.values())}
+    return labels
 
 
 def _from_arrays(predicted_labels: Any, true_labels: Any) -> ClusterResult:
@@ -70,11 +79,12 @@ def _from_arrays(predicted_labels: Any, true_labels: Any) -> ClusterResult:
 
 def _codes(name: str, labels: Any) -> Integers:
     """Small whole numbers that are equal where the labels are, and −1 for None, NaN or ""."""
-    values: NDArray[Any] = (
-        np.asarray(labels) if isinstance(labels, list | tuple | range) else labels
-    )
-    if isinstance(labels, list | tuple) and values.dtype.kind not in "iub":
-        values = np.array(labels, dtype=object)  # or 1 and "1" would merge, and long ids round
+    values = labels
+    if isinstance(labels, list | tuple | range):
+        if len(labels) and isinstance(labels[0], list | tuple | set | frozenset):
+            raise InputError(f"{name} lists groups of records; give one label per record.")
+        if (values := np.asarray(labels)).dtype.kind not in "iub":
+            values = np.array(labels, dtype=object)  # or 1 and "1" would merge, and long ids round
     if np.ndim(values) != 1:
         raise InputError(f"{name} has shape {np.shape(values)}; give one label per record.")
     dtype = getattr(values, "dtype", None)

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from matchgauge.errors import InputError
-from matchgauge.linkage.allpairs.true_pair_files import read_true_pairs
 from matchgauge.linkage.confusion import whole_count
+from matchgauge.linkage.pair_objects import as_table, is_pair_list
 from matchgauge.linkage.queries import columns
 from matchgauge.linkage.queries.closed_sweep import closed_sweep
 from matchgauge.linkage.queries.columns import Names
@@ -25,8 +25,10 @@ from matchgauge.linkage.queries.pairs import (
     check_room_for_scores,
     count_by_score,
     distinct_pairs,
+    refuse_likely_score,
     rounded_down,
 )
+from matchgauge.linkage.queries.true_pair_files import read_true_pairs
 from matchgauge.linkage.queries.true_pairs import against_true_pairs
 from matchgauge.linkage.queries.truth import Truth, against_entities
 from matchgauge.linkage.results.result import LinkageResult, Systems
@@ -67,10 +69,10 @@ def evaluate_linkage(
 ) -> Any:
     """Measure scored pairs over the full comparison space (Christen & Goiser 2005).
 
-    `pairs` is a path or a frame, and gives a `LinkageResult`. A list of them, or a dictionary
-    from name to each, gives `Systems`. `truth` has each record's entity; or else `true_pairs`
-    lists the matches and `records` counts each source. True matches that are not among the pairs
-    are false negatives. The other options are those of `matchgauge linkage`.
+    `pairs` is a path, a frame or a list of tuples, and gives a `LinkageResult`. A list of them,
+    or a dictionary from name to each, gives `Systems`. `truth` has each record's entity; or else
+    `true_pairs` lists the matches and `records` counts each source. True matches that are not
+    among the pairs are false negatives. The other options are those of `matchgauge linkage`.
 
     One of three true pairs was never compared. What is the recall?
 
@@ -95,14 +97,14 @@ def evaluate_linkage(
     systems = several or {Path(source_name(pairs, "pairs")).name: pairs}
 
     with engine_for([*systems.values(), truth, true_pairs], encoding, memory) as engine:
-        if closure:
+        if closure or close_true_pairs:
             local(engine, "Transitive closure")
-        opened = [engine.open(system, name) for name, system in systems.items()]
+        opened = [engine.open(as_table(system), name) for name, system in systems.items()]
         if truth is not None:
             table = engine.open(truth, "the truth")
             stems = columns.shared_first(names.ids, opened, [table])
         else:
-            table = engine.open(true_pairs, "the true pairs")
+            table = engine.open(as_table(true_pairs), "the true pairs")
             stems = columns.shared_first(names.ids, [*opened, table], [])
         tables = [_read_pairs(engine, each, stems, names, choice, step) for each in opened]
         if truth is not None:
@@ -153,7 +155,9 @@ def _step(resolution: float | None, threshold: float | None) -> Fraction | None:
 
 def _named_systems(pairs: Source) -> dict[str, Source] | None:
     """Several systems by name, or None if `pairs` is a single table."""
-    if isinstance(pairs, Mapping) and all(map(is_table, pairs.values())):
+    if is_pair_list(pairs):
+        return None
+    if isinstance(pairs, Mapping) and all(is_table(as_table(each)) for each in pairs.values()):
         named = {str(name): system for name, system in pairs.items()}
     elif isinstance(pairs, list | tuple):
         paths = [Path(source_name(p, f"system {i}")) for i, p in enumerate(pairs, start=1)]
@@ -181,6 +185,8 @@ def _read_pairs(
 ) -> PairTable:
     ids, sources = columns.pair_ids(table, stems, names), columns.pair_sources(table, names)
     pairs = PairTable.read(engine, table, ids, sources, columns.score_column(table, names, choice))
+    if "score" not in pairs.columns and names.score is None:
+        refuse_likely_score(engine, pairs)
     if step is None:
         check_room_for_scores(engine, pairs)
     return pairs
@@ -215,7 +221,7 @@ def _measure(
         resolution=None if step is None else float(step),
         columns=table.headers | truth_headers,
         untidy=repeats | located.left_out(truth.mode) | truth.untidy,
-        notes=truth.notes + _unused_score_note(name, table),
+        notes=truth.notes,
         closure_sweep=closed_sweep(engine, stepped, rows, truth) if closure else None,
     )
     try:
@@ -232,14 +238,3 @@ def _measure(
     threshold = -math.inf if matrix.threshold is None else matrix.threshold
     listed = list_mistakes(pairs, truth, threshold)
     return replace(result, errors=engine.deliver(listed if result.scored else listed.drop("score")))
-
-
-def _unused_score_note(name: str, table: PairTable) -> tuple[str, ...]:
-    others = [c.header for c in table.table.named_columns if c not in table.columns.values()]
-    if "score" in table.columns or not others:
-        return ()
-    listed = " or ".join([*map(repr, others[:5]), *["another"] * (len(others) > 5)])
-    return (
-        f"{name} has no score column, so every pair counts as a predicted match. If the score is "
-        f"in {listed}, give --score.",
-    )

@@ -38,6 +38,10 @@ class Choice:
         nothing.at(self.threshold or 0).f_beta(self.beta)
 
     @property
+    def f_name(self) -> str:
+        return "F" if self.beta == 1 else f"F{self.beta:g}"
+
+    @property
     def description(self) -> str:
         if self.threshold is not None:
             return "as given"
@@ -45,7 +49,7 @@ class Choice:
             return f"best recall at precision >= {self.min_precision:g}, chosen on the truth"
         if self.min_recall is not None:
             return f"best precision at recall >= {self.min_recall:g}, chosen on the truth"
-        return f"best F{'' if self.beta == 1 else format(self.beta, 'g')}, chosen on the truth"
+        return f"best {self.f_name}, chosen on the truth"
 
     def pick(self, sweep: Sweep) -> Confusion:
         if self.threshold is not None:

@@ -12,6 +12,7 @@ from matchgauge.errors import InputError
 from matchgauge.progress import progress_bar
 
 _PATIENCE_SECONDS = 1.0
+_REFRESH_SECONDS = 0.2
 
 
 def connect(spill_folder: str = "") -> duckdb.DuckDBPyConnection:
@@ -93,7 +94,7 @@ def showing_progress(connection: duckdb.DuckDBPyConnection, task: str) -> Iterat
             return
         with progress_bar(task, 100) as advance:
             shown = 0.0
-            while not done.wait(0.2):
+            while not done.wait(_REFRESH_SECONDS):
                 reached = max(connection.query_progress(), shown)
                 advance(reached - shown)
                 shown = reached

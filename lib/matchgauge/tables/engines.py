@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from matchgauge.errors import InputError
-from matchgauge.tables.database import memory_limit, showing_progress, workspace
+from matchgauge.tables.database import is_about_a_file, memory_limit, showing_progress, workspace
 from matchgauge.tables.reading import Source, is_spark, read_table
-from matchgauge.tables.table import A_NUMBER, Column, Header, Table
+from matchgauge.tables.table import A_NUMBER, Column, Header, Table, without_nan
 
 Frame: TypeAlias = nw.LazyFrame[Any]
 Arrays = dict[str, NDArray[Any]]
@@ -56,6 +56,8 @@ def engine_for(sources: Iterable[Source], encoding: str, memory: str | None) -> 
     if frames := [source for source in sources if is_spark(source)]:
         from matchgauge.tables.spark import spark_engine
 
+        if not all(hasattr(type(frame), "sparkSession") for frame in frames):
+            raise InputError("Give Spark SQL frames; with pandas on Spark, call .to_spark().")
         with spark_engine(frames[0].sparkSession, encoding) as engine:
             yield engine
     else:
@@ -89,9 +91,12 @@ class LocalEngine:
     def __init__(self, connection: duckdb.DuckDBPyConnection, encoding: str) -> None:
         self._connection, self._encoding, self._serial = connection, encoding, count()
         self.capacity = memory_limit(connection) // _BYTES_PER_FETCHED_ROW
+        self._opened: list[Table] = []
 
     def open(self, source: Source, name: str) -> Table:
-        return read_table(source, encoding=self._encoding, name=name, connection=self._connection)
+        table = read_table(source, encoding=self._encoding, name=name, connection=self._connection)
+        self._opened.append(table)
+        return table
 
     def select(self, table: Table, ids: Mapping[str, Column], score: Column | None = None) -> Frame:
         for column in ids.values():
@@ -100,10 +105,12 @@ class LocalEngine:
                 table.check(column, exact, "an exact id; store long ids as text or integers")
         selection = [f'{column.text} AS "{name}"' for name, column in ids.items()]
         if score:
-            selection.append(f"{table.number(score)} AS score")
+            selection.append(f"{table.double(score)} AS score")
 
         def selected(rows: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
             relation = table.filled(rows).project(", ".join(selection))
+            if score:  # in a step of its own, or each score would be parsed twice
+                relation = relation.project(f"* REPLACE ({without_nan('score')} AS score)")
             # Text is parsed once, here, where a fault can be traced to its file.
             return self._stored(relation, "Reading") if table.direct is not None else relation
 
@@ -125,10 +132,13 @@ class LocalEngine:
         return self.store(nw.from_native(relation), "Numbering records")
 
     def rows(self, frame: Frame) -> list[tuple[Any, ...]]:
-        return list(frame.to_native().fetchall())
+        with self._naming_damage():
+            return list(frame.to_native().fetchall())
 
     def arrays(self, frame: Frame) -> Arrays:
-        return {name: np.asarray(values) for name, values in frame.to_native().fetchnumpy().items()}
+        with self._naming_damage():
+            fetched = frame.to_native().fetchnumpy()
+        return {name: np.asarray(values) for name, values in fetched.items()}
 
     def deliver(self, frame: Frame) -> Any:
         return frame.to_native().df()
@@ -140,6 +150,17 @@ class LocalEngine:
 
     def _stored(self, relation: duckdb.DuckDBPyRelation, task: str) -> duckdb.DuckDBPyRelation:
         name = f"stored{next(self._serial)}"
-        with showing_progress(self._connection, task):
+        with self._naming_damage(), showing_progress(self._connection, task):
             relation.create(name)
         return self._connection.table(name)
+
+    @contextmanager
+    def _naming_damage(self) -> Iterator[None]:
+        """Parquet is read inside later queries, whose errors do not say which file is damaged."""
+        try:
+            yield
+        except duckdb.Error as error:
+            if is_about_a_file(error):
+                for table in self._opened:
+                    table.check_intact()
+            raise

@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import warnings
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -78,12 +79,18 @@ def _checked_lines(path: Path, file: IO[str]) -> Iterator[str]:
 
 
 def sheet_rows(path: Path) -> Rows:
-    """Each row that holds anything, from the first sheet that has one."""
-    from python_calamine import CalamineError, CalamineWorkbook
+    """Each row that holds anything, from the first visible sheet that has one."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
-            sheets = map(workbook.get_sheet_by_name, workbook.sheet_names)
+        with (
+            path.open("rb") as file,
+            CalamineWorkbook.from_filelike(file) as workbook,
+            # It asks for `load_merged_cells`, which older releases lack and which is not used here.
+            warnings.catch_warnings(action="ignore", category=DeprecationWarning),
+        ):
+            shown = (s for s in workbook.sheets_metadata if s.visible == SheetVisibleEnum.Visible)
+            sheets = (workbook.get_sheet_by_name(sheet.name) for sheet in shown)
             grid = next((s.to_python(skip_empty_area=False) for s in sheets if s.height), [])
     except CalamineError as error:
         raise InputError(f"{path} cannot be read as a spreadsheet: {error}.") from error

@@ -53,14 +53,17 @@ class Column:
         if self.kind.startswith("TIMESTAMP"):
             return f"replace({value}, ' 00:00:00', '')"
         # Trimming is slow, so it is kept from values that evidently need none.
-        ends = " AND ".join(f"NOT suffix({value}, chr({code}))" for code in (32, 160, 9, 10))
-        return f"""CASE WHEN {_starts_in_ascii(value)} AND {ends}
+        return f"""CASE WHEN {_starts_in_ascii(value)} AND ({value})[-1] BETWEEN '!' AND '~'
             THEN {value} ELSE nullif(trim({value}, {_SPACES}), '') END"""
 
 
 def _starts_in_ascii(value: str) -> str:
     """SQL for a quick sign that text does not start with any kind of space."""
     return f"{value} >= '!' AND {value} < '~'"
+
+
+def without_nan(number: str) -> str:
+    return f"nullif({number}, 'NaN'::DOUBLE)"
 
 
 def _plain(header: str) -> str:
@@ -141,6 +144,10 @@ class Table(Header):
 
     def number(self, column: Column) -> str:
         """SQL for the value as a double: NULL if it is empty or not a number."""
+        return without_nan(self.double(column))
+
+    def double(self, column: Column) -> str:
+        """The same, but that NaN stays NaN."""
         value = column.sql
         if column.kind == "FLOAT":  # so that a single-precision 0.9 reaches the threshold 0.9
             value = f"{value}::VARCHAR"
@@ -150,7 +157,11 @@ class Table(Header):
         if column.kind == "VARCHAR":
             tidied = f"trim(replace({value}, '\N{MINUS SIGN}', '-'), {_SPACES})"
             number = f"coalesce({number}, TRY_CAST({tidied} AS DOUBLE))"
-        return f"nullif({number}, 'NaN'::DOUBLE)"
+        return number
+
+    def check_intact(self) -> None:
+        """Read every value, so that damage anywhere in the file is raised under its name."""
+        self.scan(lambda rows: rows.aggregate("max(hash(COLUMNS(*)))").fetchall())
 
     def to_arrow(self, columns: Sequence[Column] | None = None) -> pa.Table:
         """Text columns in file order under their own headers. An empty value is null."""
@@ -170,7 +181,7 @@ class Table(Header):
         if allow_empty:
             valid += f" OR {column.text} IS NULL"
         self.check(column, valid, "a whole number from 0 up" if whole else A_NUMBER)
-        selection = f"coalesce({number}, 'NaN'::DOUBLE) AS number"
+        selection = f"coalesce({self.double(column)}, 'NaN'::DOUBLE) AS number"
         found = self.scan(lambda rows: self.filled(rows).project(selection).fetchnumpy())
         return np.asarray(found["number"], dtype=np.float64)
 

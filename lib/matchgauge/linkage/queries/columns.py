@@ -12,6 +12,7 @@ SOURCE = "source_dataset"
 TRUE_LABELS = ("entity", "cluster_id", "cluster")
 PREDICTED_LABELS = ("cluster_id", "cluster", "entity")  # Splink's clusters carry the truth too
 SCORES = ("match_weight", "match_probability", "score")
+NO_SCORE = "none"
 _SIDES = (("_l", "_r"), ("_1", "_2"))
 
 
@@ -79,6 +80,9 @@ def pair_sources(table: Header, names: Names) -> tuple[Column, Column] | None:
 
 
 def score_column(table: Header, names: Names, choice: Choice) -> Column | None:
+    needs_scores = choice != Choice(beta=choice.beta)
+    if names.score == NO_SCORE and not needs_scores:
+        return None
     if names.score is not None:
         return table.require("score", (), option="--score", given=names.score)
     if 0 < (choice.threshold or 0) < 1 and all(table.find([name]) for name in SCORES[:2]):
@@ -86,8 +90,12 @@ def score_column(table: Header, names: Names, choice: Choice) -> Column | None:
             f"{table.name} has both {SCORES[0]} and {SCORES[1]}, and the threshold "
             f"{choice.threshold:g} could be either. Say which with --score."
         )
-    needs_scores = choice != Choice(beta=choice.beta)
     return table.require("score", SCORES, option="--score") if needs_scores else table.find(SCORES)
+
+
+def is_one_sided(column: Column) -> bool:
+    """Whether it holds a field of one of the pair's records, as surname_l does."""
+    return column.header.lower().endswith(tuple(suffix for both in _SIDES for suffix in both))
 
 
 def record_columns(table: Header, stems: Sequence[str], names: Names) -> dict[str, Column]:

@@ -10,19 +10,8 @@ from matchgauge.tables.engines import Engine, Frame, row_count, tally
 from matchgauge.tables.table import Column, Header
 
 EXAMPLES = 3
-_WORDS_FOR_MISSING = [
-    "NA",
-    "N/A",
-    "n/a",
-    "#N/A",
-    "NaN",
-    "nan",
-    "NULL",
-    "null",
-    "None",
-    "<NA>",
-    "\\N",
-]
+_WORDS_FOR_MISSING = r"^(?i:#?N/?A|<NA>|NaN|NULL|None|\\N)$"
+_ROUNDED = r"^\d[.,]\d+[eE]\+(1[1-9]|[2-9]\d)$"  # as a spreadsheet saves 12 digits or more
 
 
 @dataclass(frozen=True)
@@ -52,6 +41,8 @@ def read_labels(
     if any(name is None or no_id for name, no_id, _ in found):
         for column in keys.values():
             engine.check_filled(table, column)
+    for role, column in (("id", id), ("label", label)):
+        refuse_rounded(engine, frame, role, f"{table.name}, column {column.header!r}")
     repeats = sum(rows for *_, rows in found) - row_count(engine, frame.select(*keys).unique())
     [(first,)] = engine.rows(frame.select("source").head(1)) or [("",)]
     if repeats:
@@ -72,10 +63,20 @@ def read_labels(
     return Labels(table.name, frame.select("source", "id", "label"), sources, first, repeats)
 
 
+def refuse_rounded(engine: Engine, frame: Frame, column: str, place: str) -> None:
+    """Long numbers that lost their last digits would merge different records or entities."""
+    rounded = frame.select(column).filter(nw.col(column).str.contains(_ROUNDED))
+    for (value,) in engine.rows(rounded.head(1)):
+        raise InputError(
+            f"{place}: {value!r} is a long number that may have been rounded, as spreadsheets do. "
+            "Save ids and labels as text."
+        )
+
+
 def _refuse_words_for_missing(engine: Engine, frame: Frame, place: str) -> None:
     """Among numbered labels, R's NA is no label. Taken as text, it would make one large entity."""
     label = nw.col("label")
-    is_word = label.is_in(_WORDS_FOR_MISSING)
+    is_word = label.str.contains(_WORDS_FOR_MISSING)
     for word, records in tally(engine, frame.filter(is_word), "label"):
         [(numbered,)] = engine.rows(
             frame.filter(~is_word).select(label.str.contains("[0-9]").all())
@@ -102,11 +103,11 @@ def refuse_unknown(
     """Raise an error, with examples, if `used` has records that are not among the `known`."""
     unknown = used.select(*on).unique().join(known.select(*on), on=list(on), how="anti")
     if examples := engine.rows(unknown.sort(*on).head(EXAMPLES)):
+        sides = " When linking, bare left ids are those of the first source." * ("source" in on)
         listed = ", ".join(record_name(*("", *row)[-2:]) for row in examples)
         raise InputError(
             f"{place}: ids that are not in {known_name}: {row_count(engine, unknown):,}, such as "
-            f"{listed}.\nIds are compared as text, and every record must be listed. When linking, "
-            "the left column holds the first source."
+            f"{listed}.\nIds are compared as text, and every record must be listed.{sides}"
         )
 
 

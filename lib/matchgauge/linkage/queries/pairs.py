@@ -5,6 +5,7 @@ It is lazy and written once, for DuckDB and for Spark.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -14,6 +15,7 @@ import narwhals as nw
 import numpy as np
 
 from matchgauge.errors import InputError
+from matchgauge.linkage.queries.columns import NO_SCORE, is_one_sided
 from matchgauge.linkage.queries.labels import refuse_unknown
 from matchgauge.linkage.spaces import Mode
 from matchgauge.linkage.sweep import Sweep, sweep
@@ -23,6 +25,9 @@ from matchgauge.tables.table import Column, Header
 SIDES = ("left", "right")
 PAIR = ["low", "high"]  # a pair's two records, in an order that does not depend on the file's
 _USABLE, _SELF, _UNLABELLED, _FAULTY = range(4)
+SAMPLE = 1000  # rows that are enough to tell what a column holds
+_SCORE_WORD = re.compile("score|prob|weight|simil|confid|predict|distance", re.IGNORECASE)
+_FRACTION = re.compile(r"[-+]?\d*[.,]\d*[1-9]\d*(e[-+]?\d+)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -73,6 +78,14 @@ class PairTable:
         frame = self.frame.with_columns(left_source=nw.lit(left), right_source=nw.lit(right))
         return replace(self, frame=frame)
 
+    def sides(self, first: str) -> Frame:
+        """`left_id` and `right_id`, with the record of the source `first` on the left."""
+        in_order = nw.col("left_source") == first
+        return self.frame.select(
+            left_id=nw.when(in_order).then("left_id").otherwise("right_id"),
+            right_id=nw.when(in_order).then("right_id").otherwise("left_id"),
+        )
+
     def pooled(self) -> PairTable:
         """The same pairs, known by their ids alone."""
         return replace(self, frame=self.frame.select("left_id", "right_id", "score"))
@@ -82,6 +95,26 @@ class PairTable:
         return nw.concat(
             self.frame.select(**{key: nw.col(f"{side}_{key}") for key in self.keys})
             for side in SIDES
+        )
+
+
+def refuse_likely_score(engine: Engine, pairs: PairTable) -> None:
+    """Taking every pair for a match would be wrong if the score only has an unusual name."""
+    unused = [c for c in pairs.table.named_columns if c not in pairs.columns.values()]
+    others = {column.sql: column for column in unused if not is_one_sided(column)}
+    likely = [column for column in others.values() if _SCORE_WORD.search(column.header)]
+    if others and not likely:
+        rows = engine.rows(engine.select(pairs.table, others).head(SAMPLE))
+        likely = [
+            column
+            for column, *values in zip(others.values(), *rows, strict=True)
+            if any(_FRACTION.fullmatch(value or "") for value in values)
+        ]
+    if likely:
+        raise InputError(
+            f"{pairs.table.name} has no score column of a usual name, but {likely[0].header!r} "
+            f"could be one.\nName it with --score, or give --score {NO_SCORE} if every pair is a "
+            "predicted match."
         )
 
 
@@ -130,11 +163,13 @@ def locate(engine: Engine, pairs: PairTable, records: Frame, records_name: str) 
     if "entity" in records.columns:
         labelled["is_match"] = nw.col("left_entity") == nw.col("right_entity")
         otherwise = nw.when(labelled["is_match"].is_null()).then(_UNLABELLED).otherwise(_USABLE)
+    # The join is most of the whole time, and quicker for each column that it need not carry.
+    is_one_source = len(tally(engine, records, "source")) == 1
     query = joined.select(
         "score",
         low=nw.min_horizontal(left, right),
         high=nw.max_horizontal(left, right),
-        within=nw.col("left_source") == nw.col("right_source"),
+        within=nw.lit(True) if is_one_source else nw.col("left_source") == nw.col("right_source"),
         kind=kind.otherwise(nw.when(left == right).then(_SELF).otherwise(otherwise)).cast(nw.Int8),
         **labelled,
     )

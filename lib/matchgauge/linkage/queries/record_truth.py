@@ -11,9 +11,9 @@ from matchgauge.errors import InputError
 from matchgauge.linkage.allpairs.coded_records import Positions, mode_of, sides_of
 from matchgauge.linkage.allpairs.comparisons import MISSING, Codes, encode
 from matchgauge.linkage.allpairs.model import Model
-from matchgauge.linkage.allpairs.true_pair_files import read_true_pairs
 from matchgauge.linkage.queries import columns
 from matchgauge.linkage.queries.pairs import PAIR
+from matchgauge.linkage.queries.true_pair_files import read_true_pairs
 from matchgauge.linkage.queries.true_pairs import listed_truth
 from matchgauge.linkage.queries.truth import UNNAMED_SOURCES
 from matchgauge.tables import Column, Table

@@ -1,22 +1,24 @@
 """A truth given as a list of matching pairs and the number of records in each source."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import narwhals as nw
+import numpy as np
 
 from matchgauge.errors import InputError
-from matchgauge.linkage.allpairs.true_pair_files import SAMPLE, shape
-from matchgauge.linkage.queries.labels import record_name
+from matchgauge.linkage.queries.labels import record_name, refuse_rounded
 from matchgauge.linkage.queries.pairs import (
     PAIR,
+    SAMPLE,
     Located,
     PairTable,
     distinct_pairs,
     in_space,
     locate,
 )
+from matchgauge.linkage.queries.true_pair_files import shape
 from matchgauge.linkage.queries.truth import (
     UNNAMED_SOURCES,
     Truth,
@@ -42,11 +44,14 @@ def against_true_pairs(
     tables = [*systems, listed]
     sources = _sources(engine, tables, sizes, mode, left_source)
     has_bare_ids = len(sources) > 1 and not all(table.has_sources for table in tables)
-    *systems, listed = tables = [
-        table if table.has_sources else table.between(sources[0], sources[-1]) for table in tables
-    ]
+    if sources == [""]:
+        tables = [table.pooled() for table in tables]
+    else:
+        tables = [t if t.has_sources else t.between(sources[0], sources[-1]) for t in tables]
+    *systems, listed = tables
     seen = nw.concat(table.records() for table in tables).drop_nulls().unique()
-    records = engine.numbered(seen)
+    records = engine.numbered(seen.with_columns(source=nw.lit("")) if sources == [""] else seen)
+    refuse_rounded(engine, records, "id", " or ".join(table.table.name for table in tables))
     located = [locate(engine, pairs, records, "") for pairs in systems]
     mode = infer_mode(mode, len(sizes), located)
     if has_bare_ids:
@@ -56,7 +61,8 @@ def against_true_pairs(
                 "source_dataset_l and source_dataset_r."
             )
         for system in systems:
-            _refuse_swapped(engine, system, listed)
+            _refuse_swapped(engine, system, listed, sources[0])
+    _refuse_other_spellings(engine, systems, listed, records)
     _refuse_small_counts(engine, records, sources, sizes)
     truth = listed_truth(engine, listed, records, "", sizes, mode, close)
     if not any(_shares_a_record(engine, system, truth, listed) for system in systems):
@@ -114,7 +120,9 @@ def _sources(
             raise InputError(
                 f"The pairs come from {len(names)} sources; give --records a count for each."
             )
-        return source_order(names, left_source)
+        lefts = nw.concat(t.frame.select("left_source") for t in tables if t.has_sources)
+        on_left = [name for name, _ in tally(engine, lefts, "left_source")]
+        return source_order(names, left_source or (on_left[0] if len(on_left) == 1 else None))
     if len(sizes) == 1 or mode == "both":
         return [""]
     if len(sizes) > 2:
@@ -151,14 +159,46 @@ def _shares_a_record(engine: Engine, system: PairTable, truth: Truth, listed: Pa
     if not truth.total_matches or not engine.rows(system.frame.head(1)):
         return True
     true = listed.records()
-    return bool(engine.rows(system.records().join(true, on=["source", "id"], how="semi").head(1)))
+    return bool(engine.rows(system.records().join(true, on=system.keys, how="semi").head(1)))
 
 
-def _refuse_swapped(engine: Engine, system: PairTable, listed: PairTable) -> None:
+def _refuse_other_spellings(
+    engine: Engine, systems: Sequence[PairTable], listed: PairTable, records: Frame
+) -> None:
+    """With no list of records to check ids against, 7.0 or 007 for 7 would only lower recall."""
+    respelled = records.select("id", plain=_plain("id")).filter(nw.col("id") != nw.col("plain"))
+    twins = respelled.join(records.select(plain="id"), on="plain", how="semi")
+    for one, other in engine.rows(twins.sort("id").head(1)):
+        for system in systems:
+            as_written = _pairs_in_common(engine, system, listed, nw.col)
+            if _pairs_in_common(engine, system, listed, _plain) > 2 * as_written + 1:
+                raise InputError(
+                    f"{system.table.name} and {listed.table.name} write ids differently, such as "
+                    f"{one!r} and {other!r}.\nIds are compared as text; save them alike."
+                )
+
+
+def _plain(name: str) -> nw.Expr:
+    """An id without the zeros that saving it as a number adds or removes."""
+    return nw.col(name).str.replace_all(r"^0+\B|\.0+$", "")
+
+
+def _pairs_in_common(
+    engine: Engine, system: PairTable, listed: PairTable, spelled: Callable[[str], nw.Expr]
+) -> int:
+    ids = spelled("left_id"), spelled("right_id")
+    scored, true = (
+        table.frame.select(low=nw.min_horizontal(*ids), high=nw.max_horizontal(*ids))
+        for table in (system, listed)
+    )
+    return row_count(engine, true.join(scored, on=PAIR, how="semi"))
+
+
+def _refuse_swapped(engine: Engine, system: PairTable, listed: PairTable, first: str) -> None:
     """Refuse true pairs that evidently name the sources in the other order than the system."""
     ids = ["left_id", "right_id"]
-    true = listed.frame.select(ids).filter(nw.col("left_id") != nw.col("right_id")).unique()
-    scored = system.frame.select(ids)
+    true = listed.sides(first).filter(nw.col("left_id") != nw.col("right_id")).unique()
+    scored = system.sides(first)
     turned = scored.select(left_id="right_id", right_id="left_id")
     found_turned = true.join(turned, on=ids, how="semi")
     if not (backward := row_count(engine, found_turned)):
@@ -171,11 +211,14 @@ def _refuse_swapped(engine: Engine, system: PairTable, listed: PairTable) -> Non
         or {shape(id) for id in left}.isdisjoint(shape(id) for id in right)
     )
     if is_evident:
+        remedy = (
+            "" if first in UNNAMED_SOURCES else f", {first!r} unless --left-source says otherwise"
+        )
         [(one, other)] = engine.rows(found_turned.sort(ids).head(1))
         raise InputError(
             f"{listed.table.name} has {backward:,} pairs, such as ({one!r}, {other!r}), that "
             f"{system.table.name} has with the columns swapped.\nWhen linking, the left column "
-            "of both must hold the first source."
+            f"of both must hold the first source{remedy}."
         )
 
 
@@ -221,7 +264,6 @@ def _refuse_unclosed(engine: Engine, pairs: Frame, records: Frame, name: str) ->
 
 def _with_components(engine: Engine, records: Frame, pairs: Frame) -> Frame:
     """Give the records an entity: their connected component in the graph of true pairs."""
-    import numpy as np
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 

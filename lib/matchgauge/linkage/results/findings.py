@@ -30,6 +30,11 @@ def _ranking(systems: Systems) -> list[str]:
 
 
 def _paragraphs(result: LinkageResult) -> list[str]:
+    if not result.sweep.thresholds.size:
+        return [
+            f"The system gave no pair that counts, so all {result.sweep.total_matches:,} true "
+            "matches are missed, and precision is undefined."
+        ]
     parts = (_at_threshold(result), _closure(result), _blocking(result), _review(result))
     return [part for part in parts if part]
 
@@ -52,7 +57,8 @@ def _at_threshold(result: LinkageResult) -> str:
 def _closure(result: LinkageResult) -> str:
     if result.closure is None or result.closure_sweep is None:
         return ""
-    before, after, best = result.confusion, result.closure, result.closure_sweep.best()
+    before, after = result.confusion, result.closure
+    best = result.closure_sweep.best(result.choice.beta)
     change = after.f_measure - before.f_measure
     if change < -_NOTABLE_CHANGE:
         verdict = "Do not turn these matches into clusters as they are."

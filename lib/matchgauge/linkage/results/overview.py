@@ -188,7 +188,7 @@ def _quality(result: LinkageResult) -> Rows:
     return {
         **rows,
         **_measures(matrix),
-        **({} if beta == 1 else {f"F{beta:g}": matrix.f_beta(beta)}),
+        **({} if beta == 1 else {result.choice.f_name: matrix.f_beta(beta)}),
         "Average precision": result.average_precision,
         **count_rows(matrix),
         "FN scored too low": matrix.fn - result.never_compared,
@@ -209,8 +209,9 @@ def _beside(result: LinkageResult, matrix: Confusion | None, sweep: Sweep | None
         return {}
     rows = _measures(matrix) | count_rows(matrix)
     if result.scored:
-        best = sweep.best()
-        rows["Best F at any threshold"] = best.f_measure
+        beta = result.choice.beta
+        best = sweep.best(beta)
+        rows[f"Best {result.choice.f_name} at any threshold"] = best.f_beta(beta)
         rows["That threshold"] = threshold_text(result, best.threshold)
     return rows
 

@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
+from matchgauge.errors import InputError
 from matchgauge.linkage.blocking import Blocking
 from matchgauge.linkage.confusion import Confusion, ratio
 from matchgauge.linkage.results import overview
 from matchgauge.linkage.spaces import Mode, comparison_space, entity_space
 from matchgauge.linkage.sweep import Sweep
 from matchgauge.linkage.thresholds import Choice, ReviewBand, matches_among_top, review_band
+from matchgauge.tables import is_spark
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -252,6 +254,8 @@ class Systems(overview.Shown):
     @property
     def errors(self) -> pd.DataFrame | None:
         """The lists of errors one below another, if they were asked for."""
+        if is_spark(self[0].errors):
+            raise InputError("On Spark each system has its own frame: systems[0].errors.")
         return None if self[0].errors is None else self._stacked([r.errors for r in self])
 
     def plot(self, ax: Axes | None = None) -> Axes:

@@ -8,11 +8,10 @@ import narwhals as nw
 
 from matchgauge.errors import InputError
 from matchgauge.linkage.queries.columns import RECORD_IDS, TRUE_LABELS, Names, pair_sources, sides
-from matchgauge.linkage.queries.pairs import PairTable
+from matchgauge.linkage.queries.pairs import SAMPLE, PairTable
 from matchgauge.tables.engines import Engine, Frame
 from matchgauge.tables.table import Column, Header, Table
 
-SAMPLE = 1000
 _PANDAS_HEADER = ["0", "1"]
 _HEADER_WORD = re.compile(
     r"^id|id(?![a-z])|left|right|first|second|source|target|record|index|^(level|col|v|x)[_ ]?\d$",
@@ -40,7 +39,11 @@ def read_true_pairs(
         first = [left.header, right.header]
         if has_header is None:
             ids = nw.concat([known_ids.select("id"), pairs.records()])
-            has_header = by_name is not None or _is_header(engine, table.name, first, ids)
+            has_header = (
+                bool(by_name)
+                or _has_index(engine, table)
+                or _is_header(engine, table.name, first, ids)
+            )
         if has_header:
             return pairs
         row = engine.open({"left": first[:1], "right": first[1:]}, table.name)
@@ -72,6 +75,14 @@ def _refuse_non_matches(engine: Engine, table: Header, label: Column) -> None:
 def shape(id: str) -> str:
     """What the ids of one file tend to share: rec-17-org and rec-5-org are both rec-9-org."""
     return re.sub(r"\d+", "9", id)
+
+
+def _has_index(engine: Engine, table: Table) -> bool:
+    """Whether the first column has values but no name, as pandas and R save it under a header."""
+    index = table.columns[0]
+    return not index.header and bool(
+        engine.rows(engine.select(table, {"index": index}).drop_nulls().head(1))
+    )
 
 
 def _is_header(engine: Engine, name: str, first: list[str], ids: Frame) -> bool:
