@@ -11,6 +11,7 @@ from matchgauge import InputError, evaluate_linkage
 from matchgauge.tables import read_table
 
 CLEAN = {"id": ["007", "#2", "NA"], "score": ["1.5", None, "3"]}
+GZIPPED = gzip.compress(b"a\n" + b"".join(b"%d\n" % number for number in range(50_000)))
 
 
 def table_of(tmp_path, content, name="t.csv", **options):
@@ -74,11 +75,15 @@ def test_other_encodings_must_be_named(tmp_path, encoding):
         (b'a,b\n1,"2\n3,4\n', "t.csv", "row 2.*quotation mark"),
         (b"a,b\n" + b"1,2\n" * 9000 + b"1,\xe9\n", "t.csv", "not UTF-8"),
         (gzip.compress(b"a,b\n" + b"1,2\n" * 9000)[:-12], "t.csv.gz", "truncated"),
+        (GZIPPED[: len(GZIPPED) // 2], "t.csv.gz", "truncated"),
+        (GZIPPED[:-8] + b"0000" + GZIPPED[-4:], "t.csv.gz", "CRC"),
+        (b"a,b\n1,2\n3," + b"4" * 9_000_000, "t.csv", "limit"),
+        (b"a,b\n1,2\n3," + b"4" * 9_000_000 + b"\n5,6\n", "t.csv", "limit"),
         (b"a" * 3_000_000, "t.csv", "limit"),
         (b"a,b\n", "t.parquet", "not Parquet"),
         (b"a,b\n", "t.xlsx", "spreadsheet"),
     ],
-    ids=range(9),
+    ids=range(13),
 )
 def test_damage_is_named(tmp_path, content, name, message):
     with pytest.raises(InputError, match=message):

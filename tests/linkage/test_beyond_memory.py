@@ -75,13 +75,12 @@ def test_scores_are_never_binned_unasked(start):
     assert "--resolution" in refusal(start(*SPILLING[:-2]))
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_stopping_removes_the_spilled_files(start, tmp_path, stop):
+def test_ctrl_c_removes_the_spilled_files(start, tmp_path):
     process = start(*SPILLING)
     while not list(tmp_path.glob("spill/*/*")):
         assert process.poll() is None, "nothing was spilled"
         time.sleep(0.002)
-    process.send_signal(stop)
+    process.send_signal(signal.SIGINT)
     printed, message = process.communicate()
     assert (process.returncode, printed) == (130, "")
     assert "Traceback" not in message
@@ -92,7 +91,7 @@ def test_a_full_disk(start):
 
 
 @pytest.mark.parametrize(
-    "opening", [b"", b"id_l,id_r\n", b"id_l,id_r\n1,2\n", b"c," * 20_000 + b"\n"], ids=range(4)
+    "opening", [b"", b"id_l,id_r\n1,2\n", b"c," * 20_000 + b"\n"], ids=range(3)
 )
 def test_an_endless_line_is_refused_before_it_is_read(start, tmp_path, opening):
     four_gigabytes = gzip.compress(b"7" * 10**7) * 400

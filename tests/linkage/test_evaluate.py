@@ -194,6 +194,7 @@ SOURCED = ONE.assign(source_dataset_l="x", source_dataset_r="y")
         (ONE, {"true_pairs": pairs(("c", "d")), "records": 3}, "allows 3 records.*have 4"),
         (ONE, {"true_pairs": pairs(("b", "a")), "records": (2, 2)}, "swapped"),
         (ONE, {"true_pairs": ONE.assign(label=0), "records": 2}, "marks a non-match"),
+        (ONE, {"true_pairs": ONE.assign(clerical_match_score=0.2), "records": 2}, "non-match"),
         (ONE, {"true_pairs": TRUTH, "records": 9}, "give it as --truth"),
         (ONE, {"true_pairs": ONE}, "needs --records"),
         (ONE, {"true_pairs": ONE, "records": (1, 1, 1)}, "more than two sources"),

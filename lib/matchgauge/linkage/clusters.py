@@ -104,4 +104,4 @@ def _codes(name: str, labels: Any) -> Integers:
     if distinct.dtype.kind in "OUT":
         for empty in np.flatnonzero(distinct == ""):
             codes[codes == empty] = -1
-    return codes.astype(np.int64, copy=False)
+    return np.asarray(codes, np.int64)

@@ -101,7 +101,9 @@ def _text_table(path: Path, connection: duckdb.DuckDBPyConnection, encoding: str
     read = partial(rows.text_rows, path, encoding, separator)
     table = _row_table(path, connection, read)
     table.decimal_comma = separator == ";"
-    if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig") and next(read())[0] == 1:
+    is_utf8 = codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
+    header_line, _ = next(read())
+    if is_utf8 and header_line == 1 and rows.is_whole_with_short_lines(path):
         # Every option is stated, because DuckDB's guesses skip rows that look like comments.
         columns = ", ".join(f"{column.sql}: 'VARCHAR'" for column in table.columns)
         table.direct = connection.sql(

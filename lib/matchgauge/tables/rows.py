@@ -4,11 +4,11 @@ import csv
 import gzip
 import warnings
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, time
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from matchgauge.errors import InputError
 
@@ -17,10 +17,27 @@ MAX_LINE = 2_000_000
 SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 SEPARATORS = ",;\t|"
 NO_SEPARATOR = "\x1f"  # for a single column, in which "Washington, DC" is one value
+_GZIP_DAMAGE = (EOFError, gzip.BadGzipFile, zlib.error)
 
 
 def is_gzip(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
+
+
+def is_whole_with_short_lines(path: Path) -> bool:
+    """DuckDB does not check a gzip file's sum or, before 2.0, its end; and it can drop a last
+    line that is beyond the limit without a word."""
+    step = MAX_LINE // 2
+    try:
+        with _opener(path)(path, "rb") as file:
+            blocks = iter(lambda: file.read(step), b"")
+            return all(len(block) < step or b"\n" in block or b"\r" in block for block in blocks)
+    except _GZIP_DAMAGE:
+        return False
+
+
+def _opener(path: Path) -> Callable[..., Any]:
+    return gzip.open if is_gzip(path) else open
 
 
 def header_separator(path: Path, encoding: str) -> str:
@@ -52,9 +69,7 @@ def text_rows(path: Path, encoding: str, separator: str) -> Rows:
 @contextmanager
 def _lines(path: Path, encoding: str) -> Iterator[Iterator[str]]:
     try:
-        with (gzip.open if is_gzip(path) else open)(
-            path, "rt", encoding=encoding, newline=""
-        ) as file:
+        with _opener(path)(path, "rt", encoding=encoding, newline="") as file:
             yield _checked_lines(path, file)
     except LookupError as error:
         raise InputError(f"--encoding {encoding!r} is not a known text encoding.") from error
@@ -63,7 +78,7 @@ def _lines(path: Path, encoding: str) -> Iterator[Iterator[str]]:
             f"{path} is not {encoding.upper()} text. Save it as UTF-8, or name its encoding, "
             "such as --encoding cp1252 or --encoding utf-16."
         ) from error
-    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+    except _GZIP_DAMAGE as error:
         raise InputError(f"{path} is a truncated or damaged gzip file: {error}.") from error
     except csv.Error as error:
         raise InputError(f"{path} does not start with a header: {error}.") from error

@@ -24,6 +24,7 @@ SPACES = " \t\r\n\N{NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}"
 _SPACES = literal(SPACES)
 A_NUMBER = "a number such as 0.5"
 _COLUMNS_LISTED = 30
+_REFUSALS = (duckdb.InvalidInputException, duckdb.IOException, duckdb.NotImplementedException)
 
 
 @dataclass(frozen=True)
@@ -131,7 +132,7 @@ class Table(Header):
         if self.direct is not None:
             try:
                 return query(self.direct)
-            except (duckdb.InvalidInputException, duckdb.IOException):
+            except _REFUSALS:
                 self.direct = None
         relation = self.load()
         self.load = lambda: relation

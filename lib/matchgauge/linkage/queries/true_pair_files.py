@@ -12,6 +12,8 @@ from matchgauge.linkage.queries.pairs import SAMPLE, PairTable
 from matchgauge.tables.engines import Engine, Frame
 from matchgauge.tables.table import Column, Header, Table
 
+# Splink's clerical_match_score is a share, which marks a match from 0.5 up.
+_NON_MATCH = r"^(0|0?[.,][0-4]\d*|-1|f|false|n|no|(non?|not)[ _-]?match)$"
 _PANDAS_HEADER = ["0", "1"]
 _HEADER_WORD = re.compile(
     r"^id|id(?![a-z])|left|right|first|second|source|target|record|index|^(level|col|v|x)[_ ]?\d$",
@@ -64,7 +66,7 @@ def _given(table: Header, names: Names) -> tuple[Column, Column] | None:
 def _refuse_non_matches(engine: Engine, table: Header, label: Column) -> None:
     """A labelled sample lists non-matches too, which would all be taken for true pairs."""
     values = engine.select(table, {"label": label}).select(nw.col("label").str.to_lowercase())
-    denials = values.filter(nw.col("label").is_in(["0", "0.0", "false", "no", "n"]))
+    denials = values.filter(nw.col("label").str.contains(_NON_MATCH))
     for (value,) in engine.rows(denials.head(1)):
         raise InputError(
             f"{table.name}, column {label.header!r}: {value!r} marks a non-match. True pairs must "
