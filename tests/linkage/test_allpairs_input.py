@@ -11,6 +11,7 @@ import time
 import tomllib
 from pathlib import Path
 
+import duckdb
 import pandas as pd
 import pytest
 from rapidfuzz import process
@@ -219,6 +220,20 @@ def test_words_for_missing_are_declared_or_refused(people, saved, word):
     assert mg.evaluate_all_pairs(written, declared).to_frame().equals(expected)
 
 
+@pytest.mark.parametrize(
+    ("left", "right", "message"),
+    [
+        (["1", "NA", "NA"], None, "2 records have the label 'NA'"),
+        (["1.2E+17"] * 3, None, "may have been rounded"),
+        (["1.0", "2.0", None], ["1", "2", "3"], "row 1: found '1.0', which right writes as '1'"),
+    ],
+)
+def test_labels_that_would_merge_or_part_entities_are_refused(left, right, message):
+    left, right = (labels and {"entity": labels, "x": list("abc")} for labels in (left, right))
+    with pytest.raises(mg.InputError, match=message):
+        mg.evaluate_all_pairs(left, one_field("exact", 1), right=right)
+
+
 def test_na_in_one_column_is_a_value():
     records = {"entity": [1, 1, 2], "x": ["NA", "NA", "ZA"]}
     result = mg.evaluate_all_pairs(records, one_field("exact", 1), threshold=1)
@@ -320,9 +335,12 @@ def test_it_runs_where_compiled_code_cannot_be_cached(matchgauge, tmp_path):
     assert json.loads(done.stdout)["tp"] == mg.evaluate_all_pairs(records, model).tp
 
 
-def test_a_small_job_loads_neither_numba_nor_pandas():
+@pytest.mark.parametrize("module", ["numba", "pandas"])
+def test_a_small_job_does_not_load(module):
+    if module == "pandas" and duckdb.__version__.startswith("1."):
+        pytest.skip("DuckDB 1 imports pandas to convert any constant in a query")
     script = (
-        "import sys, matchgauge as mg; mg.evaluate_all_pairs(*sys.argv[1:]);"
-        "print({'numba', 'pandas'} & set(sys.modules))"
+        "import sys, matchgauge as mg; mg.evaluate_all_pairs(*sys.argv[1:]); print(*sys.modules)"
     )
-    assert subprocess.check_output([sys.executable, "-c", script, PEOPLE, MODEL]) == b"set()\n"
+    loaded = subprocess.check_output([sys.executable, "-c", script, PEOPLE, MODEL], text=True)
+    assert module not in loaded.split()

@@ -14,6 +14,7 @@ from matchgauge.linkage.allpairs.coded_records import CodedRecords, mode_of
 from matchgauge.linkage.allpairs.counting import PairCounter
 from matchgauge.linkage.allpairs.model import Model, load_model
 from matchgauge.linkage.allpairs.record_files import FieldReader
+from matchgauge.linkage.allpairs.spellings import check_entities
 from matchgauge.linkage.allpairs.threads import available_threads
 from matchgauge.linkage.queries.columns import Names
 from matchgauge.linkage.queries.record_truth import Identities
@@ -85,6 +86,7 @@ def evaluate_all_pairs(
         identities = Identities(engine, tables, model, by_entity=true_pairs is None)
         _check_size(identities.sizes, MAX_PAIRS if max_pairs is None else max_pairs)
         if true_pairs is None:
+            check_entities(engine, tables, model.entity)
             truth = identities.by_entity()
         else:
             listed = engine.open(true_pairs, "the true pairs")

@@ -38,7 +38,7 @@ class FieldReader:
             notes = [note for columns in tables for note in check_words_for_missing(columns)]
         texts = dict(zip(model.columns, zip(*tables, strict=True), strict=True))
         fields = [_field(field, texts[field.column]) for field in model.fields]
-        keys = [key_codes([as_text(texts[name]).codes for name in key]) for key in model.blocking]
+        keys = [key_codes([_as_text(texts[name]).codes for name in key]) for key in model.blocking]
         return fields, keys, list(dict.fromkeys(notes))
 
     def _texts(self, table: Table, columns: list[Column]) -> list[TextColumn]:
@@ -49,7 +49,7 @@ class FieldReader:
         ]
 
 
-def as_text(sides: Sequence[TextColumn]) -> Coded:
+def _as_text(sides: Sequence[TextColumn]) -> Coded:
     """One column of each table, in shared codes."""
     if len(sides) == 2:
         refuse_unlike_numbers(*sides)
@@ -70,7 +70,7 @@ def _field(field: Field, sides: Sequence[TextColumn]) -> Coded:
             if len(longest := max(side.values, key=len, default="")) > MAX_TEXT:
                 problem = f"longer than the {MAX_TEXT:,} characters that {field.compare} takes"
                 side.refuse(longest, problem)
-    return as_text(sides)
+    return _as_text(sides)
 
 
 def _numbers(side: TextColumn) -> list[str | None]:

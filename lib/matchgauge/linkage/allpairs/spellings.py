@@ -8,9 +8,13 @@ from functools import cached_property
 from typing import NoReturn
 
 from matchgauge.errors import InputError
+from matchgauge.linkage.queries.columns import TRUE_LABELS
+from matchgauge.linkage.queries.labels import _refuse_words_for_missing, refuse_rounded
 from matchgauge.tables import Column, Table
+from matchgauge.tables.engines import Engine
 
-# What R, pandas, databases and spreadsheets write where a value is missing.
+# What R, pandas, databases and spreadsheets write where a value is missing. Case counts here,
+# since Na and Nan are names.
 _WORDS_FOR_MISSING = ("NA", "N/A", "#N/A", "NaN", "nan", "<NA>", "NULL", "null", "None", "\\N")
 _WHOLE_NUMBER = re.compile(r"0*(\d+)(?:[.,]0+)?")
 
@@ -52,6 +56,21 @@ def check_words_for_missing(columns: Sequence[TextColumn]) -> list[str]:
             for text in holding
         ]
     return notes
+
+
+def check_entities(engine: Engine, tables: Sequence[Table], name: str | None) -> None:
+    """Refuse true labels that would merge entities, or part those that two tables share."""
+    sides = []
+    for table in tables:
+        column = table.require("entity", TRUE_LABELS, option="`entity` in the model", given=name)
+        labels = engine.select(table, {"label": column})
+        place = f"{table.name}, column {column.header!r}"
+        refuse_rounded(engine, labels, "label", place)
+        _refuse_words_for_missing(engine, labels, place)
+        if len(tables) == 2:
+            sides.append(TextColumn(table, column, [label for (label,) in engine.rows(labels)]))
+    if sides:
+        refuse_unlike_numbers(*sides)
 
 
 def refuse_unlike_numbers(left: TextColumn, right: TextColumn) -> None:
