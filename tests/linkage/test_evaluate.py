@@ -161,6 +161,22 @@ def test_the_first_row_of_true_pairs(tmp_path, text, matches):
     assert result.total_matches == matches
 
 
+@pytest.mark.parametrize(
+    ("role", "text", "message"),
+    [
+        ("truth", "id,entity\nr1,1\nid,entity\nr2,1\n", "repeats its header"),
+        ("pairs", "id_l,id_r\nr1,r2\nid_l,id_r\n", "repeats its header"),
+        ("true_pairs", "left,right\nr1,r2\nleft,right\nr3,r4\n", "repeats its header"),
+        ("true_pairs", "Gold standard, final\nid_l,id_r\nr1,r2\n", "title"),
+    ],
+)
+def test_a_header_is_never_taken_for_data(tmp_path, role, text, message):
+    (tmp_path / "t.csv").write_text(text)
+    truth = {} if role == "truth" else {"true_pairs": [("r1", "r2")], "records": 9}
+    with pytest.raises(mg.InputError, match=message):
+        mg.evaluate_linkage(**{"pairs": [("r1", "r2")], **truth, role: tmp_path / "t.csv"})
+
+
 def test_a_first_row_that_could_be_either(tmp_path):
     (tmp_path / "true.csv").write_text("0,1\n2,3\n")
     options = {"pairs": pairs((2, 3, 1)), "true_pairs": tmp_path / "true.csv", "records": 4}

@@ -13,7 +13,7 @@ import numpy as np
 
 from matchgauge.errors import InputError
 from matchgauge.linkage.confusion import whole_count
-from matchgauge.linkage.pair_objects import as_table, is_pair_list
+from matchgauge.linkage.pair_objects import as_table, is_pair_list, is_system
 from matchgauge.linkage.queries import columns
 from matchgauge.linkage.queries.closed_sweep import closed_sweep
 from matchgauge.linkage.queries.columns import Names
@@ -34,7 +34,7 @@ from matchgauge.linkage.queries.truth import Truth, against_entities
 from matchgauge.linkage.results.result import LinkageResult, Systems
 from matchgauge.linkage.spaces import Mode, pair_count
 from matchgauge.linkage.thresholds import Choice
-from matchgauge.tables import Source, is_table, source_name
+from matchgauge.tables import Source, source_name
 from matchgauge.tables.engines import Engine, LocalEngine, engine_for, local
 from matchgauge.tables.table import Header
 
@@ -157,7 +157,7 @@ def _named_systems(pairs: Source) -> dict[str, Source] | None:
     """Several systems by name, or None if `pairs` is a single table."""
     if is_pair_list(pairs):
         return None
-    if isinstance(pairs, Mapping) and all(is_table(as_table(each)) for each in pairs.values()):
+    if isinstance(pairs, Mapping) and all(map(is_system, pairs.values())):
         named = {str(name): system for name, system in pairs.items()}
     elif isinstance(pairs, list | tuple):
         paths = [Path(source_name(p, f"system {i}")) for i, p in enumerate(pairs, start=1)]
@@ -185,8 +185,10 @@ def _read_pairs(
 ) -> PairTable:
     ids, sources = columns.pair_ids(table, stems, names), columns.pair_sources(table, names)
     pairs = PairTable.read(engine, table, ids, sources, columns.score_column(table, names, choice))
-    if "score" not in pairs.columns and names.score is None:
-        refuse_likely_score(engine, pairs)
+    if "score" not in pairs.columns:
+        pairs.refuse_repeated_header(engine)  # which otherwise shows as a score that is no number
+        if names.score is None:
+            refuse_likely_score(engine, pairs)
     if step is None:
         check_room_for_scores(engine, pairs)
     return pairs

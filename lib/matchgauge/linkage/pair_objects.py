@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from matchgauge.errors import InputError
-from matchgauge.tables import Source
+from matchgauge.tables import Source, is_table
 
 _COLUMNS = ("id_l", "id_r", "score")
 
@@ -17,6 +17,11 @@ def is_pair_list(pairs: Any) -> bool:
         return False
     first = next(iter(pairs), ())
     return isinstance(first, list | tuple | np.ndarray) and all(map(np.isscalar, first[:1]))
+
+
+def is_system(value: Any) -> bool:
+    """Whether a dictionary's value is a set of pairs, and not one column, perhaps an empty one."""
+    return is_table(value) or (is_table(as_table(value)) and len(value) > 0)
 
 
 def as_table(pairs: Any) -> Source:

@@ -215,3 +215,8 @@ class Table(Header):
             f"CASE WHEN {_starts_in_ascii(self.columns[0].sql)} THEN true "
             f"ELSE trim(concat({values}), {_SPACES}) <> '' END"
         )
+
+
+def is_file_of_rows(table: Header) -> bool:
+    """Whether it is text or a spreadsheet, in which the header is a row like any other."""
+    return isinstance(table, Table) and table.numbered_rows is not None

@@ -1,13 +1,13 @@
 """Tables that give each record a label: a truth, or predicted clusters."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import narwhals as nw
 
 from matchgauge.errors import InputError
 from matchgauge.tables.engines import Engine, Frame, row_count, tally
-from matchgauge.tables.table import Column, Header
+from matchgauge.tables.table import Column, Header, is_file_of_rows
 
 EXAMPLES = 3
 _WORDS_FOR_MISSING = r"^(?i:#?N/?A|<NA>|NaN|NULL|None|\\N)$"
@@ -41,6 +41,7 @@ def read_labels(
     if any(name is None or no_id for name, no_id, _ in found):
         for column in keys.values():
             engine.check_filled(table, column)
+    refuse_repeated_header(engine, table, frame, {"id": id, "label": label})
     for role, column in (("id", id), ("label", label)):
         refuse_rounded(engine, frame, role, f"{table.name}, column {column.header!r}")
     repeats = sum(rows for *_, rows in found) - row_count(engine, frame.select(*keys).unique())
@@ -61,6 +62,18 @@ def read_labels(
     _refuse_words_for_missing(engine, frame, f"{table.name}, column {label.header!r}")
     sources = sorted({name for name, *_ in found}) or [""]
     return Labels(table.name, frame.select("source", "id", "label"), sources, first, repeats)
+
+
+def refuse_repeated_header(
+    engine: Engine, table: Header, frame: Frame, columns: Mapping[str, Column]
+) -> None:
+    """Files that were put end to end would gain a record or a pair with each header."""
+    headers = [column.header for column in columns.values()]
+    if not is_file_of_rows(table) or all(map(str.isdigit, headers)):  # 0,1 is also a pair
+        return
+    repeats = frame.filter(nw.col(name) == column.header for name, column in columns.items())
+    if engine.rows(repeats.head(1)):
+        raise InputError(f"{table.name} repeats its header {headers} as a row; remove that row.")
 
 
 def refuse_rounded(engine: Engine, frame: Frame, column: str, place: str) -> None:

@@ -16,7 +16,7 @@ import numpy as np
 
 from matchgauge.errors import InputError
 from matchgauge.linkage.queries.columns import NO_SCORE, is_one_sided
-from matchgauge.linkage.queries.labels import refuse_unknown
+from matchgauge.linkage.queries.labels import refuse_repeated_header, refuse_unknown
 from matchgauge.linkage.spaces import Mode
 from matchgauge.linkage.sweep import Sweep, sweep
 from matchgauge.tables.engines import Engine, Frame, LocalEngine, row_count, tally
@@ -72,6 +72,10 @@ class PairTable:
             role: column.header if self.has_header else f"column {column.position + 1}, no header"
             for role, column in self.columns.items()
         }
+
+    def refuse_repeated_header(self, engine: Engine) -> None:
+        ids = {role: self.columns[role] for role in ("left_id", "right_id")}
+        refuse_repeated_header(engine, self.table, self.frame, ids)
 
     def between(self, left: str, right: str) -> PairTable:
         """The same pairs, taking each column of ids to come from one source."""

@@ -10,7 +10,7 @@ from matchgauge.errors import InputError
 from matchgauge.linkage.queries.columns import RECORD_IDS, TRUE_LABELS, Names, pair_sources, sides
 from matchgauge.linkage.queries.pairs import SAMPLE, PairTable
 from matchgauge.tables.engines import Engine, Frame
-from matchgauge.tables.table import Column, Header, Table
+from matchgauge.tables.table import Column, Header, is_file_of_rows
 
 # Splink's clerical_match_score is a share, which marks a match from 0.5 up.
 _NON_MATCH = r"^(0|0?[.,][0-4]\d*|-1|f|false|n|no|(non?|not)[ _-]?match)$"
@@ -36,11 +36,14 @@ def read_true_pairs(
     if len(table.named_columns) == 2:
         left, right = table.named_columns
         pairs = PairTable.read(engine, table, by_name or (left, right), None)
-        if not isinstance(table, Table) or table.numbered_rows is None:
+        if not is_file_of_rows(table):
             return pairs
         first = [left.header, right.header]
+        _refuse_title(engine, pairs)
         if has_header is None:
-            ids = nw.concat([known_ids.select("id"), pairs.records()])
+            is_repeat = (nw.col("left_id") == first[0]) & (nw.col("right_id") == first[1])
+            others = replace(pairs, frame=pairs.frame.filter(~is_repeat))
+            ids = nw.concat([known_ids.select("id"), others.records()])
             has_header = (
                 bool(by_name)
                 or _has_index(engine, table)
@@ -79,7 +82,14 @@ def shape(id: str) -> str:
     return re.sub(r"\d+", "9", id)
 
 
-def _has_index(engine: Engine, table: Table) -> bool:
+def _refuse_title(engine: Engine, pairs: PairTable) -> None:
+    """A title with a comma in it passes for the header, and the real one for a pair."""
+    for left, right in engine.rows(pairs.frame.select("left_id", "right_id").head(1)):
+        if left and left.endswith("_l") and right == f"{left[:-1]}r":
+            raise InputError(f"{pairs.table.name}: remove the title above {left!r} and {right!r}.")
+
+
+def _has_index(engine: Engine, table: Header) -> bool:
     """Whether the first column has values but no name, as pandas and R save it under a header."""
     index = table.columns[0]
     return not index.header and bool(

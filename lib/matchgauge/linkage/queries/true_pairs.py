@@ -81,6 +81,8 @@ def listed_truth(
     close: bool,
 ) -> Truth:
     """Merge repeated true pairs, and see that they are closed where duplicates are sought."""
+    if listed.has_header:
+        listed.refuse_repeated_header(engine)
     located = locate(engine, listed, records, records_name)
     pairs = distinct_pairs(engine, located, "both").drop("score")
     matches = {space: row_count(engine, in_space(pairs, space)) for space in MODES}
