@@ -3,7 +3,6 @@ import zipfile
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pytest
 from hypothesis import given, settings
@@ -98,8 +97,12 @@ def test_the_papers_example_of_a_phrase():
     assert found_ids(match_placenames(["forest drive"], gazetteer, match="phrase")) == [{"1"}]
 
 
+def polars_series(values):
+    return pytest.importorskip("polars").Series(values)
+
+
 @pytest.mark.parametrize(
-    "form", [list, tuple, iter, np.array, pd.Series, pd.Index, pl.Series, pa.array]
+    "form", [list, tuple, iter, np.array, pd.Series, pd.Index, polars_series, pa.array]
 )
 def test_any_sequence_of_names_will_do(form):
     assert match_placenames(form(["Gyor", "Baden", "Atlantis"]), TOWNS).hits.tolist() == [1, 3, 0]
@@ -261,6 +264,7 @@ def test_dumps_in_every_form(tmp_path, form):
         ("bad.txt.gz", "no archive", "is damaged"),
         ("g.csv", "id,name\n1,Au\n,Aue\n", "row 3"),
         ("g.csv", "id,name\n", "has no places"),
+        ("g.csv", "id,name\n1,\n", "has no names"),
         ("g.csv", "key,name\n1,Au\n", "--gazetteer-id"),
     ],
 )

@@ -110,6 +110,14 @@ def test_without_strength_no_world_is_biased():
     assert not table[["pessimistic", "optimistic"]].to_numpy().any()
 
 
+def test_drawn_histograms_average_to_the_expected_one():
+    drawn = misspelling.draw(REAL, 0.6, 0.2, names=1000, repeats=300, rng=0)
+    assert drawn.sum(axis=1).tolist() == [1000] * 300
+    assert drawn.mean(axis=0) == pytest.approx(
+        1000 * departures.misspelt(REAL, 0.6, 0.2).observed, abs=3
+    )
+
+
 def test_symptoms_are_counted():
     # A healthy sample, one with no root, and one that a name with nine hits overturns.
     stack = np.zeros((3, 10))

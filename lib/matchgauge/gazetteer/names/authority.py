@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from matchgauge.errors import InputError
 from matchgauge.gazetteer.names.columns import AREAS, LATITUDE, LONGITUDE, NAME, degrees, optional
 from matchgauge.gazetteer.names.indices import Indices, group
 from matchgauge.gazetteer.names.normalise import as_text
@@ -62,6 +63,8 @@ def read_authority(
 
     text = table.to_arrow(list(roles.values()))
     values = dict(zip(roles, map(as_text, text.columns), strict=True))
+    if len(text) and not pc.any(pc.not_equal(values["name"], "")).as_py():
+        raise InputError(f"{table.name} has no names in its column {used['name']!r}.")
     for role, limit in (("lat", 90), ("lon", 360)):
         if role in roles:
             values[role] = pa.array(degrees(table, roles[role], limit), from_pandas=True)

@@ -70,9 +70,10 @@ class Citations:
         return len(self.name_of_row) - self.empty_rows - len(self)
 
     def written(self, role: str, names: Indices) -> list[str]:
-        """The distinct values of a column for these names, as the user wrote them."""
-        cells = self.table.to_arrow([self.columns[role]])[0].take(self.first_row[names])
-        return [value[:60] for value in pc.unique(cells).to_pylist()]
+        """The distinct areas of these names in one column, as the user wrote them."""
+        _, first = group(self.areas[role].take(names))
+        cells = self.table.to_arrow([self.columns[role]])[0].take(self.first_row[names[first]])
+        return [value[:60] for value in cells.to_pylist()]
 
     def cell(self, role: str, name: int) -> str:
         """The file, column, row and value, to open a message with."""
@@ -157,7 +158,7 @@ def _roles(table: Table, given: NameColumns, parents: Iterable[str]) -> dict[str
     if len(table.columns) == 1 and not given.name and not table.find(NAME):
         raise InputError(
             f"{table.name} starts with {table.columns[0].header[:60]!r}, which is no usual header."
-            '\nIf that is a header, give it with --name; if not, add a first line "name".'
+            '\nFor a name, add a first line "name"; for a header, give --name; remove any title.'
         )
     found = {
         "name": table.require("name", NAME, option="--name", given=given.name),

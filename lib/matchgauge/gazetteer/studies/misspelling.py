@@ -33,8 +33,13 @@ def stand_in_tails(number: Number) -> dict[str, Floats]:
 
 
 def draw(real: Floats, p: float, share: float, *, names: int, repeats: int, rng: Seed) -> Counts:
-    """Histograms of samples in which each name is misspelt with chance `share`."""
-    return np.random.default_rng(rng).multinomial(names, misspelt(real, p, share).observed, repeats)
+    """Histograms of samples in which each name is misspelt with chance `share`.
+
+    Names are drawn one by one, since a seed's multinomial draws differ between NumPy releases.
+    """
+    steps = misspelt(real, p, share).observed.cumsum()[:-1]
+    hits = steps.searchsorted(np.random.default_rng(rng).random((repeats, names)), "right")
+    return np.array([np.bincount(sample, minlength=len(real)) for sample in hits])
 
 
 def simulated_table_3(
