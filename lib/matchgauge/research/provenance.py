@@ -7,8 +7,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from matchgauge import __version__
+
 _PACKAGES = (
-    "matchgauge",
     "numpy",
     "scipy",
     "pandas",
@@ -47,4 +48,5 @@ def sha256(path: Path) -> str:
 
 
 def versions() -> dict[str, str]:
-    return {"Python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
+    ours = {"matchgauge": __version__, "Python": platform.python_version()}
+    return ours | {name: version(name) for name in _PACKAGES}
