@@ -12,7 +12,6 @@ from fractions import Fraction
 from typing import NoReturn
 
 import narwhals as nw
-import numpy as np
 
 from matchgauge.errors import InputError
 from matchgauge.linkage.queries.columns import NO_SCORE, is_one_sided
@@ -198,7 +197,8 @@ def distinct_pairs(engine: Engine, located: Located, mode: Mode) -> Frame:
     if _fits(engine, located.usable(mode)):
         # Repeats are rare, and sorting shows that there are none far sooner than grouping does.
         code = nw.col("low").cast(nw.UInt64) * 2**32 + nw.col("high")
-        codes = np.sort(engine.arrays(frame.select(code=code))["code"])
+        codes = engine.arrays(frame.select(code=code))["code"]
+        codes.sort()
         if not (codes[1:] == codes[:-1]).any():
             return frame
     others = [name for name in frame.columns if name != "score"]
