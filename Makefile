@@ -11,7 +11,7 @@ endif
 
 NOTEBOOKS ?= $(wildcard notebooks/*.ipynb notebooks/reports/*.ipynb)
 
-.PHONY: reproduce test test-install lint refresh lab bench lock clean
+.PHONY: reproduce test test-install lint refresh lab bench spark lock clean
 
 reproduce: $(INSTALLED)
 	$(PY) -m matchgauge reproduce --out build/report --figures figures $(addprefix --set ,$(SET))
@@ -36,6 +36,9 @@ lab: $(INSTALLED)
 bench: $(INSTALLED)
 	$(PY) -m pip install --quiet "splink>=5"
 	$(PY) benchmarks/run.py $(BENCH)
+
+spark: $(INSTALLED)
+	$(PY) -m pip install --quiet "pyspark>=4.0,<5"
 
 # Needs uv.
 lock:

@@ -313,7 +313,7 @@ def test_an_interrupt_drops_the_waiting_tasks():
         done.append(task)
 
     with pytest.raises(KeyboardInterrupt):
-        list(on_threads(work, range(10**9), 2))
+        list(on_threads(work, range(1000), 2))
     assert len(done) < 20
 
 

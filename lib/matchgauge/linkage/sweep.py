@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -99,7 +99,8 @@ class Sweep(Measures[Counts, Floats]):
     @property
     def average_precision(self) -> float:
         """The area under the step curve of precision against recall. Lost matches add nothing."""
-        return float(ratio(float((self.matches * self.precision).sum()), self.total_matches))
+        steps = self._steps()
+        return float(ratio(float((steps.matches * steps.precision).sum()), self.total_matches))
 
     @property
     def blocking(self) -> Blocking:
@@ -123,8 +124,9 @@ class Sweep(Measures[Counts, Floats]):
 
         The threshold is chosen on the truth, so new data will usually do a little worse.
         """
-        quality = self.f_beta(beta)
-        return self.row(int(quality.argmax())) if quality.size else self._accepting(0, None)
+        steps = self._steps()
+        quality = steps.f_beta(beta)
+        return steps.row(int(quality.argmax())) if quality.size else self._accepting(0, None)
 
     def to_frame(self) -> pd.DataFrame:
         """Every count and measure, one row per threshold."""
@@ -138,6 +140,13 @@ class Sweep(Measures[Counts, Floats]):
         from matchgauge.linkage.plots import plot_precision_recall
 
         return plot_precision_recall(self, ax=ax, label=label, **line)
+
+    def _steps(self) -> Sweep:
+        """The first row and those where recall rises. The rest only add false matches."""
+        rises = np.ones(self.tp.size, dtype=bool)
+        np.greater(self.tp[1:], self.tp[:-1], out=rises[1:])
+        rows = np.flatnonzero(rises)
+        return replace(self, thresholds=self.thresholds[rows], tp=self.tp[rows], fp=self.fp[rows])
 
     def _accepting(self, rows: int, threshold: float | None) -> Confusion:
         tp, fp = (int(self.tp[rows - 1]), int(self.fp[rows - 1])) if rows else (0, 0)

@@ -106,7 +106,7 @@ def impossible_share(table: pd.DataFrame) -> "pd.Series[float]":
 
 def cleaning_cures(table: pd.DataFrame, misspelt_case: str, clean_case: str) -> bool:
     """Section 4.5.3, on `controls`: most misspelt samples fail, and under one in twenty clean."""
-    impossible = impossible_share(table).xs(("unsmoothed", LONG))
+    impossible = impossible_share(table).xs("unsmoothed").xs(LONG)
     return bool(impossible[misspelt_case] > 0.5 and impossible[clean_case] < 0.05)
 
 

@@ -14,10 +14,10 @@ from matchgauge.linkage.allpairs.coded_records import CodedRecords, mode_of
 from matchgauge.linkage.allpairs.counting import PairCounter
 from matchgauge.linkage.allpairs.model import Model, load_model
 from matchgauge.linkage.allpairs.record_files import FieldReader
+from matchgauge.linkage.allpairs.record_truth import Identities
 from matchgauge.linkage.allpairs.spellings import check_entities
 from matchgauge.linkage.allpairs.threads import available_threads
 from matchgauge.linkage.queries.columns import Names
-from matchgauge.linkage.queries.record_truth import Identities
 from matchgauge.linkage.results.result import KeyCost, LinkageResult
 from matchgauge.linkage.spaces import pair_count
 from matchgauge.linkage.sweep import Sweep

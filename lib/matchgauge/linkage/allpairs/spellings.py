@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from matchgauge.errors import InputError
 from matchgauge.linkage.queries.columns import TRUE_LABELS
-from matchgauge.linkage.queries.labels import _refuse_words_for_missing, refuse_rounded
+from matchgauge.linkage.queries.labels import refuse_rounded, refuse_words_for_missing
 from matchgauge.tables import Column, Table
 from matchgauge.tables.engines import Engine
 
@@ -66,7 +66,7 @@ def check_entities(engine: Engine, tables: Sequence[Table], name: str | None) ->
         labels = engine.select(table, {"label": column})
         place = f"{table.name}, column {column.header!r}"
         refuse_rounded(engine, labels, "label", place)
-        _refuse_words_for_missing(engine, labels, place)
+        refuse_words_for_missing(engine, labels, place)
         if len(tables) == 2:
             sides.append(TextColumn(table, column, [label for (label,) in engine.rows(labels)]))
     if sides:

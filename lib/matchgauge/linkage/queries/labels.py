@@ -59,7 +59,7 @@ def read_labels(
                 f"both {one!r} and {other!r}.\nGive each record one label. If sources reuse ids, "
                 "add a source_dataset column or name one with --source."
             )
-    _refuse_words_for_missing(engine, frame, f"{table.name}, column {label.header!r}")
+    refuse_words_for_missing(engine, frame, f"{table.name}, column {label.header!r}")
     sources = sorted({name for name, *_ in found}) or [""]
     return Labels(table.name, frame.select("source", "id", "label"), sources, first, repeats)
 
@@ -86,7 +86,7 @@ def refuse_rounded(engine: Engine, frame: Frame, column: str, place: str) -> Non
         )
 
 
-def _refuse_words_for_missing(engine: Engine, frame: Frame, place: str) -> None:
+def refuse_words_for_missing(engine: Engine, frame: Frame, place: str) -> None:
     """Among numbered labels, R's NA is no label. Taken as text, it would make one large entity."""
     label = nw.col("label")
     is_word = label.str.contains(_WORDS_FOR_MISSING)

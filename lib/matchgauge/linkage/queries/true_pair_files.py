@@ -31,7 +31,10 @@ def read_true_pairs(
 ) -> PairTable:
     """Find the ids by name, or in two columns by position. `known_ids` has a column `id`."""
     if table.find(TRUE_LABELS) and table.find(stems):
-        raise InputError(f"{table.name} lists records and their entities; give it as --truth.")
+        raise InputError(
+            f"{table.name} lists records and their entities; give it as --truth, or to allpairs"
+            " as a column of the records."
+        )
     by_name = sides(table, [*stems, *RECORD_IDS]) or _given(table, names)
     if len(table.named_columns) == 2:
         left, right = table.named_columns
