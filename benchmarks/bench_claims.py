@@ -11,7 +11,7 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 import matchgauge as mg
 
-CLAIMS = {"small": 1, "usual": 300, "large": 3000}
+CLAIMS = {"small": 3, "usual": 300, "large": 3000}
 
 
 def cases(folder: Path, size: Size) -> Iterator[Case]:

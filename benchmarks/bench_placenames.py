@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from harness import MATCHGAUGE, Case, Size, run_process
+from harness import CAPPED, MATCHGAUGE, Case, Size, run_process
 
 import matchgauge as mg
 from matchgauge.gazetteer.names.geonames import bundled_blocks
@@ -63,7 +63,7 @@ def cases(folder: Path, size: Size) -> Iterator[Case]:
     names, count = folder / "names.csv", NAMES[size]
     write_names(names, cities, count)
 
-    def command(*options: str | Path, names: Path = names) -> partial[str]:
+    def command(*options: str | Path) -> partial[str]:
         return partial(run_process, [*MATCHGAUGE, "placenames", names, "--json", *options])
 
     work = f"{count:,} names against cities500"
@@ -84,6 +84,7 @@ def cases(folder: Path, size: Size) -> Iterator[Case]:
     write_dump(dump, cities, DUMP_ROWS[size])
     write_names(sample, cities, min(count, NAMES["usual"]))
     work = f"{min(count, NAMES['usual']):,} names against a dump of {DUMP_ROWS[size]:,} rows"
-    yield Case(work, command("--gazetteer", dump, names=sample))
-    widest = ("--match", "phrase", "--scope", "world")
-    yield Case(f"{work}, by phrase worldwide", command("--gazetteer", dump, *widest, names=sample))
+    capped = [*CAPPED, *MATCHGAUGE, "placenames", sample, "--json", "--gazetteer", dump]
+    yield Case(f"{work}, capped at 4 GB", partial(run_process, capped))
+    widest = [*capped, "--match", "phrase", "--scope", "world"]
+    yield Case(f"{work}, capped, by phrase worldwide", partial(run_process, widest))

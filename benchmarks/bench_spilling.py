@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import duckdb
-from harness import MATCHGAUGE, Case, Size, run_process
+from harness import CAPPED, MATCHGAUGE, Case, Size, run_process
 
 PAIRS = {"small": 200_000, "usual": 2_000_000, "large": 200_000_000}
-CAPPED = ("sh", "-c", 'ulimit -v 3906250 && exec "$@"', "sh")  # in KiB
 
 
 def cases(folder: Path, size: Size) -> Iterator[Case]:

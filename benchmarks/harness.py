@@ -11,6 +11,7 @@ from typing import Any, Literal
 Size = Literal["small", "usual", "large"]
 SIZES: tuple[Size, ...] = ("small", "usual", "large")
 MATCHGAUGE = (sys.executable, "-m", "matchgauge")
+CAPPED = ("sh", "-c", 'ulimit -v 3906250 && exec "$@"', "sh")  # 4 GB of address space
 _ENOUGH_SECONDS = 2.0
 _MOST_REPEATS = 200
 

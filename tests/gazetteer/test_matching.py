@@ -175,7 +175,8 @@ def test_any_parent_column_scopes():
 @pytest.mark.parametrize(
     ("columns", "names"),
     [
-        ({"id": [1, 2, 3], "note": ["a", "b", "c"]}, 1),
+        ({"note": ["a", "b", "c"]}, 1),
+        ({"id": [1, 2, 3]}, 3),
         ({"id": ["P1", "P1", "P2"]}, 2),
         ({"country": ["AT", "Austria", "CH"]}, 2),
         ({"province": ["a", "A", "b"]}, 2),

@@ -49,6 +49,7 @@ def main() -> None:
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     try:
         app(prog_name="matchgauge")
-    except (InputError, OSError) as error:
-        print(f"matchgauge: {error}", file=sys.stderr)
+    except (InputError, OSError, MemoryError) as error:
+        cause = f"Out of memory. {error}" if isinstance(error, MemoryError) else error
+        print(f"matchgauge: {cause}", file=sys.stderr)
         sys.exit(2)

@@ -1,5 +1,6 @@
 """Commands that estimate the quality of placename matching."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -103,6 +104,8 @@ def placenames(
     ] = None,
 ) -> None:
     """Match placenames, and estimate how many unique matches are right."""
+    # Arrow's own allocator reserves a gigabyte at a time, which takes allCountries beyond 4 GB.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     from matchgauge.gazetteer.names.authority import AuthorityColumns
     from matchgauge.gazetteer.names.citations import NameColumns
     from matchgauge.gazetteer.names.matching import match_placenames

@@ -24,6 +24,7 @@ from matchgauge.gazetteer.names.indices import Indices, group
 from matchgauge.gazetteer.names.normalise import Spelling, as_text
 from matchgauge.tables import Column, Source, Table, read_table
 
+_PLAUSIBLE_NAMESAKES = 10
 _TRUE_ID = tuple(
     f"{stem}{plural}"
     for stem in ("true_id", "gazetteer_id", "geonames_id", "geonameid", "geoname_id", "place_id")
@@ -119,8 +120,10 @@ def read_citations(
         if own_ids is not None:
             by_id, first_by_id = group(name, own_ids.take(named))
             parted, repeats = len(first_by_id) - len(first_named), len(named) - len(first_named)
-            # An id that is new at most repeats of a name numbers the citations, not the places.
-            if given.id or 2 * parted <= repeats:
+            # An id numbers the citations, not the places, if it is new at most repeats of a name
+            # and gives some name more places than a list would plausibly cite.
+            is_crowded = np.bincount(name[first_by_id]).max() > _PLAUSIBLE_NAMESAKES
+            if given.id or 2 * parted <= repeats or not is_crowded:
                 name, first_named = by_id, first_by_id
             else:
                 across_ids = parted
