@@ -30,8 +30,9 @@ lint: $(INSTALLED)
 refresh: $(INSTALLED)
 	$(PY) tests/refresh_outputs.py $(NOTEBOOKS)
 
+# Containers often have no user but root.
 lab: $(INSTALLED)
-	$(PY) -m jupyterlab notebooks
+	$(PY) -m jupyterlab --allow-root notebooks
 
 bench: $(INSTALLED)
 	$(PY) -m pip install --quiet "splink>=5"

@@ -86,6 +86,8 @@ def compare(claim: Claim, computed: Any) -> Comparison:
         relation = "is" if agrees else "is not"
     elif tolerance := claim.tolerance or claim.relative_tolerance:
         relation = f"is {'' if agrees else 'not '}within {tolerance} of"
+    elif agrees and shown == claim.published:
+        return Comparison(agrees, shown, "The numbers are equal.")
     else:
         relation = "rounds to" if agrees else "does not round to"
     return Comparison(agrees, shown, f"{shown} {relation} {claim.published}.")
