@@ -1,6 +1,8 @@
-"""Numbers as people read them, in tables, reports and on the command line."""
+"""Numbers and small tables as people read them, in Jupyter, reports and on the command line."""
 
 import math
+from collections.abc import Sequence
+from html import escape
 from numbers import Integral, Real
 
 SIGNIFICANT_DIGITS = 4
@@ -29,3 +31,18 @@ def _readable_float(value: float) -> str:
     if 1000 <= abs(value) < 1e15:
         return f"{value:,.0f}"
     return f"{value:.{SIGNIFICANT_DIGITS}g}"
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> str:
+    """Rows of equal length as lines of text, in columns."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def summary_html(rows: dict[str, object]) -> str:
+    """Labelled values as a table for Jupyter."""
+    cells = (
+        f"<tr><th>{escape(label)}</th><td>{escape(readable(value))}</td></tr>"
+        for label, value in rows.items()
+    )
+    return f"<table>{''.join(cells)}</table>"

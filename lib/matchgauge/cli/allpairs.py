@@ -82,7 +82,6 @@ def allpairs(
         right_encoding=right_encoding,
         **options,
     )
-    settings = {name: v for name, v in options.items() if v is not None and v is not False}
     linkage.deliver(
-        result, as_json=as_json, inputs=inputs, settings=settings, report=report, sweep=sweep
+        result, as_json=as_json, inputs=inputs, options=options, report=report, sweep=sweep
     )

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from matchgauge.errors import InputError
-from matchgauge.formatting import readable
+from matchgauge.formatting import aligned, readable
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 ReportOption = Annotated[
@@ -41,7 +41,4 @@ def print_json(value: Any) -> None:
 
 def print_table(rows: Iterable[Sequence[object]]) -> None:
     """Print rows of equal length in aligned columns."""
-    cells = [[readable(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+    print(aligned([[readable(cell) for cell in row] for row in rows]))

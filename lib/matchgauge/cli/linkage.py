@@ -60,7 +60,7 @@ def deliver(
     *,
     as_json: bool,
     inputs: Sequence[Path],
-    settings: Mapping[str, Any],
+    options: Mapping[str, Any],
     report: Path | None = None,
     sweep: Path | None = None,
     errors: Path | None = None,
@@ -76,6 +76,7 @@ def deliver(
     if report:
         from matchgauge.research.data_report import write_report
 
+        settings = {name: v for name, v in options.items() if v is not None and v is not False}
         write_report(result, report, inputs=inputs, settings=settings)
     if as_json:
         print_json(result.to_list() if isinstance(result, Systems) else result.to_dict())
@@ -182,12 +183,11 @@ def linkage(
         encoding=encoding,
         **options,
     )
-    settings = {name: v for name, v in options.items() if v is not None and v is not False}
     deliver(
         result,
         as_json=as_json,
         inputs=inputs,
-        settings=settings,
+        options=options,
         report=report,
         sweep=sweep,
         errors=errors,
@@ -235,4 +235,4 @@ def clusters(
         memory=memory,
         encoding=encoding,
     )
-    deliver(result, as_json=as_json, inputs=inputs, settings={}, report=report)
+    deliver(result, as_json=as_json, inputs=inputs, options={}, report=report)

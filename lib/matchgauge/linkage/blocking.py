@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from matchgauge.linkage.confusion import Confusion, ratio, summary_html
+from matchgauge.formatting import summary_html
+from matchgauge.linkage.confusion import Confusion, ratio
 
 BLOCKING_MEASURES = {
     "candidates": "Candidate pairs",

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
-from html import escape
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 import numpy as np
 
 from matchgauge.errors import InputError
-from matchgauge.formatting import readable
+from matchgauge.formatting import summary_html
 
 Count = TypeVar("Count")
 Share = TypeVar("Share")
@@ -43,15 +42,6 @@ def ratio(part: Any, whole: Any) -> Any:
         return part / whole if whole else math.nan
     with np.errstate(invalid="ignore"):
         return np.true_divide(part, whole, dtype=float, casting="unsafe")
-
-
-def summary_html(rows: dict[str, object]) -> str:
-    """Labelled values as a table for Jupyter."""
-    cells = (
-        f"<tr><th>{escape(label)}</th><td>{escape(readable(value))}</td></tr>"
-        for label, value in rows.items()
-    )
-    return f"<table>{''.join(cells)}</table>"
 
 
 class Measures(Generic[Count, Share]):

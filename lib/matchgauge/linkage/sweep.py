@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from matchgauge.errors import InputError
-from matchgauge.formatting import readable
+from matchgauge.formatting import readable, summary_html
 from matchgauge.linkage.blocking import Blocking
 from matchgauge.linkage.confusion import (
     COUNTS,
@@ -19,7 +19,6 @@ from matchgauge.linkage.confusion import (
     Confusion,
     Measures,
     ratio,
-    summary_html,
     whole_count,
 )
 from matchgauge.linkage.score_arrays import as_counts, as_scores, as_truth

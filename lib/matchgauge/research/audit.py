@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -99,26 +100,28 @@ def audit(papers: Sequence[Paper], settings: Mapping[str, str]) -> Audit:
 
     runs = {}
     for plan, notebook in zip(plans, execute([plan.job for plan in plans]), strict=True):
-        try:
+        with _located(str(plan.source)):
             runs[plan.job.name] = Run(plan, notebook, records_of(notebook))
-        except InputError as error:
-            raise InputError(f"{plan.source}: {error}.") from error
 
     judgements = {}
     for paper in papers:
         for claim in paper.claims:
-            try:
+            with _located(f"{paper.path}: claim {claim.id!r}"):
                 judgements[claim.id] = _judge(claim, runs.get(claim.notebook))
-            except InputError as error:
-                raise InputError(f"{paper.path}: claim {claim.id!r}: {error}.") from error
         for finding in paper.findings:
-            try:
-                for name in finding.show:
-                    if not runs[finding.notebook].plan.changed:
+            if finding.show and not runs[finding.notebook].plan.changed:
+                with _located(f"{paper.path}: finding {finding.title!r}"):
+                    for name in finding.show:
                         _record(runs[finding.notebook], name)
-            except InputError as error:
-                raise InputError(f"{paper.path}: finding {finding.title!r}: {error}.") from error
     return Audit(tuple(papers), runs, judgements)
+
+
+@contextmanager
+def _located(where: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{where}: {error}.") from error
 
 
 def _plan(paper: Paper, name: str, settings: Mapping[str, str]) -> Plan:
@@ -154,24 +157,21 @@ def _plan(paper: Paper, name: str, settings: Mapping[str, str]) -> Plan:
 
 
 def _judge(claim: Claim, run: Run | None) -> Judgement:
-    if run is None:
+    if run is None or (claim.needs and run.plan.changed):
         return judge(claim, None)
+    if not run.plan.changed:
+        return judge(claim, _recorded_for(claim, run))
+    reason = f"Run with {describe_parameters(run.plan.changed)}."
     try:
-        if claim.figure and _record(run, claim.figure).kind != "figure":
-            raise InputError(f"{claim.figure!r} is not a figure")
-        cell = claim.value and _record(run, claim.value).cell(claim.row_labels, claim.column)
-        judgement = judge(claim, cell)
-    except InputError:
-        if not run.plan.changed:
-            raise
-        # Other parameters may give other rows, so a missing value is no fault of the file.
-        judgement = (
-            judge(claim, None) if claim.needs else Judgement(claim, None, "", "not judged", "")
-        )
-    if run.plan.changed and not claim.needs:
-        reason = f"Run with {describe_parameters(run.plan.changed)}."
-        return replace(judgement, verdict="not judged", reason=reason)
-    return judgement
+        return replace(judge(claim, _recorded_for(claim, run)), verdict="not judged", reason=reason)
+    except InputError:  # other parameters may give other rows, which is no fault of the file
+        return Judgement(claim, None, "", "not judged", reason)
+
+
+def _recorded_for(claim: Claim, run: Run) -> Any:
+    if claim.figure and _record(run, claim.figure).kind != "figure":
+        raise InputError(f"{claim.figure!r} is not a figure")
+    return _record(run, claim.value).cell(claim.row_labels, claim.column) if claim.value else None
 
 
 def _record(run: Run, name: str) -> Record:

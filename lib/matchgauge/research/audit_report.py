@@ -26,17 +26,16 @@ def check_audit_paths(page: Path, folder: Path) -> None:
 
 def save_audit(audit: Audit, page: Path, folder: Path) -> None:
     """Write the report to `page`, and everything that backs it into `folder`."""
-    files: dict[Path, bytes | Path] = {}
-    files |= _figures(audit, folder / "figures")
+    files = _figures(audit, folder / "figures")
     for (notebook, name), stem in _file_stems(audit).items():
         if (record := audit.runs[notebook].records[name]).kind == "table":
             files[folder / "tables" / f"{stem}.csv"] = _table_csv(record)
 
-    provenance = []
+    provenance, executed, root = [], folder / "executed", _common_folder(audit)
     for name, run in audit.runs.items():
-        saved = _executed_path(audit, run.plan.source.with_name(f"{name}.ipynb"), folder)
+        saved = executed / run.plan.source.with_name(f"{name}.ipynb").relative_to(root)
         files[saved] = notebook_bytes(run.notebook)
-        files |= {_executed_path(audit, path, folder): path for path in run.plan.inputs}
+        files |= {executed / path.relative_to(root): path for path in run.plan.inputs}
         saved_as = saved.relative_to(page.parent).as_posix()
         provenance.append(Provenance(saved_as, run.plan.parameters, run.plan.hashes))
 
@@ -73,11 +72,11 @@ def _sources(audit: Audit) -> list[Path]:
     return [paper.path for paper in audit.papers] + read
 
 
-def _executed_path(audit: Audit, source: Path, folder: Path) -> Path:
-    """Notebooks and their inputs keep their places relative to each other, so that they re-run."""
+def _common_folder(audit: Audit) -> str:
+    """Notebooks and their inputs keep their places below this, so that their copies re-run."""
     plans = [run.plan for run in audit.runs.values()]
-    root = os.path.commonpath([p.parent for plan in plans for p in (plan.source, *plan.inputs)])
-    return folder / "executed" / source.relative_to(root)
+    folders = [path.parent for plan in plans for path in (plan.source, *plan.inputs)]
+    return os.path.commonpath(folders) if folders else ""
 
 
 def _file_stems(audit: Audit) -> dict[tuple[str, str], str]:

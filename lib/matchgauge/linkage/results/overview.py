@@ -8,7 +8,7 @@ from decimal import ROUND_FLOOR, Context
 from html import escape
 from typing import TYPE_CHECKING, Any
 
-from matchgauge.formatting import SIGNIFICANT_DIGITS, readable
+from matchgauge.formatting import SIGNIFICANT_DIGITS, aligned, readable
 from matchgauge.linkage.blocking import BLOCKING_MEASURES
 from matchgauge.linkage.confusion import INFLATED_BY_TN, MEASURES, Confusion
 from matchgauge.linkage.sweep import Sweep
@@ -78,8 +78,7 @@ class Shown:
         for section in self.tables():
             head, *body = section.cells()
             cells = [head, *([f"  {label}", *values] for label, *values in body)]
-            widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-            blocks.append("\n".join("  ".join(map(str.ljust, r, widths)).rstrip() for r in cells))
+            blocks.append(aligned(cells))
         return "\n\n".join([*blocks, *(f"Note: {note}" for note in self.notes)])
 
     def _repr_html_(self) -> str:
