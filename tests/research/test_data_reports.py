@@ -29,6 +29,8 @@ def test_a_report_travels_without_the_data(example, matchgauge, open_report, tmp
     page = open_report(out / "report.html")
     digest = hashlib.sha256(source.read_bytes()).hexdigest()
     assert f"{TYPED} {digest}" in page.locator("footer").inner_text()
+    if example != "clusters.csv":  # which takes no parameter
+        assert "Parameters\nnone" not in page.locator("footer").inner_text()
     assert page.locator("main b, script").count() == 0
     assert page.locator("math").count() and page.locator("figure img").count()
 

@@ -166,7 +166,7 @@ def _deliver(
     if report:
         from matchgauge.research.data_report import write_report
 
-        write_report(counts, report, inputs=inputs)
+        write_report(counts, report, inputs=inputs, settings=hit_text.settings(counts))
     if as_json:
         print_json(counts.to_dict())
         return
