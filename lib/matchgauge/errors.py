@@ -11,6 +11,59 @@ ON_COMMAND_LINE = ContextVar("on_command_line", default=False)
 class InputError(ValueError):
     """Bad input. The message names the place, the value and the remedy in a line or two."""
 
+    parts: tuple["InputError", ...] = ()  # of an error that asks several questions at once
+
+
+class Questions:
+    """Collect the questions that are due, and ask them all when the `with` block ends.
+
+    Each step that may raise an `InputError` runs under `collecting`, and must not need the result
+    of another. An error outside those steps ends the block, and joins the list.
+
+    >>> with Questions() as questions:
+    ...     questions.add(InputError("Which column is the id?"))
+    ...     with questions.collecting():
+    ...         raise InputError("Is NA a value?")
+    Traceback (most recent call last):
+    matchgauge.errors.InputError: There are 2 things to settle.
+    1. Which column is the id?
+    2. Is NA a value?
+    """
+
+    def __init__(self) -> None:
+        self._due: dict[str, InputError] = {}
+
+    def add(self, error: InputError) -> None:
+        """A question that is already on the list is not repeated."""
+        for each in error.parts or [error]:
+            self._due.setdefault(str(each), each)
+
+    @contextmanager
+    def collecting(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.add(error)
+
+    def __enter__(self) -> "Questions":
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, InputError):
+            self.add(error)
+        elif error is not None:
+            return
+        if len(self._due) == 1:
+            [only] = self._due.values()
+            raise only from only.__cause__
+        if self._due:
+            items = (f"{n}. {text}".replace("\n", "\n   ") for n, text in enumerate(self._due, 1))
+            together = InputError(
+                "\n".join([f"There are {len(self._due)} things to settle.", *items])
+            )
+            together.parts = tuple(self._due.values())
+            raise together from None
+
 
 def option(keyword: str, value: object = None, *, flag: str | None = None) -> str:
     """An option, perhaps with its value, as the user would type it: in Python or in a shell.
@@ -36,4 +89,5 @@ def located(where: str) -> Iterator[None]:
         yield
     except InputError as error:  # it keeps its type, and with that any partly executed notebook
         error.args = (f"{where}: {str(error).removesuffix('.')}.",)
+        error.parts = ()  # which would be asked again without the place
         raise

@@ -96,6 +96,28 @@ def read_table(
     return _frame_table(str(path), _arrow_table(frame, str(path)), reading, connection)
 
 
+def tabs_of(source: Source) -> list[Source]:
+    """One input for each visible tab of a workbook that holds anything, for `read_table`.
+
+    Any other input, or a workbook whose tab the user has named, is the only one in the list.
+    """
+    if not isinstance(source, str | os.PathLike) or not Path(source).is_file():
+        return [source]
+    file = source if isinstance(source, File) else File(source)
+    if file.sheet or format_of(Path(file)) != "spreadsheet":
+        return [source]
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    try:
+        with open_bytes(Path(file)) as stream:
+            book = CalamineWorkbook.from_filelike(io.BytesIO(stream.read()))
+        shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        filled = [name for name in shown if book.get_sheet_by_name(name).height]
+    except CalamineError as error:
+        raise InputError(f"{file} cannot be read as a spreadsheet: {error}.") from error
+    return [replace(file, sheet=name) for name in filled] or [source]
+
+
 def _decoded_frame(kind: str, content: bytes, encoding: str) -> Source:
     import msgspec
     import pandas as pd
