@@ -11,7 +11,7 @@ endif
 
 NOTEBOOKS ?= $(wildcard notebooks/*.ipynb notebooks/reports/*.ipynb)
 
-.PHONY: reproduce test test-install test-lowest lint docs refresh lab bench spark lock clean
+.PHONY: reproduce test test-install test-lowest lint docs refresh pin lab bench spark lock clean
 
 reproduce: $(INSTALLED)
 	$(PY) -m matchgauge reproduce --out build/report --figures figures $(addprefix --set ,$(SET))
@@ -38,6 +38,9 @@ docs: $(INSTALLED)
 
 refresh: $(INSTALLED)
 	$(PY) tests/refresh_outputs.py $(NOTEBOOKS)
+
+pin: $(INSTALLED)
+	$(PY) -m pytest -n logical --dist load --pin tests/pinned
 
 # Containers often have no user but root.
 lab: $(INSTALLED)

@@ -48,6 +48,10 @@ def _compare_outputs(cell: Any, test: list[Any], ref: list[Any], skip_compare: A
 nbval.plugin.IPyNbCell.compare_outputs = _compare_outputs
 
 
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--pin", action="store_true", help="Rewrite the transcripts in tests/pinned.")
+
+
 def pytest_configure(config: pytest.Config) -> None:
     # Kernels inherit it, and it would stop them from showing figures.
     os.environ.pop("MPLBACKEND", None)
