@@ -16,6 +16,8 @@ _SECOND_CHOICE = {
     "lat": [["decimalLatitude", "representative_latitude", "reprLat", "prim_lat_dec"]],
     "lon": [["decimalLongitude", "representative_longitude", "reprLong", "prim_long_dec"]],
 }
+# The radius in metres around a row's coordinates within which its place lies.
+UNCERTAINTIES = ("coordinateUncertaintyInMeters", "coordinate_uncertainty_in_meters")
 _POINTS = ("geowkt", "wkt", "coord", "coords", "coordinate", "coordinates", "coordinate_location")
 _NUMBER = r"-?\d+(?:\.\d*)?(?:e[-+]?\d+)?"
 _POINT = rf"(?i)^point ?\( ?(?P<lon>{_NUMBER}) (?P<lat>{_NUMBER}) ?\)$"

@@ -13,7 +13,7 @@ from matchgauge.formulas import MOST_HITS, MOST_NAMES, Counts, Floats, Method, c
 from matchgauge.placenames.areas import AREAS, area_keys
 from matchgauge.placenames.estimate import HitCounts, SearchCounts
 from matchgauge.placenames.indices import Indices, as_text, group, is_filled
-from matchgauge.placenames.published import Layout, degrees_of, layout_of
+from matchgauge.placenames.published import UNCERTAINTIES, Layout, degrees_of, layout_of
 from matchgauge.placenames.spelling import Spelling
 from matchgauge.tables.database import connect, literal
 from matchgauge.tables.reading import Source, is_table, read_table
@@ -64,6 +64,7 @@ class Citations:
     areas: dict[str, pa.Array]  # the keys of the parent areas, "" where none is given
     true_ids: pa.Array | None
     coordinates: Floats | None  # latitude and longitude, NaN where unknown
+    uncertainty_km: Floats  # of the coordinates, as the list states it; 0 where it does not
     merged_across_ids: int  # rows merged although a column of ids tells them apart
     merge: bool
     axes_are_named: bool  # by options, so that there is no need to ask if they are swapped
@@ -139,6 +140,9 @@ def read_citations(
             across_ids = max(across_ids, len(parted))
     name_of_row = np.full(len(keys), -1)
     name_of_row[named] = name
+    metres = np.zeros(len(first))
+    for column in table.fitting(UNCERTAINTIES) if coordinates is not None else ():
+        np.fmax.at(metres, name, np.asarray(table.fetch({}, {"m": column})[0], float)[named])
     return Citations(
         table,
         columns,
@@ -149,6 +153,7 @@ def read_citations(
         {role: values.take(first) for role, values in areas.items()},
         ids["true_id"].take(first) if "true_id" in ids else None,
         None if coordinates is None else coordinates[:, first],
+        metres / 1000,
         across_ids,
         merge,
         given["lat"] is not None and given["lon"] is not None,

@@ -146,6 +146,12 @@ class Hits:
         return hits
 
     @property
+    def area_doubts(self) -> pa.Array:
+        """Per name, why its hits may lie outside the area that its row gives, or ""."""
+        unknown = np.r_[self.queries.unknown_area, self.queries.unknown.get("country", [])]
+        return pc.if_else(np.isin(np.arange(len(self.names)), unknown), "its area is not known", "")
+
+    @property
     def retried(self) -> Flags:
         """Per name, whether only a second try found it."""
         return self.is_retried[self.queries.query_of_name]
