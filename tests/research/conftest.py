@@ -40,3 +40,17 @@ def rerun():
             return runner.run([NotebookCall("again", read_notebook(path), parameters)])[0]
 
     return run
+
+
+@pytest.fixture
+def study(tmp_path):
+    """Write some files, and a claims file that starts with [results.metrics]."""
+
+    def write(claims, files, path="out/m.csv", top=""):
+        head = f'format = 2\n{top}\n[results.metrics]\npath = "{path}"\n'
+        for name, text in (files | {"claims.toml": head + claims}).items():
+            (file := tmp_path / "my study" / name).parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(text, "utf-8")
+        return tmp_path / "my study" / "claims.toml"
+
+    return write

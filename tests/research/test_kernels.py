@@ -133,7 +133,7 @@ def test_only_a_tagged_cell_may_raise(project, command):
     assert done.returncode == 2 and "cell 6 ({}[2]):\n  KeyError" in done.stderr
 
 
-def test_a_kernel_with_a_head_start_works_in_the_notebooks_folder(project, command):
+def test_a_kernel_works_in_the_notebooks_folder(project, command):
     cell = "import os, helper\nmg.record('x', int(str(_dh[0]) == os.getcwd()) + helper.x)"
     claims = project([cell], '[[claim]]\nid = "c"\npublished = "8"\nvalue = "x"')
     claims.with_name("helper.py").write_text("x = 7")

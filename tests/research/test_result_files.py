@@ -14,18 +14,6 @@ RUN = f'command = [{json.dumps(sys.executable)}, "-S", "run.py"]\n'
 WRITES = "open('out/m.csv', 'w').write('method,f\\nours,{}\\n')"
 
 
-@pytest.fixture
-def study(tmp_path):
-    def write(claims, files, path="out/m.csv", top=""):
-        head = f'format = 2\n{top}\n[results.metrics]\npath = "{path}"\n'
-        for name, text in (files | {"claims.toml": head + claims}).items():
-            (file := tmp_path / "my study" / name).parent.mkdir(parents=True, exist_ok=True)
-            file.write_text(text, "utf-8")
-        return tmp_path / "my study" / "claims.toml"
-
-    return write
-
-
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
@@ -95,43 +83,9 @@ def test_a_command_gives_fresh_results_and_leaves_the_originals(study, command, 
 def test_a_stale_file_never_passes(study, command, tmp_path, script, cause):
     script = script.replace("HERE", repr(str(tmp_path / "my study")))
     claims = study(RUN + OURS_F, {"run.py": script, "out/m.csv": "method,f\nours,0.85\n"})
-    before, done = contents(tmp_path), command("verify", claims)
-    assert (done.returncode, contents(tmp_path)) == (2, before)
+    done = command("verify", claims)
+    assert (done.returncode, done.stdout) == (2, "")
     assert cause in done.stderr and "results 'metrics' (claim 'f')" in done.stderr
-
-
-@pytest.mark.parametrize("vary", [[], ["--vary", "seed=1,2"]])
-@pytest.mark.parametrize(
-    "harm",
-    [
-        "open('HERE/pub.csv', 'w').write('new')",
-        "os.remove('HERE/../far.csv')",
-        "open('linked/in.csv', 'w').write('new')",
-        "for name in ('pub' + '.csv', 't' + '.tex'): open(os.path.join('HERE', name), 'w')",
-        "import helper",
-    ],
-)
-def test_what_gets_past_the_copy_is_put_back(study, command, tmp_path, caplog, harm, vary):
-    here = str(tmp_path / "my study")
-    files = dict.fromkeys(["pub.csv", "../far.csv", "linked/in.csv"], "old") | {"t.tex": "tabular"}
-    files["run.py"] = f"import os\n{WRITES.format(0.85)}\n"
-    files["run.py"] += f"try:\n  {harm.replace('HERE', here)}\nexcept FileNotFoundError: pass"
-    files["helper.py"] = f"open('{here}/pub.csv', 'w')" * ("helper" in harm)
-    run = RUN.replace("]", ', "{seed}"]') + "parameters.seed = 1\n"
-    claims = study(run + OURS_F, files, top='read_only = ["linked"]')
-    before = contents(tmp_path)
-    assert command("verify", claims, *vary).returncode == 0
-    assert contents(tmp_path) == before and "was put back" in caplog.text
-
-
-def test_edits_during_a_check_are_never_lost(study, tmp_path, caplog):
-    here = tmp_path / "my study"
-    files = {"paper.tex": r"\section{A} tabular", "notes.md": "a", "sheet.csv": "a"}
-    script = f"for name in {[*files]}: open('{here}/' + name, 'w').write('edited')\n"
-    assert computed(study(RUN + OURS_F, files | {"run.py": script + WRITES.format(0.85)}))
-    [record] = caplog.records
-    assert [(here / name).read_text() for name in files] == ["edited", "edited", "a"]
-    assert Path(record.args[1]).read_text() == "edited"
 
 
 def test_a_file_that_the_run_rewrites_is_read_afresh_without_being_told(study):

@@ -1,6 +1,5 @@
 """Commands that run notebooks: to check claims, or to rebuild a report."""
 
-from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -97,13 +96,10 @@ def verify(
         raise InputError("Give --report or --out, not both.")
     page = out / "index.html" if out else report
     folder = report.parent / f"{report.stem}_files" if report else out
-    from matchgauge.research.kernels import head_start
+    from matchgauge.research.claims import load_claims
 
-    with head_start() if not vary and _has_one_notebook(claims) else nullcontext():
-        from matchgauge.research.claims import load_claims
-
-        paper = _on_kernels(load_claims(claims), _by_key(kernel or [], "kernel"))
-        audit = _audit([paper], ["verify"], settings or [], vary or [], page, folder)
+    paper = _on_kernels(load_claims(claims), _by_key(kernel or [], "kernel"))
+    audit = _audit([paper], ["verify"], settings or [], vary or [], page, folder)
     _conclude(audit, page, as_json)
 
 
@@ -135,14 +131,6 @@ def copy(folder: Annotated[Path, typer.Argument(help="Where the copies go.")]) -
     copy_bundled(folder)
     print(f"Copied to {folder}. After editing, check them with, for example:")
     print(f"  matchgauge verify {folder / 'data' / 'christen-goiser.toml'}")
-
-
-def _has_one_notebook(claims: Path) -> bool:
-    """A glance, on which only the speed depends."""
-    with suppress(OSError):
-        is_plain = claims.is_file() and claims.stat().st_size < 10**7
-        return is_plain and claims.read_bytes().count(b"[notebooks.") == 1
-    return False
 
 
 def _on_kernels(paper: "Paper", kernels: dict[str, str]) -> "Paper":

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec import structs
 
 from matchgauge.errors import InputError, located
+from matchgauge.research.changes import Changes, watched_copy
 from matchgauge.research.claims import Claim, Finding, Paper
 from matchgauge.research.execution import NotebookCall, NotebookRunner
 from matchgauge.research.kernels import kernel_for
@@ -26,18 +27,12 @@ from matchgauge.research.notebooks import (
     typed_like,
 )
 from matchgauge.research.placeholders import filled
+from matchgauge.research.processes import run_command, with_parameters
 from matchgauge.research.records import Record
-from matchgauge.research.result_files import as_notebook, read_results, run_command, with_parameters
+from matchgauge.research.result_files import as_notebook, read_results
 from matchgauge.research.scraps import adopt_scraps
 from matchgauge.research.verdicts import Audit, Judgement, judge
-from matchgauge.research.working_copy import (
-    code_in,
-    mentioned_above,
-    put_back,
-    survey,
-    within_reach,
-    working_copy,
-)
+from matchgauge.research.working_copy import WorkingCopy, code_in, mentioned_above
 
 if TYPE_CHECKING:
     from jupyter_client.kernelspec import KernelSpec
@@ -58,6 +53,7 @@ class NotebookRun(NotebookCall):
     kernel: KernelSpec | None = None  # if it is not this interpreter's
     of_paper: dict[str, Any] = field(default_factory=dict)  # every parameter's value there
     may_lack: bool = False  # it is judged although it varies an input, so rows may be missing
+    earlier: Changes = field(default_factory=dict)  # of the files that changed meanwhile
 
     @property
     def code(self) -> str:
@@ -76,21 +72,24 @@ class NotebookRun(NotebookCall):
 
 
 def run_notebooks(papers: Sequence[Paper], settings: Mapping[str, str]) -> dict[str, NotebookRun]:
-    with originals_kept(papers, plans := plan(papers, settings)):
-        return execute(papers, plans)
+    with copy_for(papers, plans := plan(papers, settings)) as (copy, _):
+        return execute(papers, plans, copy)
 
 
-def originals_kept(
+def copy_for(
     papers: Sequence[Paper], plans: Sequence[NotebookRun]
-) -> AbstractContextManager[None]:
-    runs = {run.name: run for run in plans}
-    copied, files = survey(*_needed(papers, runs)), []
+) -> AbstractContextManager[tuple[WorkingCopy, Changes]]:
+    """A watched copy of the folders in which code runs, and of what it reads outside them."""
+    runs, needed, inputs = {run.name: run for run in plans}, [], []
     for paper in papers:
-        files += [runs[name].files[0] for name in paper.results if not runs[name].is_stored]
-        for folder in {*map(paper.folder_of, paper.sources)}:
-            code = (runs[name].code for name in paper.sources if paper.folder_of(name) == folder)
-            files += within_reach("\n".join(code), folder, copied)
-    return put_back(files)
+        for name in paper.sources:
+            run, folder = runs[name], paper.folder_of(name)
+            inputs += run.files
+            if not run.is_stored:
+                needed += [paper.located("."), folder, *run.files, *run.hashes]
+                needed += mentioned_above(run.code, folder)
+    read_only = {paper.located(path) for paper in papers for path in paper.read_only}
+    return watched_copy(needed, read_only, inputs, "\n".join(run.code for run in plans))
 
 
 def plan(papers: Sequence[Paper], settings: Mapping[str, str]) -> list[NotebookRun]:
@@ -164,9 +163,12 @@ def _place(paper: Paper, name: str) -> str:
 
 
 def execute(
-    papers: Sequence[Paper], plans: Sequence[NotebookRun], stop: Event | None = None
+    papers: Sequence[Paper],
+    plans: Sequence[NotebookRun],
+    copy: WorkingCopy,
+    stop: Event | None = None,
 ) -> dict[str, NotebookRun]:
-    """Run the commands in turn, and then the notebooks, in one working copy. `stop` ends them.
+    """Run the commands in turn, and then the notebooks, in `copy`. `stop` ends them.
 
     A file that is to be made is first taken out of the copy, so a stale one cannot be read.
     """
@@ -174,53 +176,39 @@ def execute(
     files = [(paper, runs[name]) for paper in papers for name in paper.results]
     notebooks = [runs[name] for paper in papers for name in paper.notebooks]
     made = [(paper, run) for paper, run in files if not run.is_stored]
-    with working_copy(*_needed(papers, runs)) as copy:
 
-        def clear(results: Iterable[tuple[Paper, NotebookRun]]) -> None:
-            for paper, run in results:
-                with located(_place(paper, run.name)):
-                    copy.remove(run.files[0])
+    def clear(results: Iterable[tuple[Paper, NotebookRun]]) -> None:
+        for paper, run in results:
+            with located(_place(paper, run.name)):
+                copy.remove(run.files[0])
 
-        def read(results: Iterable[tuple[Paper, NotebookRun]]) -> None:
-            for paper, run in results:
-                with located(_place(paper, run.name)):
-                    # Where the code wrote a file that it was not said to, the new one counts too.
-                    is_stored = run.is_stored and not copy.has_written(run.files[0])
-                    path = run.files[0] if is_stored else copy.of(run.files[0])
-                    runs[run.name] = _with_results(paper, replace(run, is_stored=is_stored), path)
+    def read(results: Iterable[tuple[Paper, NotebookRun]]) -> None:
+        for paper, run in results:
+            with located(_place(paper, run.name)):
+                # Where the code wrote a file that it was not said to, the new one counts too.
+                is_stored = run.is_stored and not copy.has_written(run.files[0])
+                path = run.files[0] if is_stored else copy.of(run.files[0])
+                runs[run.name] = _with_results(paper, replace(run, is_stored=is_stored), path)
 
-        clear(made)
-        for command in dict.fromkeys(run.command for _, run in made if run.command):
-            clear(own := [(paper, run) for paper, run in made if run.command == command])
-            paper, first = own[0]
-            with located(_place(paper, first.name)):
-                arguments = [*map(copy.argument, command)]
-                run_command(arguments, copy.of(paper.located(".")), stop or Event())
-            read(own)
-        folders = [copy.of(run.files[0].parent) for run in notebooks]
-        with NotebookRunner(folders, [run.kernel for run in notebooks], stop) as runner:
-            executed = runner.run(notebooks) if notebooks else []
-        read((paper, run) for paper, run in files if not run.command)
-        for run, notebook in zip(notebooks, executed, strict=True):
-            copy.attach_new_images(notebook.cells, run.files[0].parent)
+    clear(made)
+    for command in dict.fromkeys(run.command for _, run in made if run.command):
+        clear(own := [(paper, run) for paper, run in made if run.command == command])
+        paper, first = own[0]
+        with located(_place(paper, first.name)):
+            arguments = [*map(copy.argument, command)]
+            run_command(arguments, copy.of(paper.located(".")), stop or Event())
+        read(own)
+    folders = [copy.of(run.files[0].parent) for run in notebooks]
+    with NotebookRunner(folders, [run.kernel for run in notebooks], stop) as runner:
+        executed = runner.run(notebooks) if notebooks else []
+    read((paper, run) for paper, run in files if not run.command)
+    for run, notebook in zip(notebooks, executed, strict=True):
+        copy.attach_new_images(notebook.cells, run.files[0].parent)
     for run, notebook in zip(notebooks, executed, strict=True):
         with located(str(run.files[0])):
             adopt_scraps(notebook)
             runs[run.name] = replace(run, notebook=notebook, records=records_of(notebook))
     return runs
-
-
-def _needed(
-    papers: Sequence[Paper], runs: Mapping[str, NotebookRun]
-) -> tuple[list[Path], set[Path]]:
-    """The folders in which code runs and what it reads outside them, and what is read-only."""
-    needed = []
-    for paper in papers:
-        for name in (name for name in paper.sources if not runs[name].is_stored):
-            run, folder = runs[name], paper.folder_of(name)
-            needed += [paper.located("."), folder, *run.files[1:], *run.hashes]
-            needed += mentioned_above(run.code, folder)
-    return needed, {paper.located(path) for paper in papers for path in paper.read_only}
 
 
 def _with_results(paper: Paper, run: NotebookRun, path: Path) -> NotebookRun:

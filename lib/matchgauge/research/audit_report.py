@@ -16,10 +16,10 @@ from matchgauge.research.execution import failed_path
 from matchgauge.research.kernels import python_of
 from matchgauge.research.notebooks import figures_of, notebook_bytes, outputs_of, title_of
 from matchgauge.research.pages import Article, Provenance, render_page
+from matchgauge.research.processes import search_path
 from matchgauge.research.rebuilding import imported_by, rebuild_files, script_path
 from matchgauge.research.records import record_in
 from matchgauge.research.report_folder import check_folder, write_folder
-from matchgauge.research.result_files import search_path
 from matchgauge.research.spread import VariedAudit
 from matchgauge.research.verdicts import MEANINGS, Audit, Judgement
 from matchgauge.research.working_copy import quoted_paths
@@ -116,7 +116,10 @@ def _for_rebuilding(audit: Audit, runs: Runs, script: Path, call: Sequence[str])
         claims = paper.located(paper.path.name)
         named |= {claims, *paper.manuscripts}
         root = os.path.commonpath([path.parent for path in named])
-        copies = {script.with_name("source") / path.relative_to(root): path for path in named}
+        # A manuscript that was edited meanwhile is handed on as it was checked.
+        earlier = {path: kept for run in runs.values() for path, kept in run.earlier.items()}
+        for path in named:
+            copies[script.with_name("source") / path.relative_to(root)] = earlier.get(path) or path
         call = ["verify", f"source/{claims.relative_to(root).as_posix()}", *call[1:]]
     return {**copies, **rebuild_files(script, call, modules, pythons)}
 

@@ -16,8 +16,9 @@ from typing import TYPE_CHECKING, Any
 
 from matchgauge.display.progress import progress_bar
 from matchgauge.errors import InputError
-from matchgauge.research.kernels import Kernel, kernel_for_folder, with_own_loop
+from matchgauge.research.kernels import Kernel, with_own_loop
 from matchgauge.research.notebooks import notebook_bytes, outputs_of
+from matchgauge.research.processes import CodeError
 from matchgauge.research.records import record_in
 from matchgauge.tables.writing import write_files
 
@@ -41,13 +42,13 @@ class NotebookCall:
     parameters: dict[str, Any]
 
 
-class NotebookError(InputError):
+class NotebookError(CodeError):
     """A cell failed. `notebook` is the run as far as it got."""
 
     def __init__(self, name: str, notebook: NotebookNode, cell: int, cause: str) -> None:
         first_line = notebook.cells[cell].source.strip().partition("\n")[0]
         cause = "\n  ".join(line[:300] for line in cause.splitlines()[:3])
-        super().__init__(f"{name} failed in cell {cell + 1} ({first_line[:70]}):\n  {cause}")
+        super().__init__(f"{name} failed in cell {cell + 1} ({first_line[:70]}):\n  {cause}", cause)
         self.name, self.notebook = name, notebook
 
 
@@ -105,7 +106,6 @@ class NotebookRunner:
     def __exit__(self, *error: object) -> None:
         self._kill()
         for kernel in self._kernels.values():
-            kernel.process.wait()
             kernel.close()
 
     def run(self, calls: Sequence[NotebookCall]) -> list[NotebookNode]:
@@ -138,7 +138,7 @@ class NotebookRunner:
     def _kernel(self, position: int) -> Kernel:
         if position not in self._kernels:
             folder, spec = self._folders[position], self._specs.get(position)
-            self._kernels[position] = kernel_for_folder(folder, spec, self._at_once)
+            self._kernels[position] = Kernel(folder, spec, self._at_once)
             if self._killed:
                 self._kill()
         return self._kernels[position]
@@ -157,7 +157,6 @@ def _run(call: NotebookCall, kernel: Kernel, advance: Callable[[float], None]) -
     def on_start(notebook: NotebookNode) -> None:
         nonlocal running, cells
         running, cells = notebook, list(notebook.cells)
-        kernel.arrive()
 
     def on_cell(cell: NotebookNode, cell_index: int) -> None:
         nonlocal current

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import os
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
-from contextvars import ContextVar
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -20,6 +18,7 @@ from jupyter_client.manager import KernelManager
 from jupyter_core.utils import ensure_event_loop
 
 from matchgauge.errors import InputError
+from matchgauge.research.processes import environment_in, kill
 
 if TYPE_CHECKING:
     from nbformat import NotebookNode
@@ -27,7 +26,6 @@ if TYPE_CHECKING:
     from matchgauge.research.claims import Paper
 
 _T = TypeVar("_T")
-_SPARE: ContextVar[Kernel | None] = ContextVar("spare", default=None)
 _LONGEST_SOCKET_FOLDER = 90  # a Unix socket's whole path has about 100 bytes
 
 
@@ -94,34 +92,13 @@ def _apart(work: Callable[[], object]) -> None:
         thread.submit(with_own_loop, work).result()
 
 
-def kernel_for_folder(folder: Path, spec: KernelSpec | None, at_once: int) -> Kernel:
-    if spec or at_once > 1 or not (kernel := _SPARE.get()):
-        return Kernel(folder, spec, at_once)
-    _SPARE.set(None)
-    kernel.destination = folder
-    return kernel
-
-
-@contextmanager
-def head_start() -> Iterator[None]:
-    """Start a kernel for a single notebook to come, while our own libraries have yet to load."""
-    token = _SPARE.set(kernel := Kernel(None, None, 1))
-    try:
-        yield
-    finally:
-        _SPARE.reset(token)
-        kernel.kill()
-        kernel.process.wait()
-        kernel.close()
-
-
 class Kernel(KernelManager):
     """Without a `spec`, a kernel of this interpreter, whatever others the user has registered.
 
     If this process is killed outright, IPython notices within a second and exits by itself.
     """
 
-    def __init__(self, folder: Path | None, spec: KernelSpec | None, at_once: int) -> None:
+    def __init__(self, folder: Path, spec: KernelSpec | None, at_once: int) -> None:
         super().__init__(
             kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
             client_class="jupyter_client.asynchronous.AsyncKernelClient",
@@ -135,13 +112,11 @@ class Kernel(KernelManager):
         self.clients: list[Any] = []
         self.stderr = Path(self.scratch.name, "stderr")
         arguments = ["--HistoryManager.hist_file=:memory:"] if is_ipython else []
-        # MPLBACKEND would stop figures from being shown.
-        environment = {key: value for key, value in os.environ.items() if key != "MPLBACKEND"}
+        environment = environment_in(folder)
+        environment.pop("MPLBACKEND", None)  # it would stop figures from being shown
         if at_once > 1:  # OpenBLAS threads spin while they wait, and starve other kernels
             environment.setdefault("OPENBLAS_NUM_THREADS", str((os.cpu_count() or 1) // at_once))
-        self.destination: Path | None = None
-        start = folder or self.scratch.name
-        options = {"cwd": start, "env": environment, "extra_arguments": arguments}
+        options = {"cwd": folder, "env": environment, "extra_arguments": arguments}
         try:
             with self.stderr.open("wb") as stderr:  # our own stdout may carry JSON
                 _apart(
@@ -158,20 +133,10 @@ class Kernel(KernelManager):
         self.clients.append(super().client(**options))
         return self.clients[-1]
 
-    def arrive(self) -> None:
-        """After a head start, go to the notebook's folder. IPython's `_dh` starts with it too."""
-        if self.destination:
-            move = f"__import__('os').chdir({str(self.destination)!r})"
-            history = "_dh[:] = [__import__('pathlib').Path.cwd()]"
-            self.clients[-1].execute(f"{move}; {history}", silent=True)
-
     def kill(self) -> None:
-        """Any thread may call this."""
-        with suppress(ProcessLookupError):
-            if os.name != "posix":
-                self.process.kill()
-            elif self.process.poll() is None:
-                os.killpg(self.process.pid, signal.SIGKILL)  # with whatever its cells started
+        """End it at once, with whatever its cells started. Any thread may call this."""
+        if self.process.poll() is None:
+            kill(self.process)
 
     async def _async_wait(self, pollinterval: float = 0.1) -> None:
         await super()._async_wait(0.005)  # so the wait for its end is no longer than need be

@@ -48,7 +48,7 @@ def rebuild_files(
     lists = {"requirements.txt": "\n".join([*ours, ""])}
     for notebook, python in own_pythons.items():
         program = Path(pins.__file__).read_bytes()
-        done = subprocess.run([python, "-", wheel], input=program, capture_output=True)
+        done = subprocess.run([python, "-B", "-", wheel], input=program, capture_output=True)
         unknown = "# These could not be read: that takes Python 3.8 or later.\n"
         lists[f"requirements-{notebook}.txt"] = unknown if done.returncode else done.stdout.decode()
     template = Path(__file__).with_name("templates").joinpath("rebuild.txt").read_text("utf-8")

@@ -3,17 +3,9 @@
 from __future__ import annotations
 
 import json
-import os
 import re
-import shlex
-import signal
-import subprocess
-import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryFile
-from threading import Event
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -31,51 +23,6 @@ if TYPE_CHECKING:
 MAX_BYTES = 50_000_000
 _NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf(inity)?)", re.I | re.ASCII)
 _WORDS = {"true": True, "false": False}
-
-
-def with_parameters(command: Sequence[str], parameters: Mapping[str, Any]) -> tuple[str, ...]:
-    """Put each parameter in the place of its {name}. Other braces stay, since code has them too."""
-
-    def filled(found: re.Match[str]) -> str:
-        value = parameters.get(found[1], found[0])
-        return value if isinstance(value, str) else json.dumps(value)
-
-    return tuple(re.sub(r"\{([^{}]+)\}", filled, argument) for argument in command)
-
-
-def search_path() -> str:
-    """Ours comes last, so that "python" is found where no environment is active."""
-    return os.pathsep.join([*os.get_exec_path(), str(Path(sys.executable).parent)])
-
-
-def run_command(command: Sequence[str], folder: Path, stop: Event) -> None:
-    """Run it without a shell, until it ends or `stop` is set. What it started ends with it."""
-    with TemporaryFile() as log:
-        try:
-            process = subprocess.Popen(
-                command,
-                cwd=folder,
-                env=os.environ | {"PATH": search_path(), "PWD": str(folder)},
-                stdin=subprocess.DEVNULL,
-                stdout=log,  # ours may carry JSON
-                stderr=log,
-                start_new_session=True,
-            )
-        except (OSError, ValueError) as error:
-            is_absent = isinstance(error, FileNotFoundError) and "/" not in command[0]
-            cause = "it is not on the PATH" if is_absent else getattr(error, "strerror", error)
-            raise InputError(f"cannot start {command[0]!r}: {cause}") from error
-        try:
-            while process.poll() is None and not stop.wait(0.02):
-                pass
-        finally:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL) if os.name == "posix" else process.kill()
-        if status := process.wait():
-            log.seek(max(0, log.seek(0, os.SEEK_END) - 1000))
-            said = log.read().decode("utf-8", "replace").strip().splitlines()[-5:]
-            ended = f"`{shlex.join(command)}` ended with status {status}"
-            raise InputError("\n  ".join([ended, *said]))
 
 
 def read_results(

@@ -17,18 +17,19 @@ from matchgauge.display.progress import progress_bar
 from matchgauge.errors import InputError, located, option
 from matchgauge.research.audit import (
     NotebookRun,
+    copy_for,
     describe_parameters,
     execute,
     judge_runs,
-    originals_kept,
     plan,
-    run_notebooks,
 )
+from matchgauge.research.changes import Changes
 from matchgauge.research.claims import Paper, as_written, load_claims
 from matchgauge.research.execution import side_by_side
 from matchgauge.research.notebooks import typed_like
 from matchgauge.research.spread import Trial, VariedAudit
 from matchgauge.research.verdicts import Audit, Judgement
+from matchgauge.research.working_copy import WorkingCopy, working_copy
 
 MAX_RUNS = 1000
 Runs = dict[str, NotebookRun]
@@ -83,10 +84,39 @@ def run_and_judge(
     papers: Sequence[Paper], settings: dict[str, str], vary: Mapping[str, Sequence[str]]
 ) -> tuple[Audit, Runs]:
     """Values are as typed. Of a sweep, the runs are those of the point that a report shows."""
-    if not vary:
-        runs = run_notebooks(papers, settings)
-        return judge_runs(papers, runs), runs
     plans = plan(papers, settings | {key: values[0] for key, values in vary.items() if values})
+    with copy_for(papers, plans) as (copy, changes):
+        if vary:
+            audit, runs = _sweep(papers, plans, copy, settings, vary)
+        else:
+            runs = execute(papers, plans, copy)
+            audit = judge_runs(papers, runs)
+    if not changes:
+        return audit, runs
+    runs = {name: replace(run, earlier=changes) for name, run in runs.items()}
+    return _with_caveat(audit, changes), runs
+
+
+def _with_caveat(audit: Audit, changes: Changes) -> Audit:
+    """Each verdict says that files changed, so that this shows wherever the verdict does."""
+    first, *others = changes
+    names = f"{first.name} and {len(others):,} more" if others else first.name
+    caveat = f"Checked against the files as they were at the start; {names} changed meanwhile."
+    judgements = {
+        name: replace(each, reason=f"{each.reason} {caveat}", caveats=(*each.caveats, caveat))
+        for name, each in audit.judgements.items()
+    }
+    return replace(audit, judgements=judgements)
+
+
+def _sweep(
+    papers: Sequence[Paper],
+    plans: list[NotebookRun],
+    untouched: WorkingCopy,
+    settings: dict[str, str],
+    vary: Mapping[str, Sequence[str]],
+) -> tuple[Audit, Runs]:
+    """Each run gets its own copy of `untouched`, so that all start from the same files."""
     typed = [dict(zip(vary, values, strict=True)) for values in _combinations(settings, vary)]
     grid = _grid(plans, typed)
     # A notebook with none of the parameters is run only once, unless others make files for it.
@@ -103,8 +133,11 @@ def run_and_judge(
         which = again if position else papers
         own = plan(which, settings | typed[position]) if position else plans
         try:
-            with located(f"With {describe_parameters(grid[position])}"):
-                return execute(which, [_judged_despite(run, vary) for run in own], stop)
+            with (
+                located(f"With {describe_parameters(grid[position])}"),
+                working_copy(untouched.kinds, untouched) as copy,
+            ):
+                return execute(which, [_judged_despite(run, vary) for run in own], copy, stop)
         except Exception as error:
             errors.append(error)
             stop.set()
@@ -113,7 +146,7 @@ def run_and_judge(
     audits: list[Audit] = []
     runs = {}
     shown, shown_runs = 0, runs
-    with originals_kept(papers, plans), progress_bar("Running", len(grid)) as advance:
+    with progress_bar("Running", len(grid)) as advance:
         try:
             for point, fresh in zip(grid, pool.map(run_point, range(len(grid))), strict=True):
                 runs = runs | fresh
