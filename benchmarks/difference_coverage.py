@@ -18,7 +18,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from matchgauge import formulas
-from matchgauge.formulas.differences import pairs_of_one_link
+from matchgauge.formulas.extensions.differences import pairs_of_one_link
 
 # Each record's entity, each pair's two records, and whether each system takes the pair.
 Draw = tuple[np.ndarray, np.ndarray, np.ndarray]

@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import matchgauge as mg
-from matchgauge.formulas import GAZETTEER_MEASURES, METHODS, thinning
+from matchgauge import formulas
+from matchgauge.formulas import GAZETTEER_MEASURES, METHODS
 from matchgauge.placenames.estimate import estimate_from_histogram
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -90,7 +91,7 @@ def test_the_paper_method_says_when_it_fails():
     assert rootless.sampling_intervals["precision"] == (0, 1)
     assert cautioned(rootless, "no root")
     impossible = estimate_from_histogram([800, 150, 10, 40], method="paper")
-    assert impossible.precision == thinning.paper_measures([800, 150, 10, 40]).precision > 1
+    assert impossible.precision == formulas.paper_measures([800, 150, 10, 40]).precision > 1
     assert cautioned(impossible, "above 1")
 
 

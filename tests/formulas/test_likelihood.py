@@ -3,7 +3,7 @@ import pytest
 from scipy import optimize, special, stats
 
 from matchgauge.formulas import BINS, binned, deviance, fit_shapes
-from matchgauge.formulas.estimator import MOST_PLACES, TAILS, distribution_of, posterior
+from matchgauge.formulas.extensions.estimator import MOST_PLACES, TAILS, distribution_of, posterior
 
 HISTOGRAM = np.array([300.0, 320, 90, 35, 15, 8, 5, 3, 2, 2, 0, 1, 0, 0, 3])
 COUNTS = binned(HISTOGRAM)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from matchgauge import InputError
 from matchgauge.formulas import parse_printed
-from matchgauge.formulas.printed import parse_numbers
+from matchgauge.formulas.extensions.printed import parse_numbers
 
 
 @pytest.mark.parametrize(

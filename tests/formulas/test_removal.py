@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from matchgauge import InputError
-from matchgauge.formulas import places_kept, removal_experiment, remove_places, thinning
+from matchgauge import InputError, formulas
+from matchgauge.formulas import places_kept, removal_experiment, remove_places
 
 HISTOGRAM = [213, 476, 70, 35, 18, 12, 9, 0, 4, 2]
 
@@ -56,7 +56,7 @@ def test_the_experiment_equals_a_loop_over_its_draws():
         hits = np.repeat(np.arange(len(histogram)), histogram)
         assert removal.mean == pytest.approx(hits.mean())
         assert removal.deviations[repeat] == pytest.approx(hits.std())
-        smoothed, p = thinning.smooth(histogram, 12), removal.estimates[repeat]
+        smoothed, p = formulas.smooth(histogram, 12), removal.estimates[repeat]
         matrix = stats.binom.pmf(np.arange(13)[:, None], np.arange(13), p)
         assert np.linalg.solve(matrix, smoothed)[0] == pytest.approx(0, abs=1e-8)
     assert removal.expected == pytest.approx(removal.original * 0.8, rel=1e-3)
@@ -70,9 +70,9 @@ def test_single_place_names_leave_no_error():
 
 @pytest.mark.parametrize("histogram", [HISTOGRAM, [400, 300, 20, 30], [5, 1, 1, 1]])
 def test_thinning_scales_the_root_of_any_histogram(histogram):
-    thinned = thinning.observed_distribution(histogram, 0.7)
-    original = thinning.fit_completeness(histogram)
-    assert thinning.fit_completeness(thinned) == pytest.approx(0.7 * original)
+    thinned = formulas.observed_distribution(histogram, 0.7)
+    original = formulas.fit_completeness(histogram)
+    assert formulas.fit_completeness(thinned) == pytest.approx(0.7 * original)
 
 
 @pytest.mark.parametrize(

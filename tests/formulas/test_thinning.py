@@ -9,12 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from matchgauge import InputError
-from matchgauge.formulas import thinning
+from matchgauge import InputError, formulas
 
 histograms = st.lists(st.integers(0, 60), min_size=2, max_size=9).filter(lambda h: h[0] > 0)
 real_worlds = st.lists(st.integers(1, 50), min_size=1, max_size=8).map(
-    lambda weights: thinning.shares([0, *weights])
+    lambda weights: formulas.shares([0, *weights])
 )
 
 
@@ -33,15 +32,15 @@ def no_place_share(histogram, p):
 def test_the_matrix_is_equation_1():
     p = Fraction(2, 3)
     exact = [[comb(r, g) * p**g * (1 - p) ** (r - g) for r in range(8)] for g in range(8)]
-    assert thinning.thinning_matrix(2 / 3, 8) == pytest.approx(np.array(exact, float))
-    assert thinning.thinning_matrix(2 / 3, 8, rows=2) == pytest.approx(np.array(exact, float)[:2])
+    assert formulas.thinning_matrix(2 / 3, 8) == pytest.approx(np.array(exact, float))
+    assert formulas.thinning_matrix(2 / 3, 8, rows=2) == pytest.approx(np.array(exact, float)[:2])
 
 
 @given(histograms, st.floats(0.3, 1))
 def test_the_real_distribution_is_the_explicit_inverse(histogram, p):
     inverse = np.linalg.inv(explicit_matrix(p, len(histogram)))
     expected = inverse @ histogram / sum(histogram)
-    assert thinning.real_distribution(histogram, p) == pytest.approx(expected, rel=1e-7, abs=1e-9)
+    assert formulas.real_distribution(histogram, p) == pytest.approx(expected, rel=1e-7, abs=1e-9)
 
 
 def test_measures_equal_a_count_of_every_outcome():
@@ -54,26 +53,26 @@ def test_measures_equal_a_count_of_every_outcome():
                 unique, right = unique + chance, right + chance * listed[0]
     expected = [float(x) for x in (p, 1 - right / unique, right, right / unique, right / p)]
     frequencies = [float(real.get(places, 0)) for places in range(5)]
-    observed = thinning.observed_distribution(frequencies, 0.6)
-    assert astuple(thinning.measures_of_real(frequencies, 0.6)) == pytest.approx(expected)
-    assert astuple(thinning.paper_measures(observed)) == pytest.approx(expected)
+    observed = formulas.observed_distribution(frequencies, 0.6)
+    assert astuple(formulas.measures_of_real(frequencies, 0.6)) == pytest.approx(expected)
+    assert astuple(formulas.paper_measures(observed)) == pytest.approx(expected)
 
 
 @given(real_worlds, st.floats(0.25, 1))
 def test_the_fit_recovers_the_completeness(real, p):
     observed = explicit_matrix(p, len(real)) @ real
-    assert thinning.fit_completeness(observed) == pytest.approx(p, rel=1e-8)
+    assert formulas.fit_completeness(observed) == pytest.approx(p, rel=1e-8)
 
 
 @pytest.mark.parametrize("trials", [None, 10, 40])
 def test_the_closed_form_equals_equation_4_on_the_inverted_matrix(trials):
     histogram = np.array([213, 476, 70, 35, 18, 12, 9, 0, 4, 2])
-    measures = thinning.paper_measures(histogram, trials)
-    counts = histogram if trials is None else thinning.smooth(histogram, trials)
+    measures = formulas.paper_measures(histogram, trials)
+    counts = histogram if trials is None else formulas.smooth(histogram, trials)
     observed = counts / counts.sum()
     real = np.linalg.solve(explicit_matrix(measures.completeness, len(observed)), observed)
     assert real[0] == pytest.approx(0, abs=1e-10)
-    by_matrix = thinning.measures_of_real(real, measures.completeness, observed[1])
+    by_matrix = formulas.measures_of_real(real, measures.completeness, observed[1])
     assert astuple(measures) == pytest.approx(astuple(by_matrix))
 
 
@@ -85,7 +84,7 @@ def test_the_fit_is_the_largest_root_of_the_companion_matrix():
         negative = roots[(abs(roots.imag) < 1e-6) & (roots.real < 0)].real
         expected.append(1 / (1 - negative.max()) if negative.size else np.nan)
     assert 0 < np.isnan(expected).sum() < len(stack)
-    assert thinning.fit_completeness(stack) == pytest.approx(expected, abs=1e-6, nan_ok=True)
+    assert formulas.fit_completeness(stack) == pytest.approx(expected, abs=1e-6, nan_ok=True)
 
 
 @pytest.mark.parametrize(
@@ -103,7 +102,7 @@ def test_the_fit_is_the_largest_root_of_the_companion_matrix():
     ],
 )
 def test_roots_known_in_closed_form(histogram, expected):
-    assert thinning.fit_completeness(histogram) == pytest.approx(expected, nan_ok=True)
+    assert formulas.fit_completeness(histogram) == pytest.approx(expected, nan_ok=True)
 
 
 @pytest.mark.parametrize("tail", [{3001: 1}, {3000: 5, 3001: 1}, {2000: 1, 2001: 9, 2002: 1}])
@@ -111,7 +110,7 @@ def test_a_root_that_thousands_of_hits_decide(tail):
     histogram = np.zeros(max(tail) + 1)
     histogram[:3] = 900, 80, 20
     histogram[list(tail)] = list(tail.values())
-    p = thinning.fit_completeness(histogram)
+    p = formulas.fit_completeness(histogram)
     below, above = (Fraction(round(p * 10**7) + step, 10**7) for step in (-1, 1))
     assert no_place_share(histogram, below) < 0 < no_place_share(histogram, above)
     assert all(no_place_share(histogram, Fraction(n, 50)) > 0 for n in range(int(p * 50) + 1, 51))
@@ -120,14 +119,14 @@ def test_a_root_that_thousands_of_hits_decide(tail):
 def test_a_long_histogram_does_not_disturb_a_short_one_in_its_stack():
     stack = np.zeros((2, 1, 5002))
     stack[0, 0, :2], stack[1, 0, [0, 5001]] = (9, 1), 1
-    assert thinning.fit_completeness(stack) == pytest.approx(np.array([[0.1], [0.5]]))
+    assert formulas.fit_completeness(stack) == pytest.approx(np.array([[0.1], [0.5]]))
 
 
 @given(
     st.integers(1, 500), st.lists(st.integers(1, 500), min_size=1, max_size=60), st.integers(5, 80)
 )
 def test_smoothing_is_a_binomial_tail_of_equal_mass_through_four(anchor, tail, trials):
-    smoothed = thinning.smooth([9, 8, 7, 6, anchor, *tail], trials)
+    smoothed = formulas.smooth([9, 8, 7, 6, anchor, *tail], trials)
     assert smoothed[:5].tolist() == [9, 8, 7, 6, anchor]
     assert smoothed[5:].sum() == pytest.approx(sum(tail))
     odds = smoothed[5] / anchor * 5 / (trials - 4)
@@ -137,20 +136,20 @@ def test_smoothing_is_a_binomial_tail_of_equal_mass_through_four(anchor, tail, t
 
 @pytest.mark.parametrize("histogram", [[3, 4], [3, 4, 2, 1, 1], [3, 4, 2, 1, 0, 0, 2]])
 def test_smoothing_leaves_alone_what_has_no_tail_or_no_anchor(histogram):
-    assert np.trim_zeros(thinning.smooth(histogram), "b").tolist() == histogram
+    assert np.trim_zeros(formulas.smooth(histogram), "b").tolist() == histogram
 
 
 def test_too_few_trials_are_refused():
     with pytest.raises(InputError, match="at least 5"):
-        thinning.smooth([1, 2, 3], 4)
+        formulas.smooth([1, 2, 3], 4)
 
 
 @pytest.mark.parametrize("histogram", [[1, 1], [7, 3], [0, 3, 4]])
 def test_precision_is_exactly_one_without_a_miss_or_without_a_second_hit(histogram):
-    assert thinning.paper_measures(histogram).precision == 1
+    assert formulas.paper_measures(histogram).precision == 1
 
 
 def test_precision_is_undefined_without_a_unique_hit():
-    measures = thinning.paper_measures([1, 0, 0, 8])
+    measures = formulas.paper_measures([1, 0, 0, 8])
     assert measures.completeness == pytest.approx(2 / 3)
     assert np.isnan(measures.precision)

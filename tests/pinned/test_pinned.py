@@ -27,6 +27,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 NOT_RUN = re.compile(r"^(make|pip|git|cd|conda|papermill|pytest|\S*python\S* \S+\.py)", re.M)
 COMMAND = r"(?:.*\\\n)*.+"  # which may go on after a backslash
 LINES_SHOWN = 40  # of a longer file, a digest stands for the rest
+PARTS_OF_A_REPORT = re.compile(r"(_files|tables|figures|executed)/|\.whl$")
 TABLES = {".csv", ".tsv", ".toml", ".geojson", ".xlsx"}
 
 
@@ -98,7 +99,7 @@ class Session:
         has_report = any(path.suffix == ".html" for path in written)
         for path in written:
             name = path.relative_to(self.folder)
-            if has_report and re.search(r"(_files|tables|figures|notebooks)/", name.as_posix()):
+            if has_report and PARTS_OF_A_REPORT.search(name.as_posix()):
                 continue
             text += f"[wrote {name.as_posix()}]\n"
             if path.suffix in TABLES:

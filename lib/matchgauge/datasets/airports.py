@@ -7,7 +7,7 @@ import pandas as pd
 from matchgauge.bundled import DATA
 from matchgauge.errors import InputError
 from matchgauge.formulas import GAZETTEER_MEASURES, Counts, measured_bounds
-from matchgauge.formulas.departures import Case
+from matchgauge.formulas.extensions.departures import Case
 from matchgauge.placenames.estimate import estimate_from_histogram
 
 _SEARCH = ["list", "gazetteer", "scope", "match"]

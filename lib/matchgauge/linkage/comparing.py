@@ -8,7 +8,7 @@ import numpy as np
 
 from matchgauge.errors import InputError, option
 from matchgauge.formulas import Confusion, Contingency, Difference, Integers, paired_differences
-from matchgauge.formulas.differences import pairs_of_one_link
+from matchgauge.formulas.extensions.differences import pairs_of_one_link
 from matchgauge.linkage.pairs import PAIR
 from matchgauge.linkage.truth import Truth
 from matchgauge.tables.engines import Engine, Frame, row_count

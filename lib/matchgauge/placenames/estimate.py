@@ -31,7 +31,7 @@ from matchgauge.formulas import (
     measured_bounds,
     observed_distribution,
 )
-from matchgauge.formulas.departures import ALLOWANCES, widened_intervals
+from matchgauge.formulas.extensions.departures import ALLOWANCES, widened_intervals
 from matchgauge.placenames.checked import Checked, Suspect
 
 if TYPE_CHECKING:

@@ -18,7 +18,7 @@ from msgspec.structs import replace
 
 from matchgauge.bundled import DATA, NOTEBOOKS
 from matchgauge.errors import InputError
-from matchgauge.formulas.printed import Printed, parse_numbers, parse_printed
+from matchgauge.formulas.extensions.printed import Printed, parse_numbers, parse_printed
 from matchgauge.research.table_claims import cell_claims
 from matchgauge.tables.toml_files import convert, read_toml
 from matchgauge.tables.writing import write_files

@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 from itertools import product
 
 from matchgauge.errors import InputError
-from matchgauge.formulas.printed import MARKS, UNITS, parse_numbers, parse_printed
+from matchgauge.formulas.extensions.printed import MARKS, UNITS, parse_numbers, parse_printed
 
 Label = tuple[str, ...]
 _DECORATION = re.compile(rf"[↑↓]|[(\[](%|{UNITS})[)\]]|{MARKS}")

@@ -20,7 +20,7 @@ import msgspec
 
 from matchgauge.display import Cell, html_table, readable
 from matchgauge.errors import InputError
-from matchgauge.formulas.printed import parse_numbers
+from matchgauge.formulas.extensions.printed import parse_numbers
 from matchgauge.research.claims import Claim, Paper, check_name
 from matchgauge.research.figures import content_of
 from matchgauge.research.labels import Finder, is_numbered, label_columns, slug

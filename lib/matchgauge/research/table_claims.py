@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import Struct
 
 from matchgauge.errors import InputError, located
-from matchgauge.formulas.printed import parse_numbers
+from matchgauge.formulas.extensions.printed import parse_numbers
 from matchgauge.research.labels import Label, slug
 from matchgauge.research.manuscripts import published_cells
 from matchgauge.tables.toml_files import convert

@@ -11,7 +11,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from matchgauge import display
 from matchgauge.display import Result, Section, readable
 from matchgauge.errors import InputError
-from matchgauge.formulas.printed import MARKS, Numbers, Printed, not_a_number, parse_numbers
+from matchgauge.formulas.extensions.printed import (
+    MARKS,
+    Numbers,
+    Printed,
+    not_a_number,
+    parse_numbers,
+)
 from matchgauge.research.claims import Claim, Paper, ScorecardRow, Verdict
 
 if TYPE_CHECKING:

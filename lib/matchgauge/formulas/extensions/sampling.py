@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from matchgauge.formulas.thinning import Counts, Floats, Seed
+from matchgauge.formulas.values import Counts, Floats, Seed
 
 SAMPLED_MEASURES = ("precision", "recall_of_candidates", "f_measure_of_candidates")
 

@@ -2,25 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, Literal, get_args
+from typing import Literal, TypeVar, get_args
 
 from matchgauge.errors import InputError
-from matchgauge.formulas.confusion import Confusion, whole_count
+from matchgauge.formulas.christen_goiser.confusion import ConfusionMatrix
+from matchgauge.formulas.values import whole_count
 
+Matrix = TypeVar("Matrix", bound=ConfusionMatrix)
 Mode = Literal["dedupe", "link", "both"]
 MODES: tuple[Mode, ...] = get_args(Mode)
-
-
-def source_sizes(records: Any, name: str = "A count of records") -> tuple[int, ...]:
-    """Section 3: |A|, |B| and so on, from one count, several or None.
-
-    Examples
-    --------
-    >>> source_sizes(25), source_sizes([25, 20]), source_sizes(None)
-    ((25,), (25, 20), ())
-    """
-    counts = () if records is None else records if hasattr(records, "__len__") else (records,)
-    return tuple(whole_count(name, count) for count in counts)
 
 
 def pair_count(sizes: Iterable[int], mode: Mode) -> int:
@@ -64,7 +54,7 @@ def unmatched_entities(size_a: int, size_b: int, matched: int) -> int:
     return size_a + size_b - 2 * matched
 
 
-def comparison_space(confusion: Confusion, total_pairs: int) -> Confusion:
+def comparison_space(confusion: Matrix, total_pairs: int) -> Matrix:
     """Eq. 6: TN is every record pair that is not a TP, FP or FN."""
     others = confusion.tp + confusion.fp + confusion.fn
     if total_pairs < others:
@@ -72,7 +62,7 @@ def comparison_space(confusion: Confusion, total_pairs: int) -> Confusion:
     return replace(confusion, tn=total_pairs - others)
 
 
-def entity_space(confusion: Confusion, size_a: int, size_b: int) -> Confusion | None:
+def entity_space(confusion: Matrix, size_a: int, size_b: int) -> Matrix | None:
     """The same result with TN = |U_e| − FP, as in section 4, or None where that is undefined.
 
     It has a meaning only for linking two sets without duplicates, which the caller must know,

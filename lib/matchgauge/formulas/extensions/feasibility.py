@@ -14,7 +14,7 @@ from functools import cached_property
 from itertools import combinations, pairwise
 from typing import Literal
 
-from matchgauge.formulas.printed import Printed
+from matchgauge.formulas.extensions.printed import Printed
 
 Linear = tuple[int, int, int]  # a, b and c of a·x + b·y + c
 Rounding = Literal["nearest", "any"]

@@ -14,8 +14,8 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from matchgauge.formulas.estimator import LEVEL
-from matchgauge.formulas.thinning import Floats
+from matchgauge.formulas.extensions.estimator import LEVEL
+from matchgauge.formulas.values import Floats
 
 EntityDesign: TypeAlias = Literal["entities", "records"]
 Odds: TypeAlias = Callable[[Floats], Floats]

@@ -26,24 +26,6 @@ def match_weight(m: ArrayLike, u: ArrayLike) -> NDArray[np.float64]:
         return np.asarray(np.log2(m / u))
 
 
-def match_probability(log2_odds: float) -> float:
-    """The probability that Splink's match weight stands for: eq. 3's R times the prior odds.
-
-    Examples
-    --------
-    >>> match_probability(0), match_probability(2)
-    (0.5, 0.8)
-    """
-    lesser_odds = 2.0 ** -abs(log2_odds)  # which cannot overflow
-    return float((1 if log2_odds > 0 else lesser_odds) / (1 + lesser_odds))
-
-
-def outcome_shares(outcomes: NDArray[np.intp], possible: int) -> NDArray[np.float64]:
-    """Our own estimate of m or u: each outcome gains half a pair, so that none has chance 0."""
-    counts = np.bincount(outcomes, minlength=possible) + 0.5
-    return np.asarray(counts / counts.sum())
-
-
 def decide(weights: ArrayLike, *, lower: float, upper: float) -> NDArray[np.intp]:
     """Section 2.2: each weight's place in `DECISIONS`. One on either threshold goes to review."""
     if not lower <= upper:

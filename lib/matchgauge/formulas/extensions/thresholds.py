@@ -8,8 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from matchgauge.errors import InputError, option
-from matchgauge.formulas.confusion import Confusion
-from matchgauge.formulas.sweeps import Sweep
+from matchgauge.formulas.extensions.measures import Confusion, Sweep
 
 
 @dataclass(frozen=True, kw_only=True)

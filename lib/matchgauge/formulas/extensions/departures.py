@@ -7,7 +7,7 @@ namesake, and makes the estimates too low. A row that names the wrong town makes
 from collections.abc import Iterable, Mapping
 from math import hypot, isnan, sqrt
 
-from matchgauge.formulas.thinning import Counts, Intervals
+from matchgauge.formulas.values import Counts, Intervals
 
 Allowances = Mapping[str, tuple[float, float]]
 Case = tuple[Mapping[str, float], Intervals, Counts, Mapping[str, float]]

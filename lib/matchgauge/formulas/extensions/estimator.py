@@ -14,21 +14,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from matchgauge.errors import InputError, option
-from matchgauge.formulas.thinning import (
+from matchgauge.formulas.doerr_papagelis.measures import (
     GAZETTEER_MEASURES,
-    SMOOTHING_TRIALS,
-    Counts,
-    Floats,
     GazetteerMeasures,
-    Intervals,
-    checked_histogram,
     measures_of_real,
     measures_of_shares,
     paper_measures,
-    real_distribution,
-    shares,
-    smooth,
 )
+from matchgauge.formulas.doerr_papagelis.smoothing import SMOOTHING_TRIALS, smooth
+from matchgauge.formulas.doerr_papagelis.thinning import real_distribution, shares
+from matchgauge.formulas.values import Counts, Floats, Intervals, checked_histogram
 
 # 1. Shapes. A shape of F_R is a curve of log-odds: that a name with at least k places has more than
 # k. Against log k its slope is -1 for a Poisson tail, 0 for a geometric one and +1 for a power law.

@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from matchgauge.formulas.confusion import Confusion, ratio
-from matchgauge.formulas.spaces import comparison_space, pair_count
+from matchgauge.formulas.christen_goiser.spaces import comparison_space, pair_count
+from matchgauge.formulas.extensions.measures import Confusion
+from matchgauge.formulas.values import ratio
 
 Integers = NDArray[np.int64]
 

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from matchgauge.formulas.clusters import Integers
-from matchgauge.formulas.confusion import ConfusionMeasures
-from matchgauge.formulas.estimator import LEVEL
-from matchgauge.formulas.thinning import Floats
+from matchgauge.formulas.extensions.clusters import Integers
+from matchgauge.formulas.extensions.estimator import LEVEL
+from matchgauge.formulas.extensions.measures import ConfusionMeasures
+from matchgauge.formulas.values import Floats
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,8 +5,8 @@ The signs of a match say how it ranks within its list. The list's precision says
 
 import numpy as np
 
-from matchgauge.formulas.sampling import expit
-from matchgauge.formulas.thinning import Counts, Floats
+from matchgauge.formulas.extensions.sampling import expit
+from matchgauge.formulas.values import Counts, Floats
 
 # Calibrated: `fit_risk_weights` on data/placename-signs.csv.gz, which a test repeats.
 # Each is the change in log-odds for one step of a sign; placenames/risk.py defines the steps.
