@@ -14,10 +14,10 @@ dependencies:
   - ipykernel>=6.30
   - ipython>=8.30
   - jinja2>=3.1
-  - jsonschema<4.25
   - jupyter_client>=8.6
   - jupyterlab>=4.3
   - latex2mathml>=3.77
+  - lazy-loader>=0.4
   - markdown-it-py>=3.0
   - matplotlib-base>=3.10
   - mdit-py-plugins>=0.4

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from matchgauge import Confusion, InputError
-from matchgauge.formulas import spaces
+from matchgauge.formulas.christen_goiser import spaces
 
 
 @given(st.lists(st.integers(0, 8), max_size=5))

@@ -166,7 +166,7 @@ def test_a_long_sweep_shows_as_a_short_summary():
         ([1, 2], [1, math.nan], {}, r"is_match\[1\] is nan"),
         ([1, 2], ["False", "True"], {}, r"is_match\[0\] is 'False'"),
         ([1, 2], pd.array([True, None]), {}, r"is_match\[1\] is <NA>"),
-        ([1, 2], [1, 1], {"total_matches": 1}, "2 of the scored pairs"),
+        ([1, 2], [1, 1], {"total_matches": 1}, "2 scored pairs"),
         ([1, 2], [1, 1], {"total_matches": 2.5}, "total_matches is 2.5"),
         ([1, 2], [1, 0], {"total_matches": 3, "total_pairs": 3}, "at least 4"),
     ],

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import matchgauge as mg
-from matchgauge.formulas import thresholds
+from matchgauge.formulas.extensions import thresholds
 
 SCORED = st.lists(st.tuples(st.integers(0, 5), st.booleans()), min_size=1, max_size=20)
 SHARES = st.sampled_from([0, 0.1, 0.25, 0.5, 0.6, 1])

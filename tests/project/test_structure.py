@@ -29,11 +29,10 @@ MODULES = {
 # What each part may import, together with whatever those may import.
 RESTS_ON = {
     "errors": [],
-    "lazy": [],
     "bundled": [],
     "address_space": [],
     "formulas": ["errors"],
-    "display": ["formulas", "lazy"],
+    "display": ["formulas"],
     "tables": ["display", "bundled", "address_space"],
     "linkage": ["tables"],
     "allpairs": ["linkage"],

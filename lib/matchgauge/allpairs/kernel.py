@@ -9,6 +9,7 @@ than one increment of a histogram.
 from typing import NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from matchgauge.allpairs.comparisons import MISSING
@@ -34,8 +35,8 @@ class Layout(NamedTuple):
     partners: Integers
 
 
-@compiled
-def group(codes: Integers, code_count: int) -> tuple[Integers, NDArray[np.uint32]]:
+@register_jitable
+def _group(codes: Integers, code_count: int) -> tuple[Integers, NDArray[np.uint32]]:
     """A counting sort: the columns that hold a code are members[first[code]:first[code + 1]]."""
     first = np.zeros(code_count + 2, dtype=np.int32)
     for row in codes:
@@ -53,6 +54,9 @@ def group(codes: Integers, code_count: int) -> tuple[Integers, NDArray[np.uint32
     return first[:-1], members
 
 
+group = compiled(_group)  # for callers in Python
+
+
 @compiled
 def count_tile(
     layout: Layout, top: int, bottom: int, left: int, right: int, tally: Histograms
@@ -61,7 +65,7 @@ def count_tile(
     every, blocked, by_key = tally
     codes, fields = layout.codes, len(layout.presence)
     keys = len(codes) - fields - 1
-    first, members = group(codes[:, left:right], layout.code_count)
+    first, members = _group(codes[:, left:right], layout.code_count)
     scores = np.full(right - left, layout.empty_score, dtype=np.uint32)
     held = np.full(fields, MISSING, dtype=np.int32)
     agreeing = np.zeros(right - left, dtype=np.uint16)  # a bit per blocking key
@@ -103,12 +107,12 @@ def count_tile(
         every[0, counter // _LANES] += count
 
 
-@compiled
+@register_jitable
 def _holding(code: int, first: Integers, members: NDArray[np.uint32]) -> NDArray[np.uint32]:
     return members[:0] if code == MISSING else members[first[code] : first[code + 1]]
 
 
-@compiled
+@register_jitable
 def _add_runs(
     scores: NDArray[np.uint32],
     runs: Integers,
@@ -126,13 +130,13 @@ def _add_runs(
             scores[members[member]] += gain
 
 
-@compiled
+@register_jitable
 def _add_where_present(scores: NDArray[np.uint32], codes: Integers, gain: int) -> None:
     for j in range(len(scores)):
         scores[j] += gain * (codes[j] != MISSING)
 
 
-@compiled
+@register_jitable
 def _count(scores: NDArray[np.uint32], lanes: NDArray[np.uint32]) -> None:
     width = np.uint64(_LANES)
     rounds = np.uint64(len(scores)) // width
@@ -143,7 +147,7 @@ def _count(scores: NDArray[np.uint32], lanes: NDArray[np.uint32]) -> None:
         lanes[score * width] += 1
 
 
-@compiled
+@register_jitable
 def _count_true_pair(score: int, agreeing: int, tally: Histograms) -> None:
     every, blocked, by_key = tally
     every[1, score] += 1
