@@ -10,16 +10,20 @@ INSTALLED := .venv/installed
 endif
 
 NOTEBOOKS ?= $(wildcard notebooks/*.ipynb notebooks/reports/*.ipynb)
+PYTEST := $(PY) -m pytest -n logical --maxprocesses 8
+SLOW := browser or rebuild or spark
 
-.PHONY: reproduce test test-install test-lowest lint docs refresh pin lab bench spark lock clean
+.PHONY: reproduce test test-slow test-install test-lowest lint docs refresh pin lab bench spark lock clean
 
 reproduce: $(INSTALLED)
 	$(PY) -m matchgauge reproduce --out build/report --figures figures $(addprefix --set ,$(SET))
 	$(if $(SET),,$(PY) tests/prose.py build/report)
 
 test: $(INSTALLED)
-	$(PY) -m pytest -n logical --maxprocesses 8 -m "not install and not lowest" \
-		--nbval --doctest-modules notebooks tests lib
+	$(PYTEST) -m "not ($(SLOW) or install or lowest)" --nbval --doctest-modules notebooks tests lib
+
+test-slow: $(INSTALLED)
+	$(PYTEST) -m "($(SLOW)) and not install"
 
 test-install: $(INSTALLED)
 	$(PY) -m pytest -m install

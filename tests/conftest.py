@@ -58,6 +58,15 @@ HIDDEN_PARTS = """(medium) => {
 LAYOUTS = [(360, "screen"), (390, "screen"), (673, "print"), (900, "screen"), (1200, "screen")]
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test that needs a browser or Spark is marked by that need, and `make test-slow` runs it."""
+    for item in items:
+        for fixture, mark in (("browser", "browser"), ("firefox", "browser"), ("spark", "spark")):
+            if fixture in getattr(item, "fixturenames", ()):
+                item.add_marker(mark)
+
+
 @pytest.fixture(scope="session")
 def outside_data():
     """The folder of public data with known answers, which is not part of the project."""
