@@ -49,7 +49,7 @@ class Claim(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     value: str = ""
     row: str | tuple[str, ...] = ()
     column: str | tuple[str, ...] = ""
-    scale: float = 1
+    scale: float = 1.0
     rule: Literal["digits", "within", "holds"] = "digits"
     tolerance: str = ""
     relative_tolerance: str = ""

@@ -61,8 +61,9 @@ def rebuild_files(
 
 def _wheel(with_papers: bool) -> bytes:
     """This very package, which no index has, with its notebooks' outputs left out."""
-    paths = [*_PACKAGE.rglob("*.py"), *_PACKAGE.glob("py.typed"), *_PACKAGE.glob("*/*.js")]
-    paths += [*_PACKAGE.glob("*/*.css"), *_PACKAGE.glob("*/templates/*")]
+    # An installed package holds the notebooks and the data as well.
+    left_out = {"__pycache__", NOTEBOOKS.name, DATA.name}
+    paths = [p for p in _PACKAGE.rglob("*") if left_out.isdisjoint(p.relative_to(_PACKAGE).parts)]
     paths += NOTEBOOKS.glob("reports/*.ipynb")
     if with_papers:
         paths += [*NOTEBOOKS.glob("*.*"), *DATA.rglob("*.*")]
