@@ -1,11 +1,14 @@
 """The one exception that users are meant to read, and how its messages name an option."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Any, TypeVar
 
 ON_COMMAND_LINE = ContextVar("on_command_line", default=False)
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 class InputError(ValueError):
@@ -63,6 +66,21 @@ class Questions:
             )
             together.parts = tuple(self._due.values())
             raise together from None
+
+
+def for_each(step: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
+    """What a step returns for each item. The questions about all the items are asked in one run."""
+    results = []
+    with Questions() as questions:
+        for item in items:
+            with questions.collecting():
+                results.append(step(item))
+    return results
+
+
+def together(*steps: Callable[[], Any]) -> list[Any]:
+    """As `for_each`, for steps of different kinds."""
+    return for_each(lambda step: step(), steps)
 
 
 def option(keyword: str, value: object = None, *, flag: str | None = None) -> str:

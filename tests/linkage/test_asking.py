@@ -226,10 +226,10 @@ CASES = [
         pairs="id_l;id_r;score\np;q;1.200\nt;u;950,5\n",
     ),
     case(
-        "a title",
+        "a title that could be a row",
         ENTITIES,
-        {"--read pairs.csv=header:4": (2, 1, 0)},
-        pairs="Scored pairs\nMade in May\n\n" + SCORED,
+        {"--read pairs.csv=header:2": (2, 1, 0)},
+        pairs="Scored pairs,May,final\n" + SCORED,
     ),
     case(
         "row names",
@@ -238,10 +238,10 @@ CASES = [
         pairs='"id_l","id_r","score"\n"1","p","q",0.9\n"2","t","u",0.7\n',
     ),
     case(
-        "decimal commas between tabs",
-        ENTITIES,
-        {"--read pairs.csv=decimal:comma": (2, 1, 0)},
-        pairs=SCORED.replace(",", "\t").replace(".", ","),
+        "commas between tabs that could part thousands",
+        ENTITIES + " --threshold 1",
+        {"--read pairs.csv=decimal:comma": (1, 0, 1)},
+        pairs="id_l\tid_r\tscore\np\tq\t1,200\nt\tu\t0\n",
     ),
     case(
         "spaces between columns",

@@ -62,7 +62,7 @@ def test_a_path_is_not_a_pattern(tmp_path):
     )
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le"])
 def test_other_encodings_must_be_named(tmp_path, encoding):
     content = "name,n\nŠibenik,1\n".encode(encoding)
     assert table_of(tmp_path, content, encoding=encoding).to_arrow()["name"][0].as_py() == "Šibenik"
@@ -117,7 +117,7 @@ def test_columns_are_found_by_role(tmp_path):
 
 
 def test_numbers_name_the_row_that_the_user_sees(tmp_path):
-    table = table_of(tmp_path, b'a,b\n1,2\n\n"x\ny",-inf\n3,"0,5"\n')
+    table = table_of(tmp_path, b'a,b\n1,2\n\n"x\ny",-inf\n3,"0,5"\n4,0.5\n')
     with pytest.raises(InputError, match=r"t.csv, column 'b', row 5: found '0,5'.*decimal='comma'"):
         numbers(table, 1)
     with pytest.raises(InputError, match=r"row 4: found '-inf', not a whole number"):

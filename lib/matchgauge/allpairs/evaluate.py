@@ -32,7 +32,7 @@ from matchgauge.linkage.results import KeyCost, LinkageResult
 from matchgauge.linkage.roles import GivenColumns
 from matchgauge.linkage.truth import Sample, ask_for_sample, check_sample
 from matchgauge.tables.database import workspace
-from matchgauge.tables.engines import LocalEngine
+from matchgauge.tables.engines import LocalEngine, open_all
 from matchgauge.tables.reading import Source
 from matchgauge.tables.settings import File, IdsAs, Markers, Reading
 
@@ -141,15 +141,20 @@ def evaluate_all_pairs(
     threads = _thread_count(threads)
     model = model if isinstance(model, Model) else load_model(model)
     sources = {"records": records, "right": _with_encoding(right, right_encoding)}
+    sources = {name: source for name, source in sources.items() if source is not None}
+    if true_pairs is not None:
+        sources["the true pairs"] = pair_table(true_pairs, "label")
+    given = GivenColumns(true_left=left_id, true_right=right_id, label=label)
+    names = [*given.names(), id, model.id, model.entity, *model.columns]
+    names += model.right_columns.values()
+    reading = Reading.of(encoding, missing, not_missing, ids_as)
 
     with workspace() as connection:
-        engine = LocalEngine(connection, Reading.of(encoding, missing, not_missing, ids_as))
-        tables = [engine.open(each, name) for name, each in sources.items() if each is not None]
+        engine = LocalEngine(connection, reading.looking_for(names))
+        tables = open_all(engine, [(source, name) for name, source in sources.items()])
         listed = None
         if true_pairs is not None:
-            table = engine.open(pair_table(true_pairs, "label"), "the true pairs")
-            given = GivenColumns(true_left=left_id, true_right=right_id, label=label)
-            listed = TruePairs(table, given, true_pairs_header, close_true_pairs)
+            listed = TruePairs(tables.pop(), given, true_pairs_header, close_true_pairs)
         opened = RecordTables(engine, tables, model, id, listed)
         sizes = opened.sizes(only_labelled=sample is not None)
         _check_size(sizes, MAX_PAIRS if max_pairs is None else max_pairs)

@@ -22,8 +22,8 @@ from matchgauge.allpairs.comparisons import (
     encode,
     key_codes,
 )
-from matchgauge.allpairs.model import Model
-from matchgauge.errors import InputError, option
+from matchgauge.allpairs.model import Field, Model
+from matchgauge.errors import InputError, Questions, for_each, option, together
 from matchgauge.formulas import Mode, pair_count
 from matchgauge.linkage import roles
 from matchgauge.linkage.pairs import PAIR, PairTable, join_records, refuse_repeated_header
@@ -154,8 +154,17 @@ class RecordTables:
         self._stems = list(roles.RECORD_IDS)
         if listed:
             self._stems = roles.id_names(engine, [listed.table], tables, self._given[0])
-        self._compared = [[self._require(side, name) for name in model.columns] for side in sides]
-        self._roles = list(map(self._find_roles, sides))
+        self._compared: list[list[Column]] = []
+        self._roles: list[dict[str, Column]] = []
+        with Questions() as questions:
+            for side in sides:
+                compared = []
+                for name in model.columns:
+                    with questions.collecting():
+                        compared.append(self._require(side, name))
+                self._compared.append(compared)
+                with questions.collecting():
+                    self._roles.append(self._find_roles(side))
         self._identities = [
             select_ids(engine, *both) for both in zip(tables, self._roles, strict=True)
         ]
@@ -166,26 +175,34 @@ class RecordTables:
 
     def read(self) -> tuple[CodedRecords, RecordTruth]:
         """All the records, also those without a label."""
-        identities, compared = zip(*map(self._fetch, range(len(self._tables))), strict=True)
+        fetched = for_each(self._fetch, range(len(self._tables)))
+        identities, compared = zip(*fetched, strict=True)
         sizes = tuple(len(side[0].values) for side in compared)
-        if self._listed:
-            truth = self._by_true_pairs(self._listed, [side["id"] for side in identities], sizes)
-        else:
-            truth = self._by_entity([side["entity"] for side in identities], sizes)
         columns = dict(zip(self._model.columns, zip(*compared, strict=True), strict=True))
+
+        def read_truth() -> RecordTruth:
+            if self._listed:
+                return self._by_true_pairs(self._listed, [side["id"] for side in identities], sizes)
+            return self._by_entity([side["entity"] for side in identities], sizes)
 
         @cache
         def as_text(name: str) -> Coded:
             return self._as_text(columns[name])
 
-        fields = []
-        for field in self._model.fields:
+        def read_field(field: Field) -> Coded:
             sides = columns[field.column]
             if field.compare in SIMILARITIES:
                 _refuse_long_texts(sides, field.compare)
-            is_numeric = field.compare == "numeric"
-            fields.append(self._as_numbers(sides) if is_numeric else as_text(field.column))
-        keys = [key_codes([as_text(name).codes for name in key]) for key in self._model.blocking]
+            return self._as_numbers(sides) if field.compare == "numeric" else as_text(field.column)
+
+        def read_key(names: Sequence[str]) -> Codes:
+            return key_codes([as_text(name).codes for name in names])
+
+        truth, fields, keys = together(
+            read_truth,
+            lambda: for_each(read_field, self._model.fields),
+            lambda: for_each(read_key, self._model.blocking),
+        )
         return CodedRecords(sizes, fields, keys, truth.entity, truth.true_pairs), truth
 
     def _require(self, side: int, name: str) -> Column:
@@ -214,6 +231,8 @@ class RecordTables:
                     f"Name the truth with {remedy}."
                 )
         table.one_role_each(found)
+        if "entity" in found:
+            found["entity"] = found["entity"].as_label()
         return found
 
     def _fetch(self, side: int) -> tuple[dict[str, _Cells], list[_Cells]]:
@@ -221,8 +240,8 @@ class RecordTables:
         table, by_role, frame = self._tables[side], self._roles[side], self._identities[side]
         refuse_repeated_header(self._engine, table, frame, by_role)
         columns = list(dict.fromkeys([*by_role.values(), *self._compared[side]]))
-        fetched = table.fetch({column.sql: column for column in columns})
-        cells = {c: _Cells(table, c, fetched[c.sql].to_pylist()) for c in columns}
+        fetched = table.fetch({str(at): column for at, column in enumerate(columns)})
+        cells = {c: _Cells(table, c, fetched[at].to_pylist()) for at, c in enumerate(columns)}
         identities = {role: self._as_ids(cells[column]) for role, column in by_role.items()}
         keys = {role: cells for role, cells in identities.items() if role != "entity"}
         for role, key in keys.items():
@@ -243,8 +262,9 @@ class RecordTables:
     def _refuse_markers(self, cells: _Cells) -> None:
         reading = self._engine.reading
         if self._model.missing_values != ():  # an empty list says that every text is a value
-            for marker in filter(cells.distinct.__contains__, reading.unexplained):
-                raise reading.ask_about(marker, cells.place(marker))
+            with Questions() as questions:
+                for marker in filter(cells.distinct.__contains__, reading.unexplained):
+                    questions.add(reading.ask_about(marker, cells.place(marker)))
 
     def _frame(self, texts: Iterable[str]) -> Frame:
         values = np.array(list(texts), dtype=object)
@@ -259,8 +279,7 @@ class RecordTables:
 
     def _as_text(self, sides: Sequence[_Cells]) -> Coded:
         """One column of each table, in shared codes."""
-        for cells in sides:
-            self._refuse_markers(cells)
+        for_each(self._refuse_markers, sides)
         if len(sides) == 2 and self._engine.reading.ids_as is None:
             self._refuse_other_spellings(*sides)
         return encode([value for cells in sides for value in self._as_ids(cells).values])

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import narwhals as nw
 import numpy as np
 
+from matchgauge import errors
 from matchgauge.errors import InputError, option
 from matchgauge.formulas import Contingency, EntityDesign, whole_count
 from matchgauge.linkage import roles
@@ -86,11 +87,17 @@ def compare_tables(
     ]
     table = engine.open(answers, "the true pairs" if as_pairs else "the truth")
     stems = roles.id_names(engine, [table] * as_pairs, tables + [table] * (not as_pairs), given)
-    theirs = {} if as_pairs else truth_columns(engine, table, stems, given)
-    read = [
-        _Predicted.read(engine, each, stems, given, theirs.get("entity"), is_same(system, answers))
-        for each, system in zip(tables, systems.values(), strict=True)
-    ]
+    theirs: dict[str, Column] = {}
+    read = []
+    with errors.Questions() as questions:
+        if not as_pairs:
+            with questions.collecting():
+                theirs = truth_columns(engine, table, stems, given)
+                true = read_labels(engine, table, theirs)
+        for opened, system in zip(tables, systems.values(), strict=True):
+            with questions.collecting():
+                entity, is_truth = theirs.get("entity"), is_same(system, answers)
+                read.append(_Predicted.read(engine, opened, stems, given, entity, is_truth))
     unlisted = 0
     if as_pairs:
         ids = nw.concat(each.labels.frame.select("id") for each in read)
@@ -105,7 +112,6 @@ def compare_tables(
         )
     else:
         headers, untidy = {f"truth_{role}": column.name for role, column in theirs.items()}, {}
-        true = read_labels(engine, table, theirs)
         design, records = stated_design(
             engine, table, request.sample, sum(request.sizes) if request.sizes else None
         )

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from typing import Any
+from unicodedata import normalize
 
 import narwhals as nw
 import numpy as np
 
 from matchgauge.display.groups import MISSING, MIXED, PRESENT, Group
-from matchgauge.errors import InputError, option
+from matchgauge.errors import InputError, Questions, option
 from matchgauge.formulas import Mode, Scores
 from matchgauge.linkage.fields import Fields
 from matchgauge.linkage.judged import JudgedPairs
@@ -46,13 +47,20 @@ class Grouping:
             records = records.with_columns(group=present.otherwise(nw.lit(PRESENT)))
         first = distinct(records.select("group")).head(MOST_GROUPS + 2)
         found = {value for (value,) in engine.rows(first)}
-        if len(values := found - {None}) > MOST_GROUPS:
+        if len(found - {None}) > MOST_GROUPS:
             raise InputError(
                 f"{place} has more than {MOST_GROUPS:,} values. Group by a coarser column, or give "
                 f"{option('by_missing', name)} to group by whether the value is missing."
             )
-        for marker in sorted(values.intersection(markers)):
-            raise engine.reading.ask_about(marker, place)
+        # An accent may be part of its letter or follow it. Spark has no function for that.
+        composed = {value: normalize("NFC", value) for value in found - {None}}
+        if others := [value for value in composed if value != composed[value]]:
+            tidied = group.replace_strict(others, [composed[v] for v in others], default=group)
+            records = records.with_columns(group=tidied)
+        values = set(composed.values())
+        with Questions() as questions:
+            for marker in sorted(values.intersection(markers)):
+                questions.add(engine.reading.ask_about(marker, place))
         for value in sorted(values & {MISSING, MIXED}):
             raise InputError(f"{place}: {value!r} is a name of our own groups. Rename that value.")
         truth = replace(truth, records=records)

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,8 @@ from matchgauge.errors import InputError
 from matchgauge.tables.reading import Source, is_table, source_name, unwrapped
 
 _IDS = ("id_l", "id_r")
-_ROW = (list, tuple, np.ndarray)
+# np.void is a row of a structured array. dedupe's join gives those unless it is one to one.
+_ROW: tuple[type[Any], ...] = (list, tuple, np.ndarray, np.void)
 
 
 def named_systems(pairs: Source) -> dict[str, Source] | None:
@@ -48,7 +50,7 @@ def _rows_of(pairs: Any) -> Any:
     first = next(iter(pairs), ())
     if not isinstance(first, _ROW):
         return None
-    is_scalar = [not isinstance(part, _ROW) for part in first[:3]]
+    is_scalar = [not isinstance(part, _ROW) for part in islice(first, 3)]
     if is_scalar == [False, True]:  # from dedupe's join
         return [(*ids, score) for ids, score in pairs]
     if is_scalar == [True, False]:  # from dedupe's search

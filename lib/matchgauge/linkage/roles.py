@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
+from itertools import chain
 
 import narwhals as nw
 
-from matchgauge.errors import InputError, option
+from matchgauge.errors import InputError, option, together
 from matchgauge.formulas import ThresholdRule
 from matchgauge.tables.engines import Engine, Frame, row_count
 from matchgauge.tables.ids import NO, YES, select_ids
@@ -68,6 +69,13 @@ class GivenColumns:
                 raise InputError(f"Name both id columns, with {option(left)} and {option(right)}.")
         if len({self.score, self.distance} - {None, NONE}) > 1:
             raise InputError(f"Give {option('score')} or {option('distance')}, not both.")
+
+    def names(self) -> list[str | None]:
+        """The names by which a header of pairs or records is known, for `Reading.looking_for`."""
+        stems = [*RECORD_IDS, self.id] if self.id else RECORD_IDS
+        paired = [side.format(stem) for stem in stems for both in _SIDES for side in both]
+        usual = [*RECORD_IDS, *paired, *chain(*_PAIR_IDS), *PREDICTED_LABELS, *SCORES]
+        return [*usual, *(name for name in astuple(self) if name != NONE)]
 
 
 def sides(table: Header, stem: str) -> tuple[Column, Column] | None:
@@ -138,10 +146,11 @@ def usual_pair_ids(table: Header, stems: Sequence[str]) -> tuple[Column, Column]
 
 def pair_ids(table: Header, stems: Sequence[str], given: GivenColumns) -> tuple[Column, Column]:
     if given.left is not None:
-        return (
-            table.require("left id", (), option=option("left"), given=given.left),
-            table.require("right id", (), option=option("right"), given=given.right),
+        left, right = together(
+            lambda: table.require("left id", (), option=option("left"), given=given.left),
+            lambda: table.require("right id", (), option=option("right"), given=given.right),
         )
+        return left, right
     if found := usual_pair_ids(table, stems):
         return found
     options = f"{option('left')} and {option('right')}"
@@ -339,6 +348,7 @@ def record_keys(table: Header, stems: Sequence[str], given: GivenColumns) -> dic
 def entity_column(engine: Engine, table: Header, given: str | None, remedy: str) -> Column:
     """The true labels. Splink's clusters have theirs in cluster_id, and often a truth beside it."""
     column = table.require("entity", TRUE_LABELS, option=remedy, given=given)
+    _refuse_labelled_pairs(engine, table, column)
     if given is None and plain(column.header) != "entity":
         for rival in table.fitting(TRUE_LABELS)[1:]:
             if not _group_alike(engine, table, column, rival):
@@ -352,11 +362,26 @@ def entity_column(engine: Engine, table: Header, given: str | None, remedy: str)
 def cluster_column(engine: Engine, table: Header, given: str | None, entity: Column) -> Column:
     """The predicted labels. A column that is named as in the truth may be a copy of that."""
     column = table.require("cluster", PREDICTED_LABELS, option=option("cluster"), given=given)
+    _refuse_labelled_pairs(engine, table, column)
     if given is None and plain(column.header) == plain(entity.header):
         for rival in table.fitting(PREDICTED_LABELS)[1:]:
             if not _group_alike(engine, table, column, rival):
                 raise table.ask_which("the predicted cluster", [column, rival], "cluster")
     return column
+
+
+def _refuse_labelled_pairs(engine: Engine, table: Header, label: Column) -> None:
+    """In Zingg's training data a z_cluster is a pair that was shown, whatever the answer was."""
+    if plain(label.header) != "z_cluster" or not (answer := table.find(["z_isMatch"])):
+        return
+    answers = engine.select(table, {}, carried={"answer": answer})
+    if row_count(engine, answers.filter(~nw.col("answer").str.to_lowercase().is_in(YES))):
+        raise InputError(
+            f"{table.name} holds Zingg's training labels: each {label.name!r} is a pair that was "
+            f"shown, and {answer.name!r} says that some are no match.\nList each record once, "
+            "with a column named entity in which only matching records share a value, and use "
+            "that column."
+        )
 
 
 def _group_alike(engine: Engine, table: Header, one: Column, other: Column) -> bool:

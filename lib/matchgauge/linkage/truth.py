@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal, TypeAlias
 
 import narwhals as nw
 
-from matchgauge.errors import InputError, option
+from matchgauge.errors import InputError, option, together
 from matchgauge.formulas import Mode, pair_count
 from matchgauge.linkage.pairs import (
     PAIR,
@@ -59,12 +60,28 @@ def truth_columns(
     engine: Engine, table: Header, stems: Sequence[str], given: GivenColumns
 ) -> dict[str, Column]:
     """The `id`, the `source` if there is one, and the `entity`."""
+    keys, entity = together(
+        lambda: _truth_keys(table, stems, given),
+        lambda: entity_column(engine, table, given.entity, option("entity")),
+    )
+    return {**keys, "entity": entity}
+
+
+def _truth_keys(table: Header, stems: Sequence[str], given: GivenColumns) -> dict[str, Column]:
     keys = record_keys(table, stems, given)
     if given.source is not None:
         keys["source"] = table.require(
             "source", SOURCES, option=option("source"), given=given.source
         )
-    return keys | {"entity": entity_column(engine, table, given.entity, option("entity"))}
+    return keys
+
+
+def read_truth(
+    engine: Engine, table: Header, stems: Sequence[str], given: GivenColumns
+) -> tuple[dict[str, Column], Labels]:
+    """The columns of a truth by role, and its labels."""
+    columns = truth_columns(engine, table, stems, given)
+    return columns, read_labels(engine, table, columns)
 
 
 def read_labels(
@@ -80,7 +97,7 @@ def read_labels(
     table.one_role_each(columns)
     *_, label = columns.values()
     keys = {role: column for role, column in columns.items() if column != label}
-    frame = select_ids(engine, table, keys | {"label": label}, carried=carried)
+    frame = select_ids(engine, table, keys | {"label": label.as_label()}, carried=carried)
     if "source" not in keys:
         frame = frame.with_columns(source=nw.lit(""))
     found = tally(engine, frame.with_columns(no_id=nw.col("id").is_null()), "source", "no_id")
@@ -88,9 +105,10 @@ def read_labels(
         for column in keys.values():
             engine.check_filled(table, column)
     refuse_repeated_header(engine, table, frame, {"id": keys["id"], "label": label})
-    for role, column in keys.items():
-        check_ids(engine, frame, role, table.where(column))
-    check_labels(engine, frame, table.where(label))
+    together(
+        *(partial(check_ids, engine, frame, role, table.where(key)) for role, key in keys.items()),
+        partial(check_labels, engine, frame, table.where(label)),
+    )
     rows = sum(rows for *_, rows in found)
     once = without_repeats(engine, frame.select(*keys), [*keys], rows, distinct)
     if repeats := rows - row_count(engine, once):

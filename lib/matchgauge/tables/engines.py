@@ -12,7 +12,7 @@ import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from matchgauge.errors import InputError
+from matchgauge.errors import InputError, for_each
 from matchgauge.tables.database import (
     Stream,
     is_about_a_file,
@@ -89,6 +89,11 @@ def engine_for(sources: Iterable[Source], reading: Reading, memory: str | None) 
     else:
         with workspace(memory) as connection:
             yield LocalEngine(connection, reading)
+
+
+def open_all(engine: Engine, sources: Iterable[tuple[Source, str]]) -> list[Any]:
+    """Open each source under its name. What is to be asked of any is asked in one run."""
+    return for_each(lambda named: engine.open(*named), sources)
 
 
 def local(engine: Engine, feature: str) -> LocalEngine:

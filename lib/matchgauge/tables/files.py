@@ -1,6 +1,7 @@
 """What a path holds: the format that its name promises, its bytes, and a folder's parts."""
 
 import bz2
+import codecs
 import gzip
 import lzma
 import zlib
@@ -10,6 +11,8 @@ from pathlib import Path
 from typing import IO, Any
 from urllib.parse import unquote
 from zipfile import BadZipFile, ZipFile
+
+import webencodings
 
 from matchgauge.errors import InputError
 
@@ -78,6 +81,13 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
             stack.enter_context(_naming_damage(path))
             stream = stack.enter_context(_UNPACK[path.suffix.lower()](path))
         yield stream
+
+
+def decoded(content: bytes, encoding: str, errors: str) -> tuple[str, str]:
+    """The text and its encoding, which is that of a byte-order mark if there is one."""
+    named = webencodings.Encoding(encoding, codecs.lookup(encoding))
+    text, used = webencodings.decode(content, named, errors)
+    return text, used.codec_info.name
 
 
 @contextmanager

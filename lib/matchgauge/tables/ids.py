@@ -1,16 +1,18 @@
 """The one rule for ids and labels, and the one for yes and no.
 
 An id is its text without outer spaces. It is never silently a marker such as NA, a number that a
-spreadsheet has rounded, or another spelling of a number that is in use.
+spreadsheet has rounded, or another spelling of a number that is in use. A label is the same
+whether an accent is part of its letter or follows it; an id stays exactly as it was written.
 """
 
 import re
 from collections.abc import Iterable, Mapping
+from unicodedata import is_normalized
 
 import narwhals as nw
 
-from matchgauge.errors import InputError, option
-from matchgauge.tables.engines import Engine, Frame, examples
+from matchgauge.errors import InputError, Questions, option
+from matchgauge.tables.engines import Engine, Frame, distinct, examples
 from matchgauge.tables.settings import Reading
 from matchgauge.tables.table import SPACES, Column, Header
 
@@ -62,16 +64,18 @@ def check_ids(engine: Engine, frame: Frame, name: str, place: str) -> bool:
     # Asked apart, each question can mostly be settled from a column's least and greatest text.
     odd = nw.concat([frame.filter(is_marker), frame.filter(is_number)])
     odd = odd.select(is_fine=~(is_marker | is_rounded), value=value)
-    for is_fine, found in examples(engine, odd):
-        if found in markers:
-            raise engine.reading.ask_about(found, place)
-        if not is_fine:
-            raise InputError(
-                f"{place}: {found!r} is a long number that may have been rounded, as spreadsheets "
-                "do. Save ids and labels as text."
-            )
-        return engine.reading.ids_as is None
-    return False
+    first = examples(engine, odd)
+    if any(not is_fine for is_fine, _ in first):
+        with Questions() as questions:
+            found = distinct(frame.filter(is_marker).select(name))
+            for (marker,) in examples(engine, found, len(markers)):
+                questions.add(engine.reading.ask_about(marker, place))
+            for (number,) in examples(engine, frame.filter(is_rounded).select(name)):
+                raise InputError(
+                    f"{place}: {number!r} is a long number that may have been rounded, as "
+                    "spreadsheets do. Save ids and labels as text."
+                )
+    return bool(first) and engine.reading.ids_as is None
 
 
 def are_plain(texts: Iterable[str], reading: Reading) -> bool:
@@ -79,7 +83,8 @@ def are_plain(texts: Iterable[str], reading: Reading) -> bool:
     odd = [*map(re.escape, reading.unexplained), _ROUNDED, _EXPONENT, _IN_THOUSANDS, _PADDED]
     joined = "\0" + "\0".join(texts) + "\0"
     has_spaces = any(f"\0{space}" in joined or f"{space}\0" in joined for space in SPACES)
-    return not has_spaces and not re.search(f"\0({'|'.join(odd)})\0", joined)
+    is_odd = re.search(f"\0({'|'.join(odd)})\0", joined)
+    return not has_spaces and not is_odd and is_normalized("NFC", joined)
 
 
 def twins(frame: Frame, name: str, *within: str) -> Frame:

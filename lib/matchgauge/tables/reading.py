@@ -6,23 +6,29 @@ import glob
 import io
 import math
 import os
-import re
 import sys
-import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime, time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import duckdb
 
 from matchgauge.errors import InputError
+from matchgauge.tables import layout
 from matchgauge.tables.database import Stream, connect, first_line, literal
-from matchgauge.tables.files import format_of, is_packed, open_bytes, partition_of, parts_of
+from matchgauge.tables.files import (
+    decoded,
+    format_of,
+    is_packed,
+    open_bytes,
+    partition_of,
+    parts_of,
+)
 from matchgauge.tables.settings import File, Reading
 from matchgauge.tables.table import Column, Relation, Table
+from matchgauge.tables.workbooks import Workbook, cell_text, workbook_table
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -30,7 +36,6 @@ if TYPE_CHECKING:
 # A path or `File`; a pandas, Polars, Arrow, DuckDB or Splink frame; or a dictionary of columns.
 Source: TypeAlias = Any
 Connection = duckdb.DuckDBPyConnection
-MAX_COLUMNS = 16_384
 
 
 def source_name(source: Source, otherwise: str) -> str:
@@ -83,12 +88,12 @@ def read_table(
         return _text_table(file, parts, reading, connection)
     if kind == "Parquet":
         return _parquet_table(path, parts, reading, connection)
+    if kind == "spreadsheet":
+        return workbook_table(file, reading, connection)
     with open_bytes(path) as stream:
         content = stream.read()
-    if kind == "spreadsheet":
-        return _sheet_table(file, content, reading, connection)
     try:
-        frame = _decoded_frame(kind, content, file.encoding or "utf-8-sig")
+        frame = _decoded_frame(kind, content, file.encoding or "utf-8")
     except MemoryError:
         raise
     except Exception as error:  # each library has its own ways to fail on a damaged file
@@ -96,26 +101,20 @@ def read_table(
     return _frame_table(str(path), _arrow_table(frame, str(path)), reading, connection)
 
 
-def tabs_of(source: Source) -> list[Source]:
+def tabs_of(source: Source, *, hidden: bool = False) -> list[Source]:
     """One input for each visible tab of a workbook that holds anything, for `read_table`.
 
     Any other input, or a workbook whose tab the user has named, is the only one in the list.
+    With `hidden`, the hidden tabs are listed too.
     """
     if not isinstance(source, str | os.PathLike) or not Path(source).is_file():
         return [source]
     file = source if isinstance(source, File) else File(source)
     if file.sheet or format_of(Path(file)) != "spreadsheet":
         return [source]
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-    try:
-        with open_bytes(Path(file)) as stream:
-            book = CalamineWorkbook.from_filelike(io.BytesIO(stream.read()))
-        shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        filled = [name for name in shown if book.get_sheet_by_name(name).height]
-    except CalamineError as error:
-        raise InputError(f"{file} cannot be read as a spreadsheet: {error}.") from error
-    return [replace(file, sheet=name) for name in filled] or [source]
+    return [replace(file, sheet=name) for name, _ in Workbook(file).filled_tabs(hidden=hidden)] or [
+        source
+    ]
 
 
 def _decoded_frame(kind: str, content: bytes, encoding: str) -> Source:
@@ -129,7 +128,7 @@ def _decoded_frame(kind: str, content: bytes, encoding: str) -> Source:
         return pd.read_stata(io.BytesIO(content))
     decoder = msgspec.json.Decoder()
     decode = decoder.decode if kind == "JSON" else decoder.decode_lines
-    return pd.DataFrame(decode(content.decode(encoding)), dtype=object)
+    return pd.DataFrame(decode(decoded(content, encoding, "strict")[0]), dtype=object)
 
 
 def _frame_table(name: str, frame: pa.Table, reading: Reading, connection: Connection) -> Table:
@@ -218,9 +217,10 @@ def _text_table(
     from matchgauge.tables.text import NO_SEPARATOR, TextFile
 
     path, encoding = Path(file), file.encoding or reading.encoding
-    texts = [TextFile(replace(file, path=p) if path.is_dir() else file, encoding) for p in parts]
+    files = [replace(file, path=part) for part in parts] if path.is_dir() else [file]
+    texts = [TextFile(each, encoding, reading.names) for each in files]
     texts = [text for text in texts if text.opening] or texts[:1]  # Spark leaves empty parts
-    layouts = {Path(text.file): _headers(text.file, text.opening) for text in texts}
+    layouts = {Path(text.file): layout.headers_of(text.file, text.opening) for text in texts}
     headers = _shared_headers(layouts, f" If they have no header, give {file.advice('header', 0)}.")
     added, with_partitions = _partitions(path, list(layouts), headers)
     names = [*(f"c{i}" for i in range(len(headers))), *["part"] * bool(added)]
@@ -242,14 +242,14 @@ def _text_table(
             raise
 
     schema = pa.schema([(name, pa.string()) for name in names])
-    first, remedy = texts[0], _title_remedy(file, texts[0].opening)
+    first, remedy = texts[0], layout.title_remedy(file, texts[0].opening, reading.names)
     if first.separator == NO_SEPARATOR and all(" " in row[0] for row in first.opening.values()):
         remedy = f"If spaces part the columns, give {file.advice('separator', ' ')}. {remedy}"
     return Table(
         name=str(path),
         columns=[Column(i, h, "VARCHAR", h not in added) for i, h in enumerate([*headers, *added])],
         reading=reading,
-        file=file,
+        file=replace(file, header=first.file.header),
         title_remedy=remedy,
         relation=with_partitions(connection.from_arrow(Stream(schema, batches))),
         faults=faults,
@@ -257,109 +257,8 @@ def _text_table(
         partitions=len(added),
         row_number=(lambda row: row) if path.is_dir() else first.row_number,
         decimal_comma=file.decimal == "comma" if file.decimal else first.separator == ";",
+        comma_columns=layout.comma_columns(file, first.opening),
     )
-
-
-def _headers(file: File, rows: Mapping[int, list[str]]) -> list[str]:
-    """From the rows that hold anything, the header first."""
-    if not rows:
-        raise InputError(f"{file} is empty; it needs at least a header row.")
-    cells = next(iter(rows.values()))
-    if len(cells) > MAX_COLUMNS:
-        raise InputError(f"{file} has more than the limit of {MAX_COLUMNS:,} columns.")
-    if file.header == 0:
-        return [f"column {position}" for position in range(1, len(cells) + 1)]
-    return [*[""] * file.row_names, *map(str.strip, cells)]
-
-
-def _title_remedy(file: File, rows: Mapping[int, list[str]]) -> str:
-    """Advice that points to the first of the fullest rows, in case a title stands above it."""
-
-    def cells_in(number: int) -> int:
-        whole = rows[number]
-        cells = whole if len(whole) > 1 else re.split("[,;\t|]", whole[0])
-        return sum(bool(cell.strip()) for cell in cells)
-
-    first, fullest = min(rows), max(rows, key=cells_in)
-    unnamed_index = not rows[first][0]
-    row = fullest if cells_in(fullest) > cells_in(first) + unnamed_index else "ROW"
-    return f"For a header under a title, give its row: {file.advice('header', row)}."
-
-
-def _sheet_table(file: File, content: bytes, reading: Reading, connection: Connection) -> Table:
-    import pyarrow as pa
-
-    grid, other_sheets = _sheet(file, content)
-    rows = {
-        number: cells
-        for number, values in enumerate(grid, start=1)
-        if number >= (file.header or 0) and any(map(str.strip, cells := [*map(cell_text, values)]))
-    }
-    headers = _headers(file, rows)[file.row_names :]
-    columns = [Column(i, header, "VARCHAR") for i, header in enumerate(headers)]
-    numbers = list(rows)[file.header != 0 :]
-    body = pa.table(
-        {c.sql: pa.array([rows[n][c.position] for n in numbers], pa.string()) for c in columns}
-    )
-    remedy = _title_remedy(file, dict(list(rows.items())[:20]))
-    if other_sheets:
-        remedy += f" For another sheet, give for example {file.advice('sheet', other_sheets[0])}."
-    return Table(
-        name=str(file),
-        columns=columns,
-        reading=reading,
-        file=file,
-        title_remedy=remedy,
-        relation=connection.from_arrow(body),
-        row_number=lambda row: numbers[row - 1],
-        decimal_comma=file.decimal == "comma",
-        unreadable={
-            column: f"{file}, column {column.name!r}, row {number}: a date before 1900 or a bare "
-            "time, of which a spreadsheet gives only the time of day. Save the column as text."
-            for number in reversed(numbers)
-            for column, value in zip(columns, grid[number - 1], strict=True)
-            if isinstance(value, time)
-        },
-    )
-
-
-def _sheet(file: File, content: bytes) -> tuple[list[list[Any]], list[str]]:
-    """The cells of the sheet that is meant, and the names of the other visible ones."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-    try:
-        with (
-            CalamineWorkbook.from_filelike(io.BytesIO(content)) as book,
-            # It asks for `load_merged_cells`, which older releases lack and which is the default.
-            warnings.catch_warnings(action="ignore", category=DeprecationWarning),
-        ):
-            shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-            if file.sheet and file.sheet not in book.sheet_names:
-                raise InputError(f"{file} has no sheet {file.sheet!r}, but {shown}.")
-            for name in [file.sheet] if file.sheet else shown:
-                if (sheet := book.get_sheet_by_name(name)).height:
-                    return _unmerged(sheet), [other for other in shown if other != name]
-    except CalamineError as error:
-        raise InputError(f"{file} cannot be read as a spreadsheet: {error}.") from error
-    return [], []
-
-
-def _unmerged(sheet: Any) -> list[list[Any]]:
-    """A cell that spans several rows is the value of each, as in an index that pandas saved."""
-    grid: list[list[Any]] = sheet.to_python(skip_empty_area=False)
-    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
-        for row in grid[top + 1 : bottom + 1]:
-            row[column : column + 1] = grid[top][column : column + 1]
-    return grid
-
-
-def cell_text(value: object) -> str:
-    """A value as it was typed: spreadsheets store the id 7 as 7.0, and a date as its midnight."""
-    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
-        return str(int(value))
-    if isinstance(value, datetime) and value.time() == time():
-        return str(value.date())
-    return str(value)
 
 
 def _arrow_table(frame: Source, name: str) -> pa.Table:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from string import ascii_lowercase
 from typing import Literal, TypeAlias
 
@@ -14,11 +14,16 @@ from matchgauge.errors import ON_COMMAND_LINE, InputError, option
 MARKERS = (
     *("NA", "N/A", "#N/A", "<NA>", "na", "n/a", "NaN", "nan", "NaT"),
     *("NULL", "null", "None", "none", "\\N", ".", "-", "?", "-1", "-1.0"),
-    *("#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"),
+    *("#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!", "#CALC!"),
     *(f".{letter}" for letter in ascii_lowercase),
 )
 Markers: TypeAlias = str | float | Iterable[str | float]
 IdsAs: TypeAlias = Literal["text", "numbers"]
+
+
+def plain(header: str) -> str:
+    """A header whatever its case and spacing."""
+    return re.sub(r"[\s_-]+", "_", header.strip().casefold())
 
 
 @dataclass(frozen=True)
@@ -29,11 +34,13 @@ class File(os.PathLike[str]):
     ----------
     path : str or path
     encoding : str, optional
-        The encoding of a text file, if it is not that of the other files.
+        The encoding of a text file, if it is not that of the other files. A byte-order mark
+        overrules it.
     header : int, optional
         The row that holds the header, counted from 1, or 0 if there is none.
     sheet : str, optional
-        The sheet of a workbook. By default, the first visible one with content.
+        The sheet of a workbook. By default, the first visible one with content, unless another
+        could hold rows of the same table.
     separator : str, optional
         By default the header decides between comma, semicolon, tab and bar.
     decimal : {"point", "comma"}, optional
@@ -92,6 +99,7 @@ class Reading:
     missing: tuple[str, ...] = ()  # texts that mean no value
     not_missing: tuple[str, ...] = ()  # markers that are values
     ids_as: IdsAs | None = None
+    names: frozenset[str] = frozenset()  # of the columns looked for, which show where a header is
 
     @classmethod
     def of(
@@ -108,6 +116,12 @@ class Reading:
         if ids_as not in (None, "text", "numbers"):
             raise InputError(f"{option('ids_as', ids_as)} is unknown; choose text or numbers.")
         return cls(encoding, absent, present, ids_as)
+
+    def looking_for(self, names: Iterable[object]) -> "Reading":
+        """With the usual names of a command's columns and those that its options give, if any."""
+        wanted = {plain(name) for name in names if isinstance(name, str)}
+        headers = {name for name in wanted if not re.fullmatch(r"@?\d*", name)}  # no positions
+        return replace(self, names=self.names | headers)
 
     @property
     def unexplained(self) -> list[str]:

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NoReturn
 
 import duckdb
 
-from matchgauge.errors import InputError, option
+from matchgauge.errors import InputError, Questions, option
 from matchgauge.tables.database import first_line, interruptible, is_about_a_file, literal
 from matchgauge.tables.settings import MARKERS, File, Reading
+from matchgauge.tables.settings import plain as plain
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -32,6 +33,7 @@ class Column:
     header: str
     kind: str  # the SQL type
     is_trimmed: bool = False  # by its reader
+    is_label: bool = False  # in which an accent is the same, however it is encoded
 
     @property
     def sql(self) -> str:
@@ -42,6 +44,9 @@ class Column:
     def name(self) -> str:
         """What an option calls it: its header, or else its position."""
         return self.header or f"@{self.position + 1}"
+
+    def as_label(self) -> Column:
+        return replace(self, is_label=True)
 
     @property
     def is_fractional(self) -> bool:
@@ -75,11 +80,6 @@ def _unless_among(value: str, texts: Sequence[str]) -> str:
     return (
         f"CASE WHEN NOT list_contains([{', '.join(map(literal, texts))}], {value}) THEN {value} END"
     )
-
-
-def plain(header: str) -> str:
-    """A header whatever its case and spacing."""
-    return re.sub(r"[\s_-]+", "_", header.strip().casefold())
 
 
 @dataclass(kw_only=True)
@@ -178,7 +178,8 @@ class Table(Header):
     faults: list[BaseException] = field(default_factory=list)  # whose text alone DuckDB passes on
     text_bytes: float = math.inf  # if it is text, and not packed
     row_number: Callable[[int], int] = lambda row: row  # from the rows loaded to those in the file
-    decimal_comma: bool = False
+    decimal_comma: bool = False  # in all of the file
+    comma_columns: Collection[int] = ()  # the positions of those whose own numbers show one
     partitions: int = 0  # the last columns, which a folder's subfolders add
     unreadable: Mapping[Column, str] = field(default_factory=dict)  # and why
 
@@ -205,7 +206,8 @@ class Table(Header):
 
     def value(self, column: Column) -> str:
         """SQL for the value as text, NULL if it is empty or the user says that it is missing."""
-        return _unless_among(column.text, self.reading.missing)
+        value = _unless_among(column.text, self.reading.missing)
+        return f"nfc_normalize({value})" if column.is_label else value
 
     def number(self, column: Column) -> str:
         """SQL for the value as a double: NULL or NaN if it is empty or not a number."""
@@ -214,12 +216,13 @@ class Table(Header):
             value = f"{value}::VARCHAR"
         if column.kind != "VARCHAR":
             return f"TRY_CAST({value} AS DOUBLE)"
+        has_commas = self._has_decimal_comma(column)
         if self.file and self.file.decimal:
-            mark, decimal = (".", ",") if self.decimal_comma else (",", ".")
+            mark, decimal = (".", ",") if has_commas else (",", ".")
             pattern = literal(_IN_THOUSANDS.format(mark=mark, decimal=decimal))
             is_parted = f"regexp_matches({column.text}, {pattern})"
             value = f"if({is_parted}, replace({value}, '{mark}', ''), {value})"
-        if self.decimal_comma:
+        if has_commas:
             value = f"replace({value}, ',', '.')"
         tidied = f"trim(replace({value}, '\N{MINUS SIGN}', '-'), {_SPACES})"
         return f"coalesce(TRY_CAST({value} AS DOUBLE), TRY_CAST({tidied} AS DOUBLE))"
@@ -249,14 +252,15 @@ class Table(Header):
         return found.rename_columns([column.header for column in chosen])
 
     def refuse_markers(self, column: Column, values: pa.ChunkedArray) -> None:
-        """Ask what a marker among the fetched `values` of a column means."""
+        """Ask what each marker among the fetched `values` of a column means."""
         import pyarrow.compute as pc
 
         pattern = "|".join(map(re.escape, self.reading.unexplained))
-        is_marker = pc.match_substring_regex(values, f"^({pattern})$").combine_chunks()
-        if len(found := pc.indices_nonzero(is_marker)):
-            index = found[0].as_py()
-            raise self.reading.ask_about(values[index].as_py(), self.place(column, index))
+        markers = values.filter(pc.match_substring_regex(values, f"^({pattern})$"))
+        with Questions() as questions:
+            for marker in markers.unique():
+                place = self.place(column, pc.index(values, marker).as_py())
+                questions.add(self.reading.ask_about(marker.as_py(), place))
 
     def check(self, column: Column, valid: str, expected: str) -> None:
         """Raise an error at the first row where the SQL condition `valid` does not hold."""
@@ -284,7 +288,7 @@ class Table(Header):
 
     def check_marks(self, column: Column) -> None:
         """Beside 1,5 the number 1.234 may well be a thousand times what it seems."""
-        if self.file and self.decimal_comma and not self.file.decimal:
+        if self.file and self._has_decimal_comma(column) and not self.file.decimal:
             with self.rows() as rows:
                 commas = rows.aggregate(f"bool_or(contains({column.sql}, ','))").fetchall()
             if commas == [(True,)]:
@@ -315,6 +319,9 @@ class Table(Header):
     def place(self, column: Column, index: int) -> str:
         """Where a value is, given its index among the rows that were fetched."""
         return self._at(column, self._row_of(index))
+
+    def _has_decimal_comma(self, column: Column) -> bool:
+        return self.decimal_comma or column.position in self.comma_columns
 
     def _row_of(self, index: int) -> int:
         with self.rows(numbered=True) as rows:

@@ -6,9 +6,11 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import IO
@@ -18,7 +20,8 @@ import pyarrow as pa
 import pyarrow.csv
 
 from matchgauge.errors import InputError
-from matchgauge.tables.files import FORMATS_READ, is_packed, open_bytes
+from matchgauge.tables import layout
+from matchgauge.tables.files import FORMATS_READ, decoded, is_packed, open_bytes
 from matchgauge.tables.index import offsets
 from matchgauge.tables.settings import File
 from matchgauge.tables.table import SPACES
@@ -27,48 +30,88 @@ MAX_ROW = 2_000_000  # characters
 SEPARATORS = ",;\t|"
 NO_SEPARATOR = "\x1f"  # for a single column, in which "Washington, DC" is one value
 _END = "\n\x1e\n"  # a blank row after the last, which a quotation that is still open swallows
-_ROWS_LOOKED_AT = 20
+# Excel's way to name the separator, which a spreadsheet may have quoted or padded on saving.
+_SEP_LINE = re.compile(r'"?sep=([\t -~])"?[,;\t]*\s*', re.IGNORECASE)
 _WHOLLY_QUOTED = '"((?:[^"]|"")*)"'
 
 
 @dataclass
 class TextFile:
-    """One file. `opening` has its header and the next few rows, by their numbers."""
+    """One file. `opening` has its header and the next rows, by their numbers.
+
+    Once it is made, `encoding` is the one in use, and `file` has the row of a header under a title.
+    """
 
     file: File
     encoding: str
+    names: Collection[str] = ()  # of the columns looked for, by which that header is found
     separator: str = field(init=False)
     opening: dict[int, list[str]] = field(init=False)
     skipped: list[int] = field(default_factory=list)  # rows of spaces, which Arrow does not give
 
     def __post_init__(self) -> None:
+        self._settle_encoding()
         self._refuse_garbling()
         with self._decoded() as text:
             start = text.read(MAX_ROW + 1)
         if "\0" in start:
             raise self._not_text()
-        lines = io.StringIO(start, newline="").readlines()
+        lines = io.StringIO(start.removeprefix("\ufeff"), newline="").readlines()
         if len(start) > MAX_ROW and len(lines) < 3:
             raise self._too_long()
-        above = max((self.file.header or 1) - 1, 0)
-        header = next((line for line in lines[above:] if line.strip()), "")
+        self._declared = _SEP_LINE.fullmatch(lines[0]) if lines else None
+        if self._declared:
+            lines[0] = "\n"
+        if self.file.header is not None or not self._find_header_under_title(lines):
+            below = lines[max((self.file.header or 1) - 1, 0) :]
+            self.separator = self._separator_of(next(filter(str.strip, below), ""))
+        self._read_opening(lines)
+
+    def _settle_encoding(self) -> None:
+        with open_bytes(Path(self.file)) as stream:
+            start = stream.read(4)
+        try:
+            "".encode(self.encoding)  # which also refuses a codec such as base64
+            # The library knows the marks of UTF-8 and UTF-16, and that of UTF-32 starts alike.
+            if not codecs.lookup(self.encoding).name.startswith("utf-32"):
+                _, self.encoding = decoded(start, self.encoding, "replace")
+        except LookupError as error:
+            raise InputError(f"{self.encoding!r} is not a known text encoding.") from error
+
+    def _separator_of(self, header: str) -> str:
+        if given := self.file.separator or (self._declared and self._declared[1]):
+            return given
         marks = re.sub('"[^"]*"', "", header)
         widest = max(SEPARATORS, key=marks.count)
-        self.separator = self.file.separator or (widest if widest in marks else NO_SEPARATOR)
+        return widest if widest in marks else NO_SEPARATOR
+
+    def _find_header_under_title(self, lines: list[str]) -> bool:
+        """A title need not have the table's separator, so the line with a known name gives that."""
+        for line in islice(filter(str.strip, lines), layout.TITLE_ROWS):
+            self.separator = self._separator_of(line)
+            if layout.has_name(map(_unquoted, line.split(self.separator)), self.names):
+                self._read_opening(lines)
+                row = layout.header_under_title(self.opening, self.names)
+                self.file = replace(self.file, header=row)
+                break
+        return self.file.header is not None
+
+    def _read_opening(self, lines: list[str]) -> None:
         reader = csv.reader(
             (line[: csv.field_size_limit()] for line in lines),
             delimiter=self.separator,
             skipinitialspace=self.separator != " ",
             quoting=csv.QUOTE_MINIMAL if self.is_quoted else csv.QUOTE_NONE,
         )
-        self.opening, self._lines_above = {}, 0
+        self.opening = {}
+        self._lines_above = self._rows_above = 1 if self._declared else 0
         try:
-            for number, cells in islice(enumerate(reader, start=1), above, None):
-                if any(map(str.strip, cells)):
+            for number, cells in enumerate(reader, start=1):
+                if number >= (self.file.header or 0) and any(map(str.strip, cells)):
                     if not self.opening and self.file.header != 0:
-                        self._lines_above = reader.line_num
+                        self._lines_above, self._rows_above = reader.line_num, number
                     self.opening[number] = cells if self.is_quoted else [*map(_unquoted, cells)]
-                if len(self.opening) == _ROWS_LOOKED_AT:
+                if len(self.opening) == layout.OPENING_ROWS:
                     break
         except csv.Error as error:  # a very long value, which is no concern of the layout
             if not self.opening:
@@ -129,10 +172,6 @@ class TextFile:
         except pa.ArrowInvalid as error:
             raise (self._ragged(ragged[0], width) if ragged else self._too_long()) from error
 
-    @property
-    def _rows_above(self) -> int:
-        return 0 if self.file.header == 0 else min(self.opening)
-
     def _may_have_quotes(self) -> bool:
         """Arrow goes through the text twice if a value could hold a line break."""
         if is_packed(Path(self.file)) or not self._is_utf8:
@@ -149,7 +188,8 @@ class TextFile:
             for index, value in enumerate(values.to_pylist()):
                 breaks = len(re.findall(r"[\r\n]+", value.strip()))
                 holds_rows = breaks and value.count(self.separator) >= breaks * (width - 1)
-                if value.endswith(_END) or (holds_rows and self.file.quoted is None):
+                is_unclear = holds_rows and self.file.quoted is None and self._has_doubtful_quotes
+                if value.endswith(_END) or is_unclear:
                     raise self._open_quotation(self.row_number(above + index + 1), value)
         if b'"' not in content:
             return values
@@ -160,6 +200,23 @@ class TextFile:
         is_wrapped = pc.match_substring_regex(values, pattern)
         inner = pc.replace_substring(pc.replace_substring_regex(values, pattern, r"\1"), '""', '"')
         return values if self.file.quoted is False else pc.if_else(is_wrapped, inner, values)
+
+    @cached_property
+    def _has_doubtful_quotes(self) -> bool:
+        """Whether the file is no valid CSV, or is as good a table with its marks as plain text."""
+        separators = set()
+
+        def rows(text: IO[str]) -> Iterator[str]:
+            for line in filter(str.strip, islice(text, self._lines_above, None)):
+                separators.add(line.count(self.separator))
+                yield line
+
+        with self._decoded() as text:
+            try:
+                deque(csv.reader(rows(text), delimiter=self.separator, strict=True), maxlen=0)
+            except csv.Error:
+                return True
+        return len(separators) == 1
 
     def _refuse_unheaded(self, values: pa.Array, above: int, width: int) -> None:
         if values.buffers()[2].to_pybytes().strip():
@@ -193,7 +250,7 @@ class TextFile:
             )
         remedy = "Look for a missing value, a note, or a separator in a value that is not quoted."
         if len(self.opening) > 1 and all(
-            len(cells) == width + 1 for cells in [*self.opening.values()][1:]
+            len(cells) == width + 1 for cells in [*self.opening.values()][1 : layout.TITLE_ROWS]
         ):
             remedy = (
                 f"If each row starts with a row name, give {self.file.advice('row_names', True)}. "
@@ -223,22 +280,17 @@ class TextFile:
     @contextmanager
     def _decoded(self) -> Iterator[IO[str]]:
         try:
-            codec = "utf-8-sig" if self._is_utf8 else self.encoding
             with (
                 open_bytes(Path(self.file)) as stream,
-                io.TextIOWrapper(stream, codec, newline="") as text,
+                io.TextIOWrapper(stream, self.encoding, newline="") as text,
             ):
                 yield text
-        except LookupError as error:
-            raise InputError(f"{self.encoding!r} is not a known text encoding.") from error
         except UnicodeError as error:
             raise self._misencoded(error) from error
 
     def _misencoded(self, error: UnicodeError) -> InputError:
         content, at = getattr(error, "object", b""), getattr(error, "start", 0)
         problem = f"{self.file} is not {self.encoding} text.\nName its encoding:"
-        if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            return InputError(f"{problem} {self.file.advice('encoding', 'utf-16')}.")
         if not self._is_utf8:
             return InputError(f"{problem} for example {self.file.advice('encoding', 'utf-8')}.")
         if b"\0" in content:
@@ -256,9 +308,8 @@ class TextFile:
 
     def _refuse_garbling(self) -> None:
         """An encoding that was given for another file would turn this one's ü into Ã¼."""
-        with self._decoded():
-            if self.file.encoding or self._is_utf8:
-                return
+        if self.file.encoding or self._is_utf8:
+            return
         with open_bytes(Path(self.file)) as stream:
             blocks = iter(lambda: stream.read(MAX_ROW), b"")
             first = next((block for block in blocks if not block.isascii()), b"\xff")
