@@ -229,7 +229,7 @@ CASES = [
         "a title that could be a row",
         ENTITIES,
         {"--read pairs.csv=header:2": (2, 1, 0)},
-        pairs="Scored pairs,May,final\n" + SCORED,
+        pairs="Scored pairs,May,\n" + SCORED,
     ),
     case(
         "row names",
