@@ -210,7 +210,7 @@ def test_countries_in_isos_forms_and_other_languages():
         if form.endswith("name") or form.startswith("alpha")
     }
     expected |= {"Brasil": "BR", "Österreich": "AT", "Russland": "RU", "États-Unis": "US"}
-    expected |= {"Россия": "RU", "日本": "JP", "U.S.A.": "US", "UK": "GB", "Congo": "CG"}
+    expected |= {"Россия": "RU", "日本": "JP", "U.S.A.": "US", "UK": "GB", "Congo": "CD|CG"}
     expected |= {
         "Iran (Islamic Republic of)": "IR",
         "Trinidad & Tobago": "TT",

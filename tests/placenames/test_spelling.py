@@ -50,7 +50,18 @@ def test_spellings_of_one_name_share_a_key(key, spellings):
 
 @given(names)
 def test_keys_follow_the_documented_rules(texts):
+    kept = ("CJK", "ARABIC LETTER", "HEBREW LETTER", "THAI CHARACTER")
+    texts = [t for t in texts if not any(unicodedata.name(c, "").startswith(kept) for c in t)]
     assert keys(texts) == [documented_key(text) for text in texts]
+
+
+@pytest.mark.parametrize("pair", [("苏州", "宿州"), ("صور", "سور"), ("עכו", "אכו"), ("ตาก", "ฏาก")])
+def test_names_that_only_sound_alike_stay_apart(pair):
+    assert len({*keys([*pair, anyascii(pair[0])])}) == 3
+
+
+def test_the_forms_of_one_arabic_letter_are_joined():
+    assert keys(["أسوان", "كرمان"]) == keys(["اسوان", "کرمان"])
 
 
 @given(names)

@@ -3,7 +3,7 @@
 import gettext
 import json
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
 from importlib.util import find_spec
@@ -15,9 +15,11 @@ import pyarrow.csv
 from numpy.typing import NDArray
 
 from matchgauge.bundled import DATA
+from matchgauge.placenames import doubts
 from matchgauge.placenames.cache import cached
+from matchgauge.placenames.doubts import Choice
 from matchgauge.placenames.geonames import PACKAGED
-from matchgauge.placenames.indices import ROWS_AT_ONCE, as_text, is_filled, positions
+from matchgauge.placenames.indices import ROWS_AT_ONCE, as_text, positions
 from matchgauge.placenames.spelling import Spelling
 
 Codes = Collection[str]  # of countries
@@ -39,17 +41,18 @@ AREAS = {
     **{area: (area,) for area in ("district", "municipality", "parent", "parent_id")},
 }
 STATES = ("admin1", "state", "province", "region", "subdivision", "subd")
-HOME_NATIONS = ("England", "Scotland", "Wales", "Northern Ireland")
 _COUNTRIES = PACKAGED / "countries.json"
 _STATE_NAMES = DATA / "areas.csv.gz"
 # GeoNames still lists these two former countries, but has no place in them.
 _DISSOLVED = ("AN", "CS")
-_INFORMAL = {  # names in common use that neither ISO nor Unicode lists
-    "CD": "DR Congo|DRC",
-    "CG": "Congo Republic",
-    "GB": "|".join(("UK", "Great Britain", "Großbritannien", *HOME_NATIONS)),
-    "IE": "Republic of Ireland",
-    "KR": "Republic of Korea",
+# Names in common use that neither ISO nor Unicode lists. Some fit two countries.
+_INFORMAL = {
+    "CD": "DR Congo|DRC|Congo",
+    "CG": "Congo Republic|Congo",
+    "GB": "UK|Britain|Great Britain|Großbritannien",
+    "IE": "Republic of Ireland|Éire",
+    "KP": "Korea",
+    "KR": "Republic of Korea|Korea",
     "MK": "Macedonia",
     "MM": "Burma",
     "MO": "Macau",
@@ -57,9 +60,23 @@ _INFORMAL = {  # names in common use that neither ISO nor Unicode lists
     "SZ": "Swaziland",
     "TL": "East Timor",
     "VA": "Holy See",
+    "VG": "Virgin Islands",
+    "VI": "Virgin Islands",
 }
-# Often written as states of these countries, where GeoNames has them as countries.
-_TERRITORIES = {"US": "AS GU MP PR VI", "FR": "GF GP MQ NC PF RE YT", "CN": "HK MO", "FI": "AX"}
+# Often written as parts of these countries, where GeoNames has them as countries.
+_TERRITORIES = {
+    "US": "AS GU MP PR VI",
+    "FR": "BL GF GP MF MQ NC PF PM RE WF YT",
+    "GB": "AI BM FK GG GI IM JE KY MS SH TC VG",
+    "NL": "AW BQ CW SX",
+    "DK": "FO GL",
+    "AU": "CC CX NF",
+    "CN": "HK MO",
+    "FI": "AX",
+    "NO": "SJ",
+}
+_SOVEREIGN = {code: land for land, codes in _TERRITORIES.items() for code in codes.split()}
+_NEARLY_ALL = 0.9
 _LANGUAGES = (
     "en ar bg ca cs da de el es et fa fi fr he hr hu id it ja ko lt lv nl no pl pt ro ru sk sl sr"
     " sv tr uk vi zh"
@@ -74,7 +91,8 @@ def area_keys(role: str, values: pa.Array) -> pa.Array:
     """The key under which each parent area is compared.
 
     A country that ISO 3166 lists becomes its two-letter code, in capitals, and several become
-    "ES;PT". Anything else, such as a former state, is text under the standard spelling rules.
+    "ES;PT". A name that fits two becomes "CD|CG", and Scotland "GB.SCT". Anything else, such as a
+    former state, is text under the standard spelling rules.
     """
     distinct = pc.unique(values)
     # A spreadsheet saves the region code 05 as 5.
@@ -90,23 +108,25 @@ def area_keys(role: str, values: pa.Array) -> pa.Array:
 
 def _loose_keys(names: Iterable[str] | pa.Array) -> list[str]:
     """Keys in which "N.Y." is "NY", and "Otago Region" is "Otago"."""
+    # In an ISO code such as US-CO, CO does not stand for "county".
+    names = pc.replace_substring_regex(as_text(names), r"^(?i)([a-z]{2})[- ](\w{1,3})$", r"\1\2")
     keys = Spelling(rules=("saints",)).keys(names)
     return list(pc.replace_substring_regex(keys, _FILLERS, "").to_pylist())
 
 
 def country_codes(names: Sequence[str]) -> list[str]:
-    """The two-letter code of each country, or "" for a name that is none."""
+    """The key of each country, or "" for a name that is none."""
     usual, names = _usual_countries(), ["" if _INITIALS.fullmatch(n) else n for n in names]
     return [key and (usual.get(key) or _all_countries().get(key, "")) for key in _loose_keys(names)]
 
 
 def _by_key(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
-    """From (name, code). A key that fits several countries names none."""
+    """From pairs (name, code)."""
     names, codes = zip(*pairs, strict=True)
-    found: dict[str, str] = {}
+    found = defaultdict(set)
     for key, code in zip(_loose_keys(names), codes, strict=True):
-        found[key] = code if found.get(key, code) == code else ""
-    return found
+        found[key].add(code)
+    return {key: "|".join(sorted(some)) for key, some in found.items()}
 
 
 @cache
@@ -132,7 +152,7 @@ def _kept(
 @cache
 def _all_countries() -> dict[str, str]:
     libraries = [spec.origin for spec in map(find_spec, ("babel", "pycountry")) if spec]
-    return _kept("countries", [_COUNTRIES, *libraries], _read_countries)
+    return _kept("countries", [_COUNTRIES, _STATE_NAMES, *libraries], _read_countries)
 
 
 def _read_countries() -> dict[str, str]:
@@ -152,7 +172,8 @@ def _read_countries() -> dict[str, str]:
         formal = gettext.translation("iso3166-1", pycountry.LOCALES_DIR, [language], fallback=True)
         others += [(name, code) for code, name in short.items() if code in present]
         others += [(formal.gettext(name), code) for name, code in english]
-    return _by_key({*others}) | _by_key(english)
+    nations = {key: state for key, state in _states(1).items() if state.startswith("GB.")}
+    return nations | _by_key({*others}) | _by_key(english)
 
 
 @cache
@@ -172,6 +193,7 @@ def state_names(countries: pa.ChunkedArray, codes: pa.ChunkedArray) -> pa.Array:
 def _states(deepest: int) -> dict[str, str]:
     """The states that each key may mean, such as "AU.08 US.WA" for "wa".
 
+    A territory counts as a state, under its own country code.
     Level 2 adds smaller areas, each for the state it lies in, unless a state has that name too.
     """
 
@@ -183,30 +205,55 @@ def _states(deepest: int) -> dict[str, str]:
         for key, state in zip(_loose_keys(pc.list_flatten(lists)), states, strict=True):
             if key and state[:3] not in above.get(key, ""):
                 found[key].add(state)
-        return {key: " ".join(some) for key, some in found.items()}
+        for key, code in _usual_countries().items():
+            found[key] |= _SOVEREIGN.keys() & code.split("|")
+        return {key: " ".join(some) for key, some in found.items() if some}
 
-    return _kept(f"states-{deepest}", [_STATE_NAMES], read)
+    return _kept(f"states-{deepest}", [_STATE_NAMES, _COUNTRIES], read)
 
 
-def _named_states(names: pa.Array, countries: Iterable[Codes], deepest: int) -> list[set[str]]:
+def _land_of(state: str) -> str:
+    """The country of a state, or the sovereign of a territory."""
+    return _SOVEREIGN.get(state, state[:2])
+
+
+def named_states(names: pa.Array, countries: Iterable[Codes], deepest: int) -> list[set[str]]:
     """The states that each name may mean within its countries, or anywhere if it has none."""
     return [
-        {state for state in _states(deepest).get(key, "").split() if not own or state[:2] in own}
+        _within(own, _states(deepest).get(key, "").split())
         for key, own in zip(_loose_keys(names), countries, strict=True)
     ]
 
 
-def territories(countries: pa.Array, states: pa.Array) -> tuple[pa.Array, pa.Array]:
-    """The same keys, but the state Puerto Rico in the US becomes the country PR with no state."""
-    pair, lands, written = _distinct_pairs(countries, states)
-    codes = zip(lands.to_pylist(), map(_usual_countries().get, _loose_keys(written)), strict=True)
-    own = [code if code in _TERRITORIES.get(land, "").split() else "" for land, code in codes]
-    is_own = is_filled(moved := as_text(own).take(pair))
-    return pc.if_else(is_own, moved, countries), pc.if_else(is_own, "", states)
+def _within(countries: Codes, states: Iterable[str]) -> set[str]:
+    return {s for s in states if not countries or s[:2] in countries or _land_of(s) in countries}
+
+
+def with_territories(countries: pa.Array, states: pa.Array) -> pa.Array:
+    """The same keys of countries, but "US;PR" for the US where the state is Puerto Rico."""
+    pair, keys, written = _distinct_pairs(countries, states)
+    lands = keys.to_pylist()
+    named = named_states(written, ([land] for land in lands), 1)
+    both = zip(lands, named, strict=True)
+    wider = [land and ";".join([land, *(some & _SOVEREIGN.keys())]) for land, some in both]
+    return as_text(wider).take(pair)
+
+
+def parts_of(key: str) -> list[str]:
+    """What the key of a country stands for: countries, and nations such as GB.SCT."""
+    return re.findall("[^;|]+", key)
 
 
 def countries_in(key: str) -> list[str]:
-    return key.split(";") if key else []
+    return [part.partition(".")[0] for part in parts_of(key)]
+
+
+def _home(meanings: Iterable[set[str]]) -> str:
+    """The one country in which nearly all of a list's distinct areas may lie, or ""."""
+    known = {frozenset(some) for some in meanings if some}
+    counts = Counter(land for some in known for land in {*map(_land_of, some)})
+    homes = [land for land, count in counts.items() if count >= _NEARLY_ALL * len(known)]
+    return homes[0] if len(homes) == 1 else ""
 
 
 def _distinct_pairs(
@@ -234,55 +281,98 @@ class Areas:
         lands = [countries_in(key) for key in keys.to_pylist()]
         self._holds_states = column in STATES
         self._holds_codes = self._holds_states and is_geonames
-        states: list[set[str]] = [set() for _ in lands]
+        states = [{part for part in parts_of(key) if "." in part} for key in keys.to_pylist()]
         if self._holds_states:
-            states = states if is_geonames else _named_states(written, lands, 1)
+            named = states if is_geonames else named_states(written, lands, 1)
+            states = [one | other for one, other in zip(states, named, strict=True)]
             codes = pc.binary_join_element_wise(keys, written, ".").to_pylist()
             for area in np.flatnonzero(pc.is_valid(state_names(keys, written))).tolist():
                 states[area] = states[area] or {codes[area]}
+        self._lands = lands
         self._by: dict[str, dict[str, set[int]]] = defaultdict(lambda: defaultdict(set))
-        for area, key in enumerate(area_keys("", written).to_pylist()):
+        for area, key in enumerate(_loose_keys(area_keys("", written))):
             self._by["text"][key].add(area)
-            for state in states[area]:
-                self._by["state"][state].add(area)
             # A place with no state, or with a code that is no longer in use, could be in any.
             is_open = self._holds_states and (is_geonames or not key)
             kind = "named" if states[area] else "open" if is_open else "unnamed"
-            for land in lands[area] or {state[:2] for state in states[area]} or [""]:
+            for land in lands[area] or {*map(_land_of, states[area])} or [""]:
                 self._by[kind][land].add(area)
-                self._by["country"][land].add(area)
+                for around in (land, *states[area]):
+                    self._by["inside"][around].add(area)
 
-    def _marked(self, kind: str, marks: Iterable[str]) -> set[int]:
-        return set().union(*(self._by[kind].get(mark, ()) for mark in marks))
+    def _marked(self, kind: str, marks: Iterable[str], doubt: int = doubts.NONE) -> Choice:
+        return {area: doubt for mark in marks for area in self._by[kind].get(mark, ())}
 
-    def in_countries(self, codes: Codes) -> set[int]:
-        return self._marked("country", codes)
+    def in_countries(self, key: str) -> Choice:
+        """The areas of the countries under this key, and as a last resort their territories."""
+        codes = countries_in(key)
+        territories = [code for land in codes for code in _TERRITORIES.get(land, "").split()]
+        own = self._marked("inside", codes, doubts.AMBIGUOUS if "|" in key else doubts.NONE)
+        return self._marked("inside", territories, doubts.TERRITORY) | own
+
+    def by_states(self, key: str) -> Choice:
+        """The areas whose state puts them in a country or nation, and those that cannot tell."""
+        lands = [*countries_in(key), ""]
+        unsure = self._marked("open", lands, doubts.UNCONFIRMED)
+        unsure |= self._marked("unnamed", lands, doubts.UNCONFIRMED)
+        return unsure | self._marked("inside", parts_of(key))
 
     def meant(
-        self, names: pa.Array, countries: Sequence[Codes], *, own_codes: bool = False
-    ) -> list[set[int] | None]:
+        self,
+        names: pa.Array,
+        countries: Sequence[Codes],
+        *,
+        own_codes: bool = False,
+        or_countries: bool = False,
+    ) -> list[Choice | None]:
         """The areas in which to search for each name of an area; None if it is not understood.
 
         GeoNames numbers areas in a way of its own: its JP.13 is Hyōgo, where ISO's JP-13 is Tokyo.
-        So a number counts only with `own_codes`.
+        So a number counts only with `own_codes`. With `or_countries` a name may be a country too.
         """
-        named = _named_states(names, countries, 2) if self._holds_states else [set()] * len(names)
-        found: list[set[int] | None] = []
-        for key, states, own in zip(
-            area_keys("", names).to_pylist(), named, countries, strict=True
-        ):
-            alike = self._marked("text", [key] if key else [])
-            if own:
-                alike &= self.in_countries([*own, ""])
-            if self._holds_codes and own_codes and alike:
-                states = set()
-            elif self._holds_codes and (states or key.isdigit()):
-                alike = set()
-            alike |= self._marked("state", states)
-            lands = [*({state[:2] for state in states} or own or self._by["open"]), ""]
-            is_known = alike or (states and not self._marked("unnamed", lands))
-            found.append(alike | self._marked("open", lands) if is_known else None)
-        return found
+        exact, named = (named_states(names, countries, deepest) for deepest in (1, 2))
+        if not self._holds_states and not or_countries:
+            named = [set() for _ in named]
+        for at, key in enumerate(country_codes(names.to_pylist()) if or_countries else ()):
+            whole = _within(countries[at], parts_of(key))
+            # The state of México adds nothing to Mexico.
+            named[at] = whole | {state for state in named[at] if state[:2] not in whole}
+            exact[at] |= whole
+        home = _home(some for some, own in zip(named, countries, strict=True) if not own)
+        keys = _loose_keys(area_keys("", names))
+        return [
+            self._meant(*each, home, own_codes)
+            for each in zip(keys, named, exact, countries, strict=True)
+        ]
+
+    def _meant(
+        self, key: str, states: set[str], exact: set[str], own: Codes, home: str, own_codes: bool
+    ) -> Choice | None:
+        """`exact` are those of the `states` that the name means whole, and not only a part of."""
+        alike = self._marked("text", [key] if key else [])
+        if own:
+            alike = dict.fromkeys(alike.keys() & self._marked("inside", [*own, ""]), doubts.NONE)
+        elif len({land for area in alike for land in self._lands[area]}) > 1:
+            alike = dict.fromkeys(alike, doubts.AMBIGUOUS)
+        if self._holds_codes and own_codes and alike:
+            states = set()
+        elif self._holds_codes and (states or key.isdigit()):
+            alike = {}
+        likely = _within([home], states) or states
+        found: Choice = {}
+        for state in sorted(states, key=likely.__contains__):
+            if state not in likely:
+                doubt = doubts.ABROAD
+            elif len(likely) > 1:
+                doubt = doubts.AMBIGUOUS
+            else:
+                doubt = doubts.NONE if state in exact else doubts.WIDER
+            found |= self._marked("inside", [state], doubt)
+        lands = [*({state[:2] for state in states} or own or self._by["open"]), ""]
+        has_country = any(self._marked("inside", [s]) for s in states if "." not in s)
+        if not (alike or has_country or (states and not self._marked("unnamed", lands))):
+            return None
+        return self._marked("open", lands, doubts.UNCONFIRMED) | found | alike
 
 
 def are_known(codes: Codes) -> bool:

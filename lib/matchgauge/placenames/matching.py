@@ -28,7 +28,7 @@ from matchgauge.placenames.estimate import (
     estimate_from_histogram,
 )
 from matchgauge.placenames.gazetteers import Gazetteer, load_gazetteer
-from matchgauge.placenames.indices import Indices, as_text, group, taken
+from matchgauge.placenames.indices import Indices, as_text, group, is_filled, taken
 from matchgauge.placenames.queries import Scope, named_parents, resolve_scope
 from matchgauge.placenames.reading import read_citations
 from matchgauge.placenames.risk import match_risks, unmatchable
@@ -73,7 +73,7 @@ class Matches(Hits, Result):
         """
         names, gazetteer = self.names, self.gazetteer
         runs = [_counted(self, radius_km)]
-        scopes: list[Scope] = [self.scope, {}]
+        scopes = [self.scope, Scope()]
         if compare and not self.scope:
             scopes[1] = resolve_scope("areas", names, gazetteer)
         for scope in scopes[: 1 + any(scopes)] if compare else []:
@@ -288,6 +288,7 @@ def _review_table(matches: Hits, radius_km: float) -> pd.DataFrame:
             per_name[axis] = gazetteer.places[axis].take(only_row)
     risks = match_risks(matches)
     per_name |= {"risk": pa.array(risks.chance, from_pandas=True), "reason": risks.reason}
+    per_name["area_doubt"] = pc.if_else(is_filled(matches.area_doubts), matches.area_doubts, None)
     if has_truth(matches):
         right, undecided = judge(matches, radius_km=radius_km)
         verdicts = np.select([right, undecided], ["yes", "undecided"], "no")

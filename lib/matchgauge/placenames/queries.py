@@ -1,6 +1,6 @@
 """What to search for: each distinct name, and the areas of the gazetteer that it may lie in."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from matchgauge.errors import InputError, option
-from matchgauge.placenames.areas import AREAS, STATES, are_known, countries_in, territories
+from matchgauge.placenames.areas import AREAS, STATES, are_known, countries_in, with_territories
+from matchgauge.placenames.doubts import ANYWHERE, NONE, UNCONFIRMED, UNKNOWN, Choice
 from matchgauge.placenames.gazetteers import Gazetteer
 from matchgauge.placenames.indices import (
     Flags,
@@ -24,17 +25,18 @@ from matchgauge.placenames.indices import (
 from matchgauge.placenames.reading import Citations, area_role
 from matchgauge.tables.table import plain
 
-Scope = dict[str, str]  # a parent column of the names -> the gazetteer's column for it
-Choices = Sequence[Collection[int] | None]  # for each value its areas, or None for anywhere
+Narrowing = tuple[Indices, list[Choice], NDArray[np.int32]]  # the arguments of `Queries.narrowed`
 _KEYWORDS = tuple((word, word) for word in ("areas", "country", "world"))
-_ANYWHERE = -1
 
 
-class NamedScope(Scope):
-    """Columns that the user paired, so that they are meant to be written alike."""
+class Scope(dict[str, str]):
+    """For each parent column of the names that is searched, the gazetteer's column."""
+
+    is_named = False  # the user paired the columns, so they are meant to be written alike
+    binding: Sequence[str] = ()  # the areas that a link must respect, whether searched or not
 
 
-def named_parents(scope: str | Sequence[str]) -> Scope:
+def named_parents(scope: str | Sequence[str]) -> dict[str, str]:
     """The columns that a scope names: "state", "state=admin1", or several with commas between."""
     return {ours: theirs for ours, theirs in _pairs(scope) if (ours, theirs) not in _KEYWORDS}
 
@@ -46,7 +48,15 @@ def resolve_scope(scope: str | Sequence[str], names: Citations, gazetteer: Gazet
             raise InputError(
                 f"{option('scope', 'world')} searches everywhere, so it takes no columns."
             )
-        return {}
+        return Scope()
+    found = Scope(_searched(scope, names, gazetteer))
+    found.is_named = bool(named_parents(scope))
+    takes_all = found.is_named or ("areas", "areas") in _pairs(scope)
+    found.binding = [area for area in names.areas if takes_all or area == "country"]
+    return found
+
+
+def _searched(scope: str | Sequence[str], names: Citations, gazetteer: Gazetteer) -> dict[str, str]:
     available = gazetteer.parent_columns
     shared = [area for area in AREAS if area in names.areas and area in available]
     named = {
@@ -73,7 +83,7 @@ def resolve_scope(scope: str | Sequence[str], names: Citations, gazetteer: Gazet
                 f"Pair your column with one of those, as in {option('scope', 'state=admin1')}."
             )
     country = {"country": "country"} if "country" in shared else {}
-    return NamedScope(country | named)
+    return country | named
 
 
 def _pairs(scope: str | Sequence[str]) -> list[tuple[str, str]]:
@@ -93,6 +103,7 @@ class Queries:
     query_of_name: Indices
     key: Indices  # per query, a position in `keys`
     query_of_choice: Indices
+    doubt: Indices  # per choice
     areas: Indices  # per column and choice, a position among the gazetteer's areas
     areas_of_rows: list[NDArray[np.int32]]  # the same for the gazetteer's rows
     unknown: dict[str, Indices]  # by column, the names whose area was not understood, so ignored
@@ -109,7 +120,7 @@ class Queries:
     @property
     def worldwide(self) -> Flags:
         """Per name, whether it gives no area to search within."""
-        is_free = (self.areas == _ANYWHERE).all(axis=0)
+        is_free = (self.areas == ANYWHERE).all(axis=0)
         return np.isin(self.query_of_name, self.query_of_choice[is_free])
 
     @property
@@ -121,25 +132,27 @@ class Queries:
         """New queries: each key within the areas of the query beside it."""
         key, first = group(keys)
         new, choice = join(query, self.query_of_choice)
-        areas = self.areas[:, choice]
-        return replace(self, keys=keys.take(first), key=key, query_of_choice=new, areas=areas)
+        kept = replace(self, areas=self.areas[:, choice], doubt=self.doubt[choice])
+        return replace(kept, keys=keys.take(first), key=key, query_of_choice=new)
 
-    def narrowed(self, value: Indices, choices: Choices, of_rows: NDArray[np.int32]) -> Self:
+    def narrowed(self, value: Indices, choices: list[Choice], of_rows: NDArray[np.int32]) -> Self:
         """With one more column, in which each query has the value at a position in `choices`."""
-        owner, area = flattened([_ANYWHERE] if some is None else some for some in choices)
+        owner, area = flattened(choices)
+        _, doubt = flattened(choice.values() for choice in choices)
         old, new = join(value[self.query_of_choice], owner)
         return replace(
             self,
             query_of_choice=self.query_of_choice[old],
+            doubt=np.maximum(self.doubt[old], doubt[new]),
             areas=np.vstack([self.areas[:, old], area[new]]),
             areas_of_rows=[*self.areas_of_rows, of_rows],
         )
 
     def within(self, key: Indices, row: Indices) -> tuple[Indices, Indices]:
-        """Of the pairs (key, gazetteer row), find which answer which query: (query, pair)."""
-        given = self.areas != _ANYWHERE
+        """Of the pairs (key, gazetteer row), find which answer which choice: (choice, pair)."""
+        given = self.areas != ANYWHERE
         kind, first = group(np.zeros_like(self.query_of_choice), *given.astype(np.int64))
-        queries, pairs = [key[:0]], [key[:0]]
+        choices, pairs = [key[:0]], [key[:0]]
         for number, columns in enumerate(given.T[first]):  # choices that give the same columns
             members = np.flatnonzero(kind == number)
             wanted, offered = self.key[self.query_of_choice[members]], key
@@ -151,59 +164,102 @@ class Queries:
                 offered = positions(offered * size + self.areas_of_rows[column][row], codes)
             pair, at = join(offered, wanted)
             pairs.append(pair)
-            queries.append(self.query_of_choice[members[at]])
-        return np.concatenate(queries), np.concatenate(pairs)
+            choices.append(members[at])
+        return np.concatenate(choices), np.concatenate(pairs)
 
 
 def plan_queries(names: Citations, gazetteer: Gazetteer, scope: Scope) -> Queries:
-    """Look up each name's areas. One that is not understood does not narrow the search."""
+    """Look up each name's areas. One that is not understood leaves the search wide, in doubt."""
     written = names.areas.get("country", pa.repeat("", len(names)))
-    inner = dict(names.areas)
+    has_state = np.zeros(len(names), bool)
     for state in scope.keys() & STATES:
-        written, inner[state] = territories(written, inner[state])
+        written = with_territories(written, names.areas[state])
+        has_state |= is_filled(names.areas[state])
     land, first = group(written)
-    lands = [countries_in(key) for key in written.take(first).to_pylist()]
-    is_iso = np.array([are_known(some) for some in lands])
-    columns, unknown, outside = [], {}, 0
-    choices: Choices
+    lands = written.take(first).to_pylist()
+    known = [countries_in(key) if are_known(countries_in(key)) else [] for key in lands]
+
+    def meant(cells: pa.Array, theirs: str | None, own_codes: bool) -> Narrowing:
+        areas, (value, first) = gazetteer.areas(theirs), group(land, cells)
+        cells = cells.take(first)
+        found = areas.meant(cells, [known[number] for number in land[first]], own_codes=own_codes)
+        both = zip(found, cells.to_pylist(), strict=True)
+        return value, [_or_anywhere(some, cell) for some, cell in both], areas.of_row
+
+    columns: list[Narrowing] = []
+    unknown, outside = {}, 0
     for ours, theirs in scope.items():
-        areas = gazetteer.areas(theirs, are_countries=ours == "country")
         if ours == "country":
-            value, found = land, [areas.in_countries(some) for some in lands]
-            is_known = is_iso | np.array([bool(some) for some in found])
-            choices = [
-                a if b and c else None for a, b, c in zip(found, lands, is_known, strict=True)
-            ]
-            outside = int(np.array([some == set() for some in choices])[land].sum())
+            areas = gazetteer.areas(theirs, are_countries=True)
+            found = zip(map(areas.in_countries, lands), lands, known, strict=True)
+            choices = [_or_anywhere(some if some or iso else None, key) for some, key, iso in found]
+            columns.append((land, choices, areas.of_row))
+            outside = int(np.array([not some for some in choices])[land].sum())
         else:
-            value, first = group(land, inner[ours])
-            countries = [lands[number] if is_iso[number] else [] for number in land[first]]
-            own_codes = ours == "admin1" or isinstance(scope, NamedScope)
-            choices = areas.meant(inner[ours].take(first), countries, own_codes=own_codes)
-        given = is_filled(inner[ours])
-        unknown[ours] = np.flatnonzero(given & np.array([some is None for some in choices])[value])
-        _refuse_other_writing(names, gazetteer, scope, ours, unknown[ours], int(given.sum()))
-        columns.append((value, choices, areas.of_row))
+            columns.append(meant(names.areas[ours], theirs, ours == "admin1" or scope.is_named))
+        value, choices, _ = columns[-1]
+        is_unknown = np.array([some == {ANYWHERE: UNKNOWN} for some in choices])
+        unknown[ours] = np.flatnonzero(is_unknown[value])
+        _refuse_other_writing(names, gazetteer, scope, ours, unknown[ours])
+
+    # The states show what the gazetteer's countries cannot: Scotland, or any if it has none.
+    by_state = np.array(["." in key for key in lands])[land]
+    if "country" not in scope:
+        by_state = is_filled(written) & ~has_state
+    if "country" in scope.binding and by_state.any():
+        areas = gazetteer.areas(gazetteer.state_column)
+        choices = [
+            areas.by_states(key) if iso else {ANYWHERE: UNKNOWN}
+            for key, iso in zip(lands, known, strict=True)
+        ]
+        columns.append(
+            (np.where(by_state, land, len(lands)), [*choices, {ANYWHERE: NONE}], areas.of_row)
+        )
+
+    # An area that is not searched rules no hit out, but puts those in doubt that are not in it.
+    for ours in [area for area in scope.binding if area not in (*scope, "country", "parent_id")]:
+        cells = names.areas[ours]
+        if area_role(ours) in (*STATES, "parent_name"):
+            # One state is enough: beside it, a region may be the Midwest.
+            cells = pc.if_else(has_state, "", cells)
+            has_state |= is_filled(cells)
+        elif ours not in gazetteer.parent_columns:
+            continue
+        counterpart = ours if ours in gazetteer.parent_columns else gazetteer.state_column
+        value, choices, of_rows = meant(cells, counterpart, ours == "admin1")
+        choices = [
+            some if some == {ANYWHERE: NONE} else some | {ANYWHERE: UNCONFIRMED} for some in choices
+        ]
+        columns.append((value, choices, of_rows))
+
     key, first_of_key = group(names.keys)
     query, first = group(key, *(value for value, *_ in columns))
     every = np.arange(len(first))
     free, keys = np.empty((0, len(first)), np.int64), names.keys.take(first_of_key)
-    queries = Queries(keys, query, key[first], every, free, [], unknown, outside)
+    doubt = np.full(len(first), NONE)
+    queries = Queries(keys, query, key[first], every, doubt, free, [], unknown, outside)
     for value, choices, of_rows in columns:
         queries = queries.narrowed(value[first], choices, of_rows)
     return queries
 
 
+def _or_anywhere(choice: Choice | None, written: str) -> Choice:
+    if choice is None:
+        return {ANYWHERE: UNKNOWN if written else NONE}
+    return choice
+
+
 def _refuse_other_writing(
-    names: Citations, gazetteer: Gazetteer, scope: Scope, ours: str, unknown: Indices, given: int
+    names: Citations, gazetteer: Gazetteer, scope: Scope, ours: str, unknown: Indices
 ) -> None:
     """A column that is hardly understood is a mistake, if it is the country or was asked for."""
+    given = is_filled(names.areas[ours]).sum()
     if ours == "country" and 2 * len(unknown) > given:
         raise InputError(
             f"{names.place(ours, names.first_row[unknown[0]])} is no known country, nor are most "
             f"others there.\nGive their names or ISO codes, or use {option('scope', 'world')}."
         )
-    if isinstance(scope, NamedScope) and 0 < len(unknown) == given:
+    if scope.is_named and 0 < len(unknown) == given:
         own = sorted(filter(None, pc.unique(gazetteer.places[scope[ours]]).to_pylist()))
         raise InputError(
             f"{names.place(ours, names.first_row[unknown[0]])} is no {scope[ours]} in "

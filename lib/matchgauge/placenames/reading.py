@@ -420,15 +420,25 @@ def _agreed(table: Table, role: str, columns: Sequence[Column], keyword: str | N
         for values in fetched.columns
     ]
     for column, own in zip(columns, cells, strict=True):
-        if not any(
-            (is_filled(other) & np.asarray(pc.not_equal(other, own))).any() for other in cells
-        ):
+        if all(_says_all(own, other, role) for other in cells):
             return column
     if keyword and len({plain(column.header) for column in columns}) == len(columns):
         raise table.ask_which(f"the {role.replace('_', ' ')}", columns, keyword)
     listed = " and ".join(f"{column.name!r} (@{column.position + 1})" for column in columns)
     remedy = f", or name one by its position with {option(keyword)}" if keyword else ""
     raise InputError(f"{table.name}: {listed} could each be the {role}. Keep one{remedy}.")
+
+
+def _says_all(own: pa.Array, other: pa.Array, role: str) -> bool:
+    """Whether one column says all that another does. Scotland says GB, and CD says Congo."""
+    first = group(own, other)[1]
+    return all(
+        wider in ("", exact)
+        or (role == "country" and (exact in wider.split("|") or exact.startswith(f"{wider}.")))
+        for exact, wider in zip(
+            own.take(first).to_pylist(), other.take(first).to_pylist(), strict=True
+        )
+    )
 
 
 def if_swapped(columns: Mapping[str, Column]) -> str:

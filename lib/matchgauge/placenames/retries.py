@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from matchgauge.placenames.areas import HOME_NATIONS, Areas, country_codes
+from matchgauge.placenames.areas import Areas, Codes, countries_in, country_codes
+from matchgauge.placenames.doubts import ANYWHERE, NONE, WIDER, Choice
 from matchgauge.placenames.gazetteers import Gazetteer
 from matchgauge.placenames.indices import Flags, Indices, as_text, group, is_filled
 from matchgauge.placenames.queries import Queries
@@ -24,6 +25,7 @@ _NEARBY = (
     r"|(?:vicinity|north|south|east|west) of|bei|nahe|près de|cerca de|perto de|presso)\b\W+"
 )
 _AFTER_THE_BASE = r"(?s)\s*[,(/;].*|\s\pL\..*"  # as in "Frankfurt a. M."
+WHOLE, RESPELT, HEAD, FIRST_PART = 0, 1, 2, 4  # the ranks of tries; a respelling adds 1
 _LONGEST = 200  # a longer cell is a description
 
 
@@ -46,26 +48,33 @@ def second_tries(
 ) -> tuple[Queries, Indices, Indices]:
     """Further queries in order of rank, and for each the query that it stands in for and its rank.
 
-    Rank 1 is a failed name under a spelling rule. Higher ranks are without a qualifier, within its
-    area. Any qualified name is tried, first whole (rank 0), since "Pueblo, Colorado" is found as
-    written too: it has the key of Pueblo Colorado in Mexico.
+    A failed name is tried under the spelling rules, and a qualified one without its qualifier,
+    within that area. Any qualified name is first tried whole there, since "Pueblo, Colorado" is
+    found as written too: it has the key of Pueblo Colorado in Mexico.
     """
     spelling = gazetteer.spelling
     query, cells = _written(names, queries, failed, MAY_VARY)
     variants = zip(query.tolist(), spelling.variants(cells.to_pylist()), strict=True)
-    tries = [(1, key, number, 0) for number, (_, *others) in variants for key in others]
+    tries = [(RESPELT, key, number, 0) for number, (_, *others) in variants for key in others]
 
     query, cells = _written(names, queries, np.ones_like(failed), _MAY_BE_QUALIFIED)
-    choices: list[set[int] | None] = [None]
+    choices = [{ANYWHERE: NONE}]
     if len(query):
         areas, heads = gazetteer.areas(gazetteer.state_column), []
         wholes = spelling.keys(cells).to_pylist()
-        for at, head, found in _qualified(cells.to_pylist(), areas):
-            tries.append((0, wholes[at], query[at], len(choices)))
-            # "Towson, Baltimore County, Maryland" is also tried without the county.
-            heads += [(2, head, query[at], len(choices))]
-            heads += [(4, head.split(",")[0], query[at], len(choices))] * ("," in head)
+        own: list[Codes] = [()] * len(query)
+        if "country" in queries.unknown:  # it is searched
+            name = group(queries.query_of_name)[1][query]
+            keys = names.areas["country"].take(name).to_pylist()
+            own = [countries_in(key) if key.isupper() else () for key in keys]
+        for at, head, found in _qualified(cells.to_pylist(), own, areas):
+            tries.append((WHOLE, wholes[at], query[at], len(choices)))
+            choices.append(dict.fromkeys(found, NONE))
+            heads.append((HEAD, head, query[at], len(choices)))
             choices.append(found)
+            if "," in head:  # "Towson, Baltimore County, Maryland" is also tried without the county
+                heads.append((FIRST_PART, head.split(",")[0], query[at], len(choices)))
+                choices.append({area: max(doubt, WIDER) for area, doubt in found.items()})
         spelt = spelling.variants([head for _, head, *_ in heads])
         for (rank, _, number, choice), keys in zip(heads, spelt, strict=True):
             tries += [(rank + (key != keys[0]), key, number, choice) for key in keys if key]
@@ -83,22 +92,20 @@ def _split(name: str) -> tuple[str, str]:
     return (found[1], found[2] or found[3]) if found else (name, "")
 
 
-def _qualified(cells: Sequence[str], areas: Areas) -> Iterator[tuple[int, str, set[int]]]:
-    """The position, name and areas for each way to read a cell: "Athens, Georgia" has two."""
+def _qualified(
+    cells: Sequence[str], own: Sequence[Codes], areas: Areas
+) -> Iterator[tuple[int, str, Choice]]:
+    """The position, name and areas of each cell whose qualifier is known in its `own` countries."""
     heads, lasts = zip(*map(_split, cells), strict=True)
     inner_heads, inners = zip(*map(_split, heads), strict=True)
     countries = country_codes(lasts)
-    as_state = areas.meant(as_text(lasts), [()] * len(cells))
-    within = areas.meant(as_text(inners), [[code] for code in countries])
-    for at, country in enumerate(countries):
-        if state := as_state[at]:
-            yield at, heads[at], state
-            if lasts[at].strip(" .]?").title() in HOME_NATIONS:  # not all of Britain
-                continue
-        if country and (inner := within[at]) is not None:  # "Dresden, Ontario, Canada"
+    outer = areas.meant(as_text(lasts), own, or_countries=True)
+    within = areas.meant(as_text(inners), [countries_in(key) for key in countries])
+    for at, key in enumerate(countries):
+        if key.isalpha() and (inner := within[at]) is not None:  # "Dresden, Ontario, Canada"
             yield at, inner_heads[at], inner
-        elif country:
-            yield at, heads[at], areas.in_countries([country])
+        elif (found := outer[at]) is not None:
+            yield at, heads[at], found
 
 
 def base_names(

@@ -7,6 +7,7 @@ A search yields (position among the keys asked for, position among the names sea
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -15,6 +16,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from matchgauge.errors import InputError
+from matchgauge.placenames import doubts
+from matchgauge.placenames.areas import area_keys, countries_in, country_codes, named_states
 from matchgauge.placenames.gazetteers import MAIN, Gazetteer, Search
 from matchgauge.placenames.indices import (
     Flags,
@@ -29,10 +32,12 @@ from matchgauge.placenames.indices import (
 )
 from matchgauge.placenames.queries import Queries, Scope, plan_queries
 from matchgauge.placenames.reading import NAMIBIA, Citations
-from matchgauge.placenames.retries import base_names, second_tries
+from matchgauge.placenames.retries import RESPELT, WHOLE, base_names, second_tries
 
+_PER_PLACE = 2 * len(doubts.REASONS)  # room in a number for a doubt and the kind of name
 _SHORTEST = 4  # a shorter key is near to hundreds of names
 _LONGEST = 200
+_LONGEST_CODE = 3
 _KEYS_AT_ONCE = 1 << 14
 _FILTER_SHIFT = np.uint64(40)
 _WEIGHTS = np.random.default_rng(0).integers(0, 2**64, _LONGEST + 2, np.uint64)
@@ -105,6 +110,7 @@ class Hits:
     places: NDArray[np.int32]  # gazetteer rows, query after query
     offsets: Indices  # where each query's places start, and where the last one's end
     is_alternate: Flags  # beside `places`: found under none of its main names
+    doubt: NDArray[np.int8]  # beside `places`: why it may be outside the area given, or 0
     is_retried: Flags  # per query
     key_of_query: pa.Array  # the one that found it
 
@@ -113,16 +119,18 @@ class Hits:
         cls, names: Citations, gazetteer: Gazetteer, match: str, scope: Scope, plain: bool = False
     ) -> Self:
         """One search for a sample that has been read already."""
-        queries, span = plan_queries(names, gazetteer, scope), 2 * len(gazetteer)
+        queries, span = plan_queries(names, gazetteer, scope), _PER_PLACE * len(gazetteer)
         found = _found(queries, gazetteer, match, codes=plain)
-        starts = np.arange(len(queries) + 1) * span
-        failed = np.diff(np.searchsorted(found, starts)) == 0
         rules, keys = np.zeros(len(queries), np.int64), queries.keys.take(queries.key)
+        strays = np.zeros(len(queries), bool)  # found, but not within the name's own qualifier
         if not plain:
+            failed = ~_has_good_hit(found, span, len(queries))
             tries, query, rank = second_tries(names, gazetteer, queries, failed)
             tried, places = np.divmod(_found(tries, gazetteer, match), span)
             best = tried[group(query[tried])[1]]  # a query's tries are in the order of their ranks
             rules[query[best]] = rank[best]
+            strays[query[rank == WHOLE]] = True
+            strays[query[best[rank[best] != RESPELT]]] = False
             source = np.arange(len(queries))
             source[query[best]] = len(queries) + tries.key[best]
             keys = pa.concat_arrays([keys, tries.keys]).take(source)
@@ -130,26 +138,32 @@ class Hits:
             if len(best):
                 found = found[source[found // span] < len(queries)]
                 found = distinct(np.r_[found, query[tried[counts]] * span + places[counts]])
-        is_first = np.ones(len(found), bool)  # a main name sorts before an alternate one
-        is_first[1:] = (found[1:] ^ found[:-1]) > 1
+        is_first = np.ones(len(found), bool)  # the least doubt sorts first, and then a main name
+        is_first[1:] = (found[1:] ^ found[:-1]) >= _PER_PLACE
         found = found[is_first]
-        offsets = np.searchsorted(found, starts)
+        offsets = np.searchsorted(found, np.arange(len(queries) + 1) * span)
+        is_alternate, doubt = (found & 1).astype(bool), _doubt_in(found)
+        doubt[np.repeat(strays, np.diff(offsets)) & (doubt == doubts.NONE)] = doubts.UNCONFIRMED
         found %= span
-        is_alternate = (found & 1).astype(bool)
-        found >>= 1
+        found //= _PER_PLACE
         hits = cls(
             *(names, gazetteer, match, scope, plain, queries, gazetteer.row_of_place[found]),
-            *(offsets, is_alternate, rules > 0, keys),
+            *(offsets, is_alternate, doubt, rules > 0, keys),
         )
         if "country" in scope:
             _ask_about_namibia(hits)
         return hits
 
-    @property
+    @cached_property
     def area_doubts(self) -> pa.Array:
-        """Per name, why its hits may lie outside the area that its row gives, or ""."""
-        unknown = np.r_[self.queries.unknown_area, self.queries.unknown.get("country", [])]
-        return pc.if_else(np.isin(np.arange(len(self.names)), unknown), "its area is not known", "")
+        """Per name, why one of its hits may lie outside the area that its row gives, or ""."""
+        per_query = np.zeros(len(self.queries), np.int8)
+        per_query[self.offsets[:-1] < self.offsets[1:]] = np.maximum.reduceat(
+            self.doubt, np.unique(self.offsets)[:-1]
+        )
+        per_name = per_query[self.queries.query_of_name]
+        per_name[_areas_taken_for_places(self)] = doubts.NAMES_AN_AREA
+        return pa.array(doubts.REASONS).take(per_name)
 
     @property
     def retried(self) -> Flags:
@@ -197,16 +211,52 @@ class Hits:
 
 
 def _found(queries: Queries, gazetteer: Gazetteer, match: str, *, codes: bool = False) -> Indices:
-    """In order, each as one number: the query, the place, and whether by an alternate name."""
+    """In order, each hit as one number: query, place, doubt, and whether by an alternate name."""
     found = [np.empty(0, np.int64)]
     if len(queries):
         for key, row, at in gazetteer.find(OPERATORS[match](queries.keys), codes=codes):
-            query, pair = queries.within(key, row)
-            pairs = query * len(gazetteer) + gazetteer.place_of_row[row[pair]]
-            found.append(distinct(2 * pairs + (gazetteer.kind_of_key[at[pair]] != MAIN)))
+            choice, pair = queries.within(key, row)
+            query, place = queries.query_of_choice[choice], gazetteer.place_of_row[row[pair]]
+            how = 2 * queries.doubt[choice] + (gazetteer.kind_of_key[at[pair]] != MAIN)
+            found.append(distinct((query * len(gazetteer) + place) * _PER_PLACE + how))
     together = np.concatenate(found)
     found.clear()
-    return distinct(together)
+    span, is_poor = _PER_PLACE * len(gazetteer), _doubt_in(together) >= doubts.LAST_RESORT
+    is_poor[is_poor] = _has_good_hit(together, span, len(queries))[together[is_poor] // span]
+    return distinct(together[~is_poor])
+
+
+def _doubt_in(found: Indices) -> NDArray[np.int8]:
+    return (found % _PER_PLACE).astype(np.int8) >> 1
+
+
+def _has_good_hit(found: Indices, span: int, queries: int) -> Flags:
+    """Per query, whether it has a hit that is not a last resort."""
+    return np.bincount(found[_doubt_in(found) < doubts.LAST_RESORT] // span, minlength=queries) > 0
+
+
+def _areas_taken_for_places(found: Hits) -> Indices:
+    """The names such as Danmark or Texas that give no area, and have a hit in another country."""
+    places = found.gazetteer.places
+    if "country" not in places.column_names:
+        return np.empty(0, np.int64)
+    # Ely and Bar are towns, whatever the codes of areas may be.
+    is_word = np.asarray(pc.utf8_length(found.names.keys)) > _LONGEST_CODE
+    names = np.flatnonzero(found.queries.worldwide & (found.hits > 0) & is_word)
+    keys = found.names.keys.take(names)
+    lands = {}
+    for name, country, states in zip(
+        names.tolist(),
+        country_codes(keys.to_pylist()),
+        named_states(keys, [()] * len(keys), 1),
+        strict=True,
+    ):
+        if country or states:
+            lands[name] = countries_in(country or ";".join(states))
+    name, row = found.candidates(np.array([*lands], np.int64))
+    theirs = area_keys("country", as_text(taken(places.select(["country"]), row)[0])).to_pylist()
+    is_abroad = [key[:2] not in lands[at] for at, key in zip(name.tolist(), theirs, strict=True)]
+    return name[np.array(is_abroad, bool)]
 
 
 def _ask_about_namibia(found: Hits) -> None:
@@ -256,14 +306,15 @@ def near_places(matches: Hits, most: int) -> tuple[Indices, Indices]:
         (phrase, queries.asking(query, bases), query, wholes),
     ]
     if matches.scope.keys() - {"country"}:  # the name may be right, and its state wrong
-        country = {ours: theirs for ours, theirs in matches.scope.items() if ours == "country"}
+        country = Scope(pair for pair in matches.scope.items() if pair[0] == "country")
         wide, query = plan_queries(matches.names, gazetteer, country), np.flatnonzero(failed)
         name = group(queries.query_of_name)[1][query]
         keys = matches.names.keys.take(name)
         searches.append((equals, wide.asking(wide.query_of_name[name], keys), query, keys))
     for operator, tries, query, whole in searches:
         for key, row, at in gazetteer.find(operator(tries.keys)) if len(tries) else ():
-            tried, pair = tries.within(key, row)
+            choice, pair = tries.within(key, row)
+            tried = tries.query_of_choice[choice]
             ours, theirs = whole.take(tried), taken(pa.table({"key": gazetteer.keys}), at[pair])[0]
             edits = cpdist(ours.to_pylist(), theirs.to_pylist(), scorer=OSA.distance)
             found = np.stack([query[tried], edits, gazetteer.place_of_row[row[pair]]])

@@ -23,6 +23,10 @@ RULES = {
 }
 _APOSTROPHES = "'`´‘’‛′"
 _MAY_COMPOSE = r"[\p{M}\x{1100}-\x{11FF}]"  # combining marks, and the parts of Hangul syllables
+# Many different names in these scripts would get one spelling in ASCII: 苏州 and 宿州 are Suzhou.
+_KEPT_SCRIPTS = ("CJK", "ARABIC LETTER", "HEBREW LETTER", "THAI CHARACTER")
+# Yeh, kaf and a final heh are each written in several ways.
+_ARABIC_FORMS = str.maketrans("\u06cc\u0649\u06a9\u0629", "\u064a\u064a\u0643\u0647")
 _END = "\0"
 _NAMES_AT_ONCE = 1 << 14  # few enough for the work arrays to stay in the processor's cache
 _STANDS_FOR = {
@@ -43,7 +47,7 @@ class Spelling:
     """Which spellings count as the same name.
 
     By default, names are transliterated into lower-case ASCII, apostrophes are dropped, and any
-    other punctuation separates words.
+    other punctuation separates words. Han, Arabic, Hebrew and Thai are not transliterated.
 
     Parameters
     ----------
@@ -141,4 +145,6 @@ def _fold_character(point: int, strict: bool) -> bytes:
         return b""
     if category[0] not in "LMN":
         return b" "
+    if unicodedata.name(character[0], "").startswith(_KEPT_SCRIPTS):
+        return unicodedata.normalize("NFKD", character)[0].translate(_ARABIC_FORMS).encode()
     return "".join(filter(str.isalnum, anyascii(character.casefold()).lower())).encode()
