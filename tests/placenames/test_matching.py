@@ -153,10 +153,9 @@ def test_a_column_of_unknown_countries_is_refused_only_where_it_would_be_used(tm
     ]
 
 
-def test_a_gazetteer_without_countries_is_searched_where_its_states_allow():
+def test_a_gazetteer_without_countries_is_searched_whole():
     names, gazetteer = {"name": ["Baden"], "country": ["AT"]}, {**TOWNS, "country": [""] * 6}
-    assert match_placenames(names, gazetteer).hits.tolist() == [2]
-    assert match_placenames(names, gazetteer, scope="world").hits.tolist() == [3]
+    assert match_placenames(names, gazetteer).hits.tolist() == [3]
 
 
 def test_the_gazetteers_countries_may_have_any_header():

@@ -209,14 +209,15 @@ def plan_queries(names: Citations, gazetteer: Gazetteer, scope: Scope) -> Querie
     if "country" in scope.binding and by_state.any():
         areas = gazetteer.areas(gazetteer.state_column)
         choices = [
-            areas.by_states(key) if iso else {ANYWHERE: UNKNOWN}
+            _or_anywhere(areas.by_states(key) if iso else None, key)
             for key, iso in zip(lands, known, strict=True)
         ]
+        if "country" not in scope:
+            choices = [*map(_only_checked, choices)]
         columns.append(
             (np.where(by_state, land, len(lands)), [*choices, {ANYWHERE: NONE}], areas.of_row)
         )
 
-    # An area that is not searched rules no hit out, but puts those in doubt that are not in it.
     for ours in [area for area in scope.binding if area not in (*scope, "country", "parent_id")]:
         cells = names.areas[ours]
         if area_role(ours) in (*STATES, "parent_name"):
@@ -227,10 +228,7 @@ def plan_queries(names: Citations, gazetteer: Gazetteer, scope: Scope) -> Querie
             continue
         counterpart = ours if ours in gazetteer.parent_columns else gazetteer.state_column
         value, choices, of_rows = meant(cells, counterpart, ours == "admin1")
-        choices = [
-            some if some == {ANYWHERE: NONE} else some | {ANYWHERE: UNCONFIRMED} for some in choices
-        ]
-        columns.append((value, choices, of_rows))
+        columns.append((value, [*map(_only_checked, choices)], of_rows))
 
     key, first_of_key = group(names.keys)
     query, first = group(key, *(value for value, *_ in columns))
@@ -247,6 +245,11 @@ def _or_anywhere(choice: Choice | None, written: str) -> Choice:
     if choice is None:
         return {ANYWHERE: UNKNOWN if written else NONE}
     return choice
+
+
+def _only_checked(choice: Choice) -> Choice:
+    """For an area that is not searched: it rules no hit out, but those outside it are in doubt."""
+    return {ANYWHERE: UNCONFIRMED} | {a: doubt for a, doubt in choice.items() if doubt == NONE}
 
 
 def _refuse_other_writing(
