@@ -260,7 +260,7 @@ def test_the_command_draws_a_workbook_that_becomes_the_truth(command, tmp_path):
     sheet = pd.read_excel(tmp_path / "sheet.xlsx", engine="calamine")
     assert sheet.id.tolist() == mg.sample_records(CLUSTERS, size=40, rng=2).id.tolist()
     completed(sheet, 40)[0].to_excel(tmp_path / "sheet.xlsx", index=False)
-    assert command(*words, cwd=tmp_path).returncode == 2  # the labels are not overwritten
+    assert "Kept the 40" in command(*words, cwd=tmp_path).stdout
     done = command("clusters", "clusters.csv", "--truth", "sheet.xlsx", "--json", cwd=tmp_path)
     assert json.loads(done.stdout)["sample"]["design"] == "records"
 

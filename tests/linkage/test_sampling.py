@@ -311,7 +311,8 @@ def test_the_whole_loop_on_the_command_line(command, tmp_path, sheets, open_repo
         label.value = int(int(right.value) - int(left.value) == 1000)
     book.save(tmp_path / "one.xlsx")
     kept = (tmp_path / "one.xlsx").read_bytes()
-    assert run("sample pairs.csv --threshold 2 --out one.xlsx").returncode == 2
+    assert "Kept the 100 pairs" in run("sample pairs.csv --threshold 2 --out one.xlsx").stdout
+    assert run("sample pairs.csv --threshold 3 --out one.xlsx").returncode == 2
     assert (tmp_path / "one.xlsx").read_bytes() == kept
     assert "more labels" in run("sample pairs.csv --labels one.xlsx --out two.csv").stdout
     labelled(pd.read_csv(tmp_path / "two.csv")).to_csv(tmp_path / "two.csv", index=False)

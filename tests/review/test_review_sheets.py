@@ -227,7 +227,7 @@ def parts(path):
         return {name: book.read(name) for name in book.namelist()}
 
 
-@pytest.mark.parametrize(("name", "part"), [(None, 3), ("second round", 4)])
+@pytest.mark.parametrize(("name", "part"), [("first", 3), ("second round", 4)])
 def test_a_workbook_keeps_everything_else(tmp_path, name, part):
     with xlsxwriter.Workbook(path := tmp_path / "s.xlsx") as book:
         hidden, _, *rounds = map(book.add_worksheet, ["old", "empty", "first", "second round"])
@@ -249,9 +249,27 @@ def test_a_workbook_keeps_everything_else(tmp_path, name, part):
     for content in (before, after):
         content[changed] = re.sub(rb'<c r="C[345]"[^>]*?(/>|>.*?</c>)', b"", content[changed])
     assert after == before
-    page = openpyxl.load_workbook(path, data_only=True)[name or "first"]
+    page = openpyxl.load_workbook(path, data_only=True)[name]
     assert [cell.value for cell in page["C"][2:]] == [1, "?", 0]
     assert page["C3"].font.bold and page["D4"].value == 3
+
+
+def test_every_tab_of_a_sheet_is_shown_and_saved_in_its_own_place(tmp_path):
+    tabs = {
+        "legend": pd.DataFrame({"label": ["1"], "meaning": ["a match"]}),
+        "Monday": PAIRS[:2],
+        "Tuesday": PAIRS.iloc[2:, ::-1],
+    }
+    tabs["Monday"] = tabs["Monday"].assign(draw=["mg1:a", "mg1:b"])
+    with pd.ExcelWriter(path := tmp_path / "s.xlsx") as book:
+        for name, rows in tabs.items():
+            rows.to_excel(book, sheet_name=name, index=False)
+    sheet, keys = opened(path)
+    assert [row.tab for row in sheet.rows.values()] == ["Monday"] * 2 + ["Tuesday"] * 2
+    sheet.answer(keys[0], "no")
+    sheet.answer(keys[3], "unsure")
+    saved = pd.read_excel(path, None, engine="openpyxl", dtype=str, keep_default_na=False)
+    assert [rows["label"].tolist() for rows in saved.values()] == [["1"], ["0", ""], ["yes", "?"]]
 
 
 def test_a_formula_among_the_labels_stays(tmp_path):

@@ -1,6 +1,7 @@
 """Commands that measure a linkage against its truth."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -23,6 +24,7 @@ from matchgauge.cli.reading import (
     path_named,
 )
 from matchgauge.errors import InputError, option
+from matchgauge.tables.settings import Reading
 
 commands = typer.Typer()
 
@@ -92,12 +94,15 @@ def deliver(
 ) -> None:
     """Write the files that were asked for, then print the result."""
     from matchgauge.linkage.ranking import Ranked
-    from matchgauge.tables.writing import write_table
+    from matchgauge.tables.writing import check_replaceable, write_table
 
-    if sweep:
-        write_table(result.to_frame(), sweep, inputs)
+    tables = {sweep: result.to_frame()} if sweep else {}
     if errors:
-        write_table(result.errors, errors, inputs)
+        tables[errors] = result.errors
+    for path, frame in tables.items():  # a refusal comes before anything is written
+        check_replaceable(path, frame)
+    for path, frame in tables.items():
+        write_table(frame, path, inputs)
     if report:
         from matchgauge.research.data_report import write_report
 
@@ -244,9 +249,19 @@ def linkage(
     result: Any
     if labels:
         from matchgauge.linkage.sampling import estimate_linkage
+        from matchgauge.tables.reading import read_table
+        from matchgauge.tables.sheets import has_draw, open_tabs
 
         options = _for_labels(options)
         # In --labels a.csv b.csv, the parser takes b.csv for more pairs.
+        opening = partial(read_table, reading=Reading.of(inputs.encoding))
+        for other in others:
+            if not any(map(has_draw, open_tabs(other, opening))):
+                raise InputError(
+                    f"{other} is not a sheet that matchgauge drew, and --labels measures one "
+                    f"system, {first}.\nLeave it out if it holds predictions. If it holds checked "
+                    f"pairs, give it as {option('labels', other)}."
+                )
         result = estimate_linkage(first, [*(inputs[path] for path in labels), *others], **options)
     elif scale:
         raise InputError("--scale goes with --labels.")

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from matchgauge.cli import linkage
-from matchgauge.cli.common import JsonOption, check_new_sheet, check_outputs, print_json
+from matchgauge.cli.common import JsonOption, print_json
 from matchgauge.cli.reading import (
     EncodingOption,
     IdsAsOption,
@@ -73,36 +73,34 @@ def sample(
     A completed sheet of records is a --truth for clusters and linkage.
     """
     arguments = locals() | {"rng": seed}
-    inputs = Inputs([pairs, *(labels or ()), *(show or ())], encoding, read)
-    check_outputs(inputs.paths, None, out)
-    check_new_sheet(out)
+    inputs = Inputs([pairs, out, *(labels or ()), *(show or ())], encoding, read)
+    done = "Kept the {:,} {} that are in {}" if out.exists() else "Wrote {:,} {} to {}"
     from matchgauge.linkage.entity_sheet import lists_records, sample_records
     from matchgauge.linkage.sampling import sample_pairs
-    from matchgauge.tables.writing import write_table
 
-    options = inputs.keywords(arguments, "pairs", "out", "seed", "width")
+    options = inputs.keywords(arguments, "pairs", "seed", "width")
     is_for_pairs = options.keys() & {"left", "threshold", "labels"}
     if not is_for_pairs and lists_records(inputs[pairs], id, inputs.encoding):
-        if options.keys() - {"size", "rng", *linkage.TABLE_OPTIONS}:
+        if options.keys() - {"size", "rng", "out", *linkage.TABLE_OPTIONS}:
             raise InputError(
                 f"{pairs} lists records, so only --size, --seed and the options for reading apply. "
                 "The sheet shows that file's fields; any table of all the records will do."
             )
         sheet = sample_records(inputs[pairs], **options)
-        write_table(sheet, out, inputs.paths)
         if as_json:
             return print_json({"sheet": str(out), "records": len(sheet)})
-        print(f"Wrote {len(sheet):,} records to {out}, drawn {sheet['draw'][0]}.")
+        print(f"{done.format(len(sheet), 'records', out)}, drawn {sheet['draw'][0]}.")
         return print(
             "From the top, name each one's entity, and add a row with that name for every other "
             "record of it.\nThen give the sheet as --truth to clusters or linkage."
         )
     sheet = sample_pairs(inputs[pairs], width=width, **options)
-    write_table(sheet, out, inputs.paths)
     outlook = {name: sheet.attrs.get(name) for name in ("interval", "labels_needed")}
     if as_json:
         return print_json({"sheet": str(out), "pairs": len(sheet), "width": width, **outlook})
-    print(f"Wrote {len(sheet):,} pairs to {out}. Label each 1 (a match), 0 (none) or ? (unsure).")
+    print(
+        done.format(len(sheet), "pairs", out) + ". Label each 1 (a match), 0 (none) or ? (unsure)."
+    )
     print(_outlook(width, **outlook))
 
 

@@ -17,7 +17,7 @@ from matchgauge.linkage.cluster_truth import entities_of_pairs
 from matchgauge.linkage.comparing import compare_clusters
 from matchgauge.linkage.entities import estimate_from_cells, with_all_records
 from matchgauge.linkage.entity_results import ClusterEstimate
-from matchgauge.linkage.entity_sheet import stated_design
+from matchgauge.linkage.entity_sheet import open_truth, stated_design
 from matchgauge.linkage.error_lists import cluster_errors
 from matchgauge.linkage.pairs import refuse_unknown
 from matchgauge.linkage.questions import Answering, Questions
@@ -85,7 +85,9 @@ def compare_tables(
     tables = [
         engine.open(s, "the predicted clusters" if is_alone else n) for n, s in systems.items()
     ]
-    table = engine.open(answers, "the true pairs" if as_pairs else "the truth")
+    table = (
+        engine.open(answers, "the true pairs") if as_pairs else open_truth(engine, answers, given)
+    )
     stems = roles.id_names(engine, [table] * as_pairs, tables + [table] * (not as_pairs), given)
     theirs: dict[str, Column] = {}
     read = []

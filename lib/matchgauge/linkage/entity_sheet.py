@@ -6,23 +6,23 @@ import re
 from typing import TYPE_CHECKING, cast, get_args
 
 import narwhals as nw
-import numpy as np
 
 from matchgauge.errors import InputError, option
-from matchgauge.formulas import EntityDesign, Seed, whole_count
+from matchgauge.formulas import EntityDesign, Seed
 from matchgauge.linkage import roles
 from matchgauge.linkage.objects import label_table
 from matchgauge.linkage.pairs import record_name
+from matchgauge.tables import sheets
 from matchgauge.tables.engines import Engine, engine_for, examples, row_count, tally
 from matchgauge.tables.ids import check_ids, select_ids
-from matchgauge.tables.reading import Source, read_table
+from matchgauge.tables.reading import Source, is_spark, read_table, source_name
 from matchgauge.tables.settings import IdsAs, Markers, Reading
+from matchgauge.tables.sheets import RECORDS
 from matchgauge.tables.table import Header
+from matchgauge.tables.writing import AnyPath
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_DRAW = "at random from {} records"  # no number at the end, which a spreadsheet would count up
 
 
 def sample_records(
@@ -30,6 +30,7 @@ def sample_records(
     *,
     size: int = 100,
     rng: Seed = 1,
+    out: AnyPath | None = None,
     id: str | None = None,
     source: str | None = None,
     memory: str | None = None,
@@ -51,6 +52,9 @@ def sample_records(
         The number of records to draw.
     rng : int or Generator
         The seed. The order of the rows does not matter.
+    out : path, optional
+        Where to write the sheet, as .xlsx or CSV. It is written once: run again, the call returns
+        the sheet in that file, with its entities. A file that is not of this draw is refused.
     id, source, memory, encoding, missing, not_missing, ids_as
         As for `evaluate_clusters`.
 
@@ -65,9 +69,14 @@ def sample_records(
     >>> sheet = sample_records("data/examples/clusters.csv", size=5)
     >>> len(sheet), sheet.draw[0]
     (5, 'at random from 30 records')
+
+    To complete it in a spreadsheet, write it to a file:
+
+    >>> sample_records("clusters.csv", out="to-resolve.xlsx")  # doctest: +SKIP
     """
     import pandas as pd
 
+    size, generator = sheets.size_and_generator(size, rng)
     records, given = label_table(records), roles.GivenColumns(id=id, source=source)
     with engine_for(
         [records], Reading.of(encoding, missing, not_missing, ids_as), memory
@@ -87,16 +96,34 @@ def sample_records(
                 f"give {option('source')} if sources reuse ids."
             )
         total = row_count(engine, frame)
-        if not 1 <= whole_count(option("size"), size) <= total:
+        if size > total:
             raise InputError(f"{option('size', size)}: give 1 to {total:,}, the number of records.")
-        places = np.random.default_rng(rng).permutation(total)[:size].tolist()
+        places = generator.permutation(total)[:size].tolist()
         ranked = frame.with_row_index("place", order_by=list(keys))
         drawn = ranked.filter(nw.col("place").is_in(places)).select("place", *keys, *fields)
         rows = {place: values for place, *values in engine.rows(drawn)}
     headers = [column.header for column in (*keys.values(), *fields.values())]
     sheet = pd.DataFrame([rows[place] for place in places], columns=headers, dtype=object)
     sheet.insert(len(keys), "entity", None)
-    return sheet.assign(draw=_DRAW.format(total))
+    sheet["draw"] = RECORDS.draw.format(total)
+    return sheets.write_once(sheet, RECORDS, out, [records], size)
+
+
+def open_truth(engine: Engine, truth: Source, given: roles.GivenColumns) -> Header:
+    """Open a table of records with their entities. A sheet is checked, and its tabs are joined."""
+    if is_spark(truth) and "draw" not in truth.columns:
+        return engine.open(truth, "the truth")
+    tabs = sheets.open_tabs(truth, lambda tab: engine.open(tab, "the truth"))
+    if not any(tab.fitting(["draw"]) and sheets.has_draw(tab) for tab in tabs):
+        return tabs[0] if len(tabs) == 1 else engine.open(truth, "the truth")
+    rows = []
+    for tab in sheets.sheet_tabs(tabs, [given.entity or RECORDS.answer]):
+        entity = roles.entity_column(engine, tab, given.entity, option("entity"))
+        rows += sheets.read_rows(tab, RECORDS, entity)
+    sheets.check_entities(rows)
+    headers = dict.fromkeys(header for row in rows for header in row.cells)
+    joined = {header: [row.cells.get(header) for row in rows] for header in headers}
+    return engine.open(joined, source_name(truth, "the truth"))
 
 
 def lists_records(source: Source, id: str | None, encoding: str) -> bool:
@@ -115,12 +142,12 @@ def stated_design(
         for column in truth.fitting(["draw"])
         for text, _ in tally(engine, engine.select(truth, {}, carried={"draw": column}), "draw")
     ]
-    for total in sorted(int(m[1]) for c in cells if (m := re.fullmatch(_DRAW.format(r"(\d+)"), c))):
+    for total in sorted(int(m[1]) for c in cells if (m := re.fullmatch(RECORDS.pattern, c))):
         if sample not in (None, "records") or records not in (None, total):
             raise InputError(
-                f"{truth.name} was drawn {_DRAW.format(f'{total:,}')}, as its column 'draw' says. "
-                f"Leave out {option('sample')} and {option('records')}, and keep apart sheets that "
-                "were drawn from different records."
+                f"{truth.name} was drawn at random from {total:,} records, as its column 'draw' "
+                f"says. Leave out {option('sample')} and {option('records')}, and keep apart "
+                "sheets that were drawn from different records."
             )
         sample, records = "records", total
     if sample in get_args(EntityDesign):

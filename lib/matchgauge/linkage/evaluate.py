@@ -21,7 +21,7 @@ from matchgauge.linkage.closure import closed_sweep
 from matchgauge.linkage.comparing import compare_pairs
 from matchgauge.linkage.entities import all_candidates, estimate_from_pairs, with_all_records
 from matchgauge.linkage.entity_results import EntityEstimate
-from matchgauge.linkage.entity_sheet import stated_design
+from matchgauge.linkage.entity_sheet import open_truth, stated_design
 from matchgauge.linkage.error_lists import check_room, listed_errors
 from matchgauge.linkage.fields import Fields
 from matchgauge.linkage.judged import JudgedPairs, check_room_for_scores
@@ -239,7 +239,7 @@ def evaluate_linkage(  # type: ignore[misc]  # the options are spelt out once, h
         opened = [engine.open(system, name) for name, system in systems.items()]
         together = list(zip(opened, requests, strict=True))
         if truth is not None:
-            table = engine.open(answers, "the truth")
+            table = open_truth(engine, answers, given)
             stems = roles.id_names(engine, opened, [table], given)
             tables = [_read_pairs(engine, each, opened, stems, given, r) for each, r in together]
             used = truth_columns(engine, table, stems, given)
@@ -330,7 +330,7 @@ def _thresholds(threshold: Any, names: Sequence[str]) -> list[float | None]:
 def _sizes(truth: Source, true_pairs: Source, records: Any, mode: Mode | None) -> tuple[int, ...]:
     entities, listed, counted = option("truth"), option("true_pairs"), option("records")
     if (truth is None) == (true_pairs is None):
-        estimated, drawn = "them to estimate_linkage", "sample_pairs"
+        estimated, drawn = "them to estimate_linkage", "sample_pairs(..., out=...)"
         if ON_COMMAND_LINE.get():
             estimated, drawn = option("labels"), "the command sample"
         raise InputError(

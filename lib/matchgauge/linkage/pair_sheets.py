@@ -13,21 +13,21 @@ from matchgauge.errors import InputError, option
 from matchgauge.linkage import roles
 from matchgauge.linkage.fields import Fields
 from matchgauge.linkage.pairs import SIDES
-from matchgauge.linkage.strata import Candidates
+from matchgauge.linkage.strata import Candidates, PairStrata
 from matchgauge.linkage.truth import reused_id
+from matchgauge.tables import sheets
 from matchgauge.tables.ids import as_number, check_ids, refuse_twins, select_ids
-from matchgauge.tables.labels import meaning
+from matchgauge.tables.reading import Source
+from matchgauge.tables.sheets import Row
 from matchgauge.tables.table import Column, Header, plain
 
 if TYPE_CHECKING:
     import pandas as pd
 
-# The threshold and fingerprint of a draw, and the pair's code. A spreadsheet leaves this alone,
-# whereas it may turn the id 007 into 7.
-_DRAW = re.compile(r"mg1:(-?(?:inf|\d+(?:\.\d+)?(?:e[+-]\d+)?)):([0-9a-f]{8}):([01][0-9a-f]{15})")
 ANSWERS = ("right", "wrong", "unsure", "unchecked")  # of two for one pair, the earlier here counts
 _SPLINK_LABEL = "clerical_match_score"
-_ANSWER_TO = {"yes": "right", "no": "wrong", "unsure": "unsure"}
+_LABELS = ("label", _SPLINK_LABEL)
+_ANSWER_TO = {"": "unchecked", "yes": "right", "no": "wrong", "unsure": "unsure"}
 _UNUSUAL_HEADERS = {"left_id": "id_l", "right_id": "id_r"}
 _WOULD_LEAD = ("cluster_id", "z_cluster", "cluster", "z_minscore", "z_maxscore")
 
@@ -38,39 +38,35 @@ class PairLabels:
 
     answers: dict[Any, str] = field(default_factory=dict)
     draws: dict[tuple[float, str], str] = field(default_factory=dict)  # the sheet of each
-    written: dict[int, tuple[str, str]] = field(default_factory=dict)  # the ids on our sheets
+    drawn: list[tuple[int, Row, list[str]]] = field(default_factory=list)  # code, row and its ids
     foreign: str | None = None  # a table with labels that we did not draw
 
     def add(
-        self, candidates: Candidates, table: Header, stems: Sequence[str], label: str | None
+        self, candidates: Candidates, sheet: Source, stems: Sequence[str], label: str | None
     ) -> None:
-        """Take in one table. Its pairs must be labelled as in the earlier ones, if at all."""
-        engine, keys = candidates.engine, _key_columns(candidates, table, stems)
-        column = _label_column(table, label)
-        table.one_role_each(keys | {"label": column})
-        draw = table.find(["draw"])
-        frame = select_ids(engine, table, keys, carried={"label": column, "draw": draw or column})
-        others = frame.filter(~nw.col("draw").fill_null("").str.contains(r"^mg\d+:"))
-        for left, right, answer, mark in engine.rows(
-            frame.filter(nw.col("draw").str.contains(r"^mg\d+:")).select(
-                "left_id", "right_id", "label", "draw"
-            )
-        ):
-            if not (parts := _DRAW.fullmatch(mark)):
-                raise InputError(
-                    f"{table.name}: the draw {mark[:60]!r} was changed, or is of a later version. "
-                    "Restore the cell, or upgrade matchgauge."
-                )
-            self.draws[float(parts[1]), parts[2]] = table.name
-            self.written[int(parts[3], 16)] = left, right
-            self._note(int(parts[3], 16), (left, right), _answer(answer, table, column))
-        if engine.rows((others := others.drop_nulls("label")).head(1)):
-            self.foreign = table.name
-            for code, left, right, answer in _with_codes(candidates, table, keys, others):
-                ids = tuple(sorted((left, right)))
-                self._note(code or ids, (left, right), _answer(answer, table, column))
+        """Take in one sheet. Its pairs must be labelled as in the earlier ones, if at all."""
+        engine = candidates.engine
+        tabs = sheets.open_tabs(sheet, lambda tab: engine.open(tab, "the labels"))
+        for table in sheets.sheet_tabs(tabs, [label] if label else _LABELS):
+            column = _label_column(table, label)
+            rows = sheets.read_rows(table, sheets.PAIRS, column)
+            keys = _key_columns(candidates, table, stems)
+            table.one_role_each(keys | {"label": column})
+            answers = {row.answer: _answer(row) for row in rows}
+            sheets.check_labels(rows)
+            for row in rows:
+                if row.draw:
+                    code = int(row.draw["code"], 16)
+                    ids = [row.cells[keys[f"{side}_id"].name] for side in SIDES]
+                    self.draws[float(row.draw["threshold"]), row.draw["fingerprint"]] = table.name
+                    self.drawn.append((code, row, ids))
+                    self._note(code, ids, answers[row.answer])
+            if any(row.answer and not row.draw for row in rows):
+                self.foreign = table.name
+                for code, *ids, text in _with_codes(candidates, table, keys, column):
+                    self._note(code or tuple(sorted(ids)), ids, answers[text])
 
-    def _note(self, key: Any, ids: tuple[str, str], answer: str) -> None:
+    def _note(self, key: Any, ids: Sequence[str], answer: str) -> None:
         both = {answer, self.answers.get(key, answer)}
         if both == {"right", "wrong"}:
             raise InputError(
@@ -79,16 +75,15 @@ class PairLabels:
             )
         self.answers[key] = min(both, key=ANSWERS.index)
 
-    def check_rows(self, ids: Mapping[int, Mapping[str, str]]) -> None:
+    def check_rows(self, candidates: Candidates, strata: PairStrata) -> None:
         """Refuse a sheet on which the ids and the draws were sorted apart."""
-        real = {code: (pair["left_id"], pair["right_id"]) for code, pair in ids.items()}
-        drawn = set(real.values())
-        for code, pair in sorted(self.written.items()):
-            if code not in real or (pair != real[code] and pair in drawn):
-                raise InputError(
-                    f"The pair {pair[0]!r} and {pair[1]!r} has the draw of another pair. Were only "
-                    "some columns sorted? Put each row together again."
-                )
+        real = candidates.ids(strata.find(code for code, _, _ in self.drawn))
+        for code, row, _ in self.drawn:
+            if code not in real:
+                raise InputError(f"{row.place}: its draw names no pair. Restore that cell.")
+        sheets.check_together(
+            [(row, ids, [real[code][f"{s}_id"] for s in SIDES]) for code, row, ids in self.drawn]
+        )
 
 
 def _key_columns(candidates: Candidates, table: Header, stems: Sequence[str]) -> dict[str, Column]:
@@ -114,30 +109,27 @@ def _key_headers(candidates: Candidates) -> dict[str, str]:
 
 
 def _label_column(table: Header, given: str | None) -> Column:
-    names = ("label", _SPLINK_LABEL)
-    if given is None and len(fitting := table.fitting(names)) > 1:
+    if given is None and len(fitting := table.fitting(_LABELS)) > 1:
         raise table.ask_which("the label", fitting, "label")
-    return table.require("label", names, option=option("label"), given=given)
+    return table.require("label", _LABELS, option=option("label"), given=given)
 
 
-def _answer(text: str | None, table: Header, column: Column) -> str:
-    if text is None:
-        return "unchecked"
-    if answer := _ANSWER_TO.get(meaning(text)):
+def _answer(row: Row) -> str:
+    if answer := _ANSWER_TO.get(sheets.meaning(row.answer)):
         return answer
-    if plain(column.header) == _SPLINK_LABEL and re.fullmatch(r"0[.,]\d+", text):
+    if plain(row.column.header) == _SPLINK_LABEL and re.fullmatch(r"0[.,]\d+", row.answer):
         return "unsure"
-    raise InputError(
-        f"{table.where(column)}: found {text[:60]!r}, not 1 or 0, yes or no, true or false, "
-        "? for unsure, or nothing for a pair that is not yet checked."
-    )
+    raise row.unclear("1 or yes for a match, 0 or no for none, ? for unsure, or nothing yet")
 
 
 def _with_codes(
-    candidates: Candidates, table: Header, keys: Mapping[str, Column], frame: Any
+    candidates: Candidates, table: Header, keys: Mapping[str, Column], label: Column
 ) -> list[tuple[Any, ...]]:
-    """Rows of a foreign table, with no code where a record is in no candidate."""
+    """The labelled rows that we did not draw, with no code where a record is in no candidate."""
     engine, records, on = candidates.engine, candidates.records, ["id"]
+    carried = {"label": label, "draw": table.find(["draw"]) or label}
+    frame = select_ids(engine, table, keys, carried=carried).drop_nulls("label")
+    frame = frame.filter(~nw.col("draw").fill_null("").str.contains(f"^{sheets.ANY_DRAW}"))
     if candidates.given.has_sources and (reused := reused_id(engine, records)):
         on = ["source", "id"]
         if "left_source" not in candidates.given.columns:
@@ -175,7 +167,7 @@ def sheet_of(
 
     headers = _key_headers(candidates)
     ids = {header: [pair[role] for pair in pairs.values()] for role, header in headers.items()}
-    draws = [f"mg1:{threshold!r}:{fingerprint}:{code:016x}" for code in pairs]
+    draws = [sheets.PAIRS.draw.format(threshold, fingerprint, code) for code in pairs]
     shown = {name: values for name, values in fields.items() if name not in ids}
     labels = pd.Series([None] * len(pairs), dtype=object)  # which takes numbers and text alike
     return pd.DataFrame({**ids, **shown, "label": labels, "draw": draws})

@@ -13,8 +13,8 @@ from matchgauge.linkage.pairs import PairTable
 from matchgauge.linkage.roles import GivenColumns
 from matchgauge.linkage.truth import Truth
 from matchgauge.tables.engines import Engine
-from matchgauge.tables.labels import several
 from matchgauge.tables.reading import Source, unwrapped
+from matchgauge.tables.sheets import several
 from matchgauge.tables.table import Header
 
 Columns: TypeAlias = str | Sequence[str] | None

@@ -22,10 +22,11 @@ from matchgauge.linkage.pair_sheets import ANSWERS, PairLabels, fields_of, sheet
 from matchgauge.linkage.pairs import PairTable
 from matchgauge.linkage.strata import Candidates, PairStrata
 from matchgauge.tables.engines import Engine, engine_for
-from matchgauge.tables.labels import several
 from matchgauge.tables.reading import Source, source_name, unwrapped
 from matchgauge.tables.settings import IdsAs, Markers, Reading
+from matchgauge.tables.sheets import PAIRS, several, size_and_generator, write_once
 from matchgauge.tables.table import Header, plain
+from matchgauge.tables.writing import AnyPath
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,6 +48,7 @@ def sample_pairs(
     show: Source | None = None,
     rng: Seed = 1,
     width: float = 0.05,
+    out: AnyPath | None = None,
     **options: Any,
 ) -> pd.DataFrame:
     """Draw the pairs whose labels would narrow the interval of F most.
@@ -69,6 +71,9 @@ def sample_pairs(
         The same seed and input give the same sheet.
     width : float
         The wanted width of the interval of F.
+    out : path, optional
+        Where to write the sheet, as .xlsx or CSV. It is written once: run again, the call returns
+        the sheet in that file, with its labels. A file that is not of this draw is refused.
     **options
         As for `estimate_linkage`: `sample`, `mode`, the columns, and how files are read.
 
@@ -84,14 +89,15 @@ def sample_pairs(
     >>> sheet = sample_pairs("data/examples/pairs.csv", threshold=0.5, size=10)
     >>> sheet.shape, list(sheet.columns[2:])
     ((10, 4), ['label', 'draw'])
+
+    To label it in a spreadsheet or with `review`, write it to a file:
+
+    >>> sample_pairs("pairs.csv", threshold=0.5, out="round1.xlsx")  # doctest: +SKIP
     """
-    if formulas.whole_count(option("size"), size) < 1:
-        raise InputError(f"{option('size', size)} draws no pair.")
+    size, generator = size_and_generator(size, rng)
     if not 0 < width <= 1:
         raise InputError(f"{option('width', width)} must be a share above 0, such as 0.05.")
-    if isinstance(rng, int) and rng < 0:
-        raise InputError(f"{option('rng', rng, flag='--seed')} must not be negative.")
-    generator, records = np.random.default_rng(rng), list(map(unwrapped, several(show)))
+    records = list(map(unwrapped, several(show)))
     with _study(pairs, labels, records, threshold, is_draw=True, **options) as study:
         strata, estimate, candidates = study.strata, study.estimate, study.candidates
         # A later round with the same seed should not depend on which pairs came next before.
@@ -105,14 +111,19 @@ def sample_pairs(
         codes = strata.draw(wanted, study.drawn, generator)
         ids = candidates.ids(strata.find(codes))
         drawn = {code: ids[code] for code in codes}
-        tables = [candidates.engine.open(table, "the records") for table in records]
         fields = (
-            fields_of(candidates, [*drawn.values()], tables, study.stems, study.given)
-            if tables
+            fields_of(candidates, [*drawn.values()], study.records, study.stems, study.given)
+            if records
             else {}
         )
     cut = estimate.sign * estimate.threshold + 0.0
     sheet = sheet_of(candidates, drawn, cut, strata.fingerprint(cut), fields)
+    sheet = write_once(sheet, PAIRS, out, [pairs, *several(labels), *records], size, study.draws)
+    for header in sorted(fields.keys() - set(sheet)):
+        raise InputError(
+            f"{out} was drawn without the column {header!r}. Leave out {option('show')} to go on "
+            "with it, or give the new sheet another name."
+        )
     if estimate.labels:
         sheet.attrs = {
             "interval": list(estimate.intervals["f_measure_of_candidates"]),
@@ -196,6 +207,8 @@ class _Study:
     estimate: LinkageEstimate
     drawn: set[int]  # the pairs on any sheet, checked or not
     taken: formulas.Counts  # their number in each stratum
+    draws: list[str]  # the cells `draw` of the sheets
+    records: Sequence[Header]
     stems: Sequence[str]
     given: roles.GivenColumns
 
@@ -228,11 +241,13 @@ def _study(
     reading = Reading.of(encoding, missing, not_missing, ids_as)
     with engine_for([source, *sheets, *records], reading, memory) as engine:
         table = engine.open(source, "the pairs")
-        stems = roles.id_names(engine, [table], [], given)
+        shown = [engine.open(each, "the records") for each in records]
+        # The id that the user named may be that of the records alone.
+        stems = roles.id_names(engine, [table], shown if given.id else [], given)
         candidates = Candidates.of(engine, _read_pairs(engine, table, stems, given, rule), mode)
         found, used = PairLabels(), candidates.given.columns
         for sheet in sheets:
-            found.add(candidates, engine.open(sheet, "the labels"), stems, given.label)
+            found.add(candidates, sheet, stems, given.label)
         if not (is_draw or found.answers):
             raise InputError(_NO_LABELS)
         sign = -1 if "distance" in used else 1
@@ -246,8 +261,8 @@ def _study(
         drawn_at = drawn_at | {cut} if is_draw or not drawn_at else drawn_at
         strata = PairStrata.of(candidates, sorted(drawn_at), cut, _probability(scale))
         _refuse_other_draws(found, strata, table.name)
-        if found.written:
-            found.check_rows(candidates.ids(strata.find(found.written)))
+        if found.drawn:
+            found.check_rows(candidates, strata)
         counts, outside = _count(found, strata)
         known = Strata(strata.size, counts["right"], counts["wrong"], counts["unsure"])
         if found.foreign and sample is None and (known.checked < known.size).any():
@@ -279,7 +294,10 @@ def _study(
             untidy=candidates.untidy,
         )
         taken = known.checked + counts["unchecked"]
-        yield _Study(candidates, strata, estimate, set(found.answers), taken, stems, given)
+        draws = [row.draw[0] for _, row, _ in found.drawn if row.draw]
+        yield _Study(
+            candidates, strata, estimate, set(found.answers), taken, draws, shown, stems, given
+        )
 
 
 def _read_pairs(

@@ -6,10 +6,9 @@ sorted or saved again, the list can grow, and the gazetteer can be replaced.
 
 import re
 from collections import Counter, defaultdict
-from functools import cached_property
+from functools import cached_property, partial
 from hashlib import blake2b
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote, unquote
 
 import numpy as np
@@ -22,17 +21,13 @@ from matchgauge.placenames.indices import Indices, as_text, positions, taken
 from matchgauge.placenames.published import bare_ids
 from matchgauge.placenames.reading import Citations
 from matchgauge.placenames.search import Hits
-from matchgauge.tables.labels import meaning, several
+from matchgauge.tables import sheets
 from matchgauge.tables.reading import Source, read_table
 from matchgauge.tables.settings import Reading
+from matchgauge.tables.sheets import Row, meaning
 from matchgauge.tables.table import Table, plain
 
 MOST_OFFERED = 30
-# How the row was picked, a sample's seed and population, the gazetteer, the name and the places.
-_DRAW = re.compile(
-    r"mgp1:(?P<pick>sample|riskiest|open):(?P<seed>\d*):(?P<population>\w*):(?P<gazetteer>\w+)"
-    r":(?P<name>\w{16}):(?P<places>(?:[^:|]+:\w{6}\|)*)end"
-)
 _SAFE_ID = re.compile(r"[1-9]\d{0,10}|[A-Za-z][\w:/.]*")  # which a spreadsheet leaves as it is
 _NUMBER_FORMAT = re.compile(r"[.,]00?$|[\s.,'](?=\d{3})")
 
@@ -90,8 +85,11 @@ class Decisions:
         self.sheets: dict[int, set[str]] = defaultdict(set)  # those with a label for the name
         self.drawn: list[tuple[int, re.Match[str], bool]] = []  # name, draw, whether labelled
         self.unlisted: set[str] = set()  # labelled names that the list no longer has
-        for sheet in several(labels):
-            self._add(read_table(sheet, Reading.of(encoding), name="the sheet"))
+        reading = Reading.of(encoding)
+        for sheet in sheets.several(labels):
+            tabs = sheets.open_tabs(sheet, partial(read_table, reading=reading, name="the sheet"))
+            for table in sheets.sheet_tabs(tabs, ["label"]):
+                self._add(table)
 
     @cached_property
     def row_keys(self) -> list[str]:
@@ -109,49 +107,42 @@ class Decisions:
         return [least[name] for name in range(len(least))]
 
     def _add(self, table: Table) -> None:
-        if not (draw := table.find(["draw"])) or not (label := table.find(["label"])):
-            raise InputError(
-                f"{table.name} lacks the column draw or label. Give a sheet of placenames as "
-                f"matchgauge drew it, with both. {table.title_remedy}".rstrip()
-            )
-        columns = {plain(column.header): column for column in table.named_columns}
-        header = self.matches.names.columns["name"].header
-        columns["name"] = table.find([f"{header} (list)", header]) or label
-        rows = []
-        for index, row in enumerate(table.fetch(columns).to_pylist()):
-            if parts := _DRAW.fullmatch(row["draw"] or ""):
-                rows.append((index, parts, row))
-            elif row["draw"] or row["label"]:
-                table.refuse(draw, index, "a placename's draw. Restore the cell, or upgrade")
-        listed = [each for each in rows if each[1]["name"] in self._name_of]
-        if not listed:
+        """Take in one tab of a sheet."""
+        rows, listed = sheets.read_rows(table, sheets.PLACENAMES), []
+        for row in rows:
+            if row.draw and row.draw["name"] in self._name_of:
+                listed.append((row, row.draw))
+            elif row.draw and row.answer:
+                self.unlisted.add(row.draw["name"])
+            elif row.answer:
+                raise InputError(
+                    f"{row.place}: this row lacks the column draw, or its cell there. Restore the "
+                    "cell, as only that says which name and place were judged."
+                )
+        if rows and not listed:
             raise InputError(
                 f"{table.name} has no name of {self.matches.names.table.name}. Give the list that "
                 f"it was drawn from, with the same columns and the same {option('merge')} setting."
             )
-        self.unlisted |= {
-            parts["name"]
-            for _, parts, row in rows
-            if row["label"] and parts["name"] not in self._name_of
-        }
+        sheets.check_labels(rows)
         self._check_names(table, listed)
-        offered = [parts["places"].split("|")[:-1] for _, parts, _ in listed]
-        typed = [_typed_id(row["label"] or "") for _, _, row in listed]
+        offered = [parts["places"].split("|")[:-1] for _, parts in listed]
+        typed = [_typed_id(row.answer) for row, _ in listed]
         if self.matches.gazetteer.is_geonames:
             typed = bare_ids(as_text(typed), "gn").to_pylist()
         found = self._find({_id_of(key) for keys in offered for key in keys} | {*typed})
         ours = gazetteer_key(self.matches.gazetteer) if any(typed) else ""
-        for (index, parts, row), keys, id in zip(listed, offered, typed, strict=True):
-            name, answer = self._name_of[parts["name"]], meaning(row["label"] or "")
+        for (row, parts), keys, id in zip(listed, offered, typed, strict=True):
+            name, answer = self._name_of[parts["name"]], meaning(row.answer)
             self.drawn.append((name, parts, bool(answer)))
             if not answer:
                 continue
             if id and parts["gazetteer"] == ours and id not in found:
-                table.refuse(label, index, f"an id in {self.matches.gazetteer.name}")
+                table.refuse(row.column, row.at, f"an id in {self.matches.gazetteer.name}")
             if id:
                 keys = [found[id][1] if parts["gazetteer"] == ours else ""]
             else:
-                keys = _judged(table, index, row, keys)
+                keys = _judged(row, keys)
             now = [found.get(_id_of(key), (-1, None)) for key in keys]
             places = {place for (place, key), then in zip(now, keys, strict=True) if key == then}
             if len(places) < len(keys):
@@ -167,18 +158,15 @@ class Decisions:
         found = zip(which[which >= 0], rows.tolist(), place_keys(gazetteer, rows), strict=True)
         return {wanted[at]: (row, key) for at, row, key in found}
 
-    def _check_names(self, table: Table, rows: list[tuple[int, re.Match[str], Any]]) -> None:
+    def _check_names(self, table: Table, rows: list[tuple[Row, re.Match[str]]]) -> None:
         """Refuse a sheet on which the names and the draws were sorted apart."""
-        written = dict(
-            zip(self.row_keys, self.matches.names.cells["name"].to_pylist(), strict=True)
-        )
-        drawn = {written[parts["name"]] for _, parts, _ in rows}
-        for _, parts, row in rows:
-            if row["name"] != written[parts["name"]] and row["name"] in drawn:
-                raise InputError(
-                    f"{table.name}: {row['name'][:60]!r} has the draw of another name. Were only "
-                    "some columns sorted? Put each row together again."
-                )
+        names = self.matches.names
+        written = dict(zip(self.row_keys, names.cells["name"].to_pylist(), strict=True))
+        header = names.columns["name"].header
+        if column := table.find([f"{header} (list)", header]):
+            sheets.check_together(
+                [(row, [row.cells[column.name]], [written[draw["name"]]]) for row, draw in rows]
+            )
 
     def _note(self, name: int, answer: str, places: set[int]) -> None:
         if answer in ("no", "unsure"):
@@ -203,9 +191,9 @@ def _typed_id(label: str) -> str:
     return label[3:].strip() if label[:3].lower() == "id:" else ""
 
 
-def _judged(table: Table, index: int, row: dict[str, str | None], keys: list[str]) -> list[str]:
+def _judged(row: Row, keys: list[str]) -> list[str]:
     """Of the places that a row offers, those that its label is about."""
-    label = row["label"] or ""
+    label, cells = row.answer, {plain(header): cell for header, cell in row.cells.items()}
     answer, numbers = meaning(label), dict(enumerate(keys, start=1))
     if answer == "yes" and (len(keys) == 1 or label[0] == "1"):
         answer = "1"
@@ -213,15 +201,14 @@ def _judged(table: Table, index: int, row: dict[str, str | None], keys: list[str
         numbers = {int(answer): numbers[int(answer)]}
     elif answer not in ("no", "unsure"):
         right = ["", "1 for the right place, ", f"a place's number from 1 to {len(keys)}, "]
-        expected = f"{right[min(len(keys), 2)]}0 for none, ? for unsure, or id: and an id"
-        table.refuse(table.fitting(["label"])[0], index, expected)
+        raise row.unclear(f"{right[min(len(keys), 2)]}0 for none, ? for unsure, or id: and an id")
     for number, key in numbers.items():
-        id, header = _id_of(key), "match_places" if "match_places" in row else f"match_{number}"
-        cell = row.get("match_ids") or id
+        id, header = _id_of(key), "match_places" if "match_places" in cells else f"match_{number}"
+        cell = cells.get("match_ids") or id
         is_edited = _SAFE_ID.fullmatch(id) and id not in (cell, _NUMBER_FORMAT.sub("", cell))
-        if is_edited or f"[{id}]" not in (row.get(header) or f"[{id}]"):
+        if is_edited or f"[{id}]" not in (cells.get(header) or f"[{id}]"):
             raise InputError(
-                f"{table.place(table.fitting(['label'])[0], index)}: the place beside it is not "
+                f"{row.place}: the place beside it is not "
                 f"the one that was offered, {id!r}. Restore it; to give another place, write id: "
                 "and its id as the label."
             )

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import numpy as np
 
 from matchgauge.display.checking import place_in_words
 from matchgauge.errors import InputError, option
-from matchgauge.formulas import Seed, whole_count
+from matchgauge.formulas import Seed
 from matchgauge.placenames.curation import OPEN, Curation
 from matchgauge.placenames.decisions import MOST_OFFERED, gazetteer_key, place_keys
 from matchgauge.placenames.indices import Indices, as_text
@@ -17,7 +18,9 @@ from matchgauge.placenames.matching import MOST_NEAR, Matches, beside_own_column
 from matchgauge.placenames.search import near_places
 from matchgauge.placenames.truth import RADIUS_KM
 from matchgauge.tables.reading import Source
+from matchgauge.tables.sheets import PLACENAMES, several, size_and_generator, write_once
 from matchgauge.tables.table import plain
+from matchgauge.tables.writing import AnyPath
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,6 +36,7 @@ def sample_placenames(
     labels: Source | None = None,
     pick: Pick = "sample",
     radius_km: float = RADIUS_KM,
+    out: AnyPath | None = None,
 ) -> pd.DataFrame:
     """Draw a sheet of names to check, for `Matches.estimate` and `link_placenames`.
 
@@ -53,6 +57,9 @@ def sample_placenames(
         names with several places or none, the most often cited first.
     radius_km : float
         Matches further than this from their own coordinates are the riskiest.
+    out : path, optional
+        Where to write the sheet, as .xlsx or CSV. It is written once: run again, the call returns
+        the sheet in that file, with its labels. A file that is not of this draw is refused.
 
     Returns
     -------
@@ -66,22 +73,31 @@ def sample_placenames(
     >>> matches = mg.match_placenames("data/examples/placenames.csv", "cities15000")
     >>> list(sample_placenames(matches, size=10).columns[4:])
     ['match_places', 'match_ids', 'match_lat', 'match_lon', 'match_rows', 'label', 'draw']
+
+    To label it in a spreadsheet or with `review`, write it to a file:
+
+    >>> sample_placenames(matches, out="sample.xlsx")  # doctest: +SKIP
     """
-    return draw_sheet(Curation(matches, labels, radius_km), size, rng, pick)
+    return draw_sheet(Curation(matches, labels, radius_km), size, rng, pick, out, several(labels))
 
 
-def draw_sheet(work: Curation, size: int, rng: Seed, pick: Pick) -> pd.DataFrame:
+def draw_sheet(
+    work: Curation,
+    size: int,
+    rng: Seed,
+    pick: Pick,
+    out: AnyPath | None = None,
+    inputs: Sequence[Source] = (),
+) -> pd.DataFrame:
+    """The sheet, which is written to `out` unless it is there already."""
     import pandas as pd
 
-    if whole_count(option("size"), size) < 1:
-        raise InputError(f"{option('size', size)} draws no name.")
-    if isinstance(rng, int) and rng < 0:
-        raise InputError(f"{option('rng', rng, flag='--seed')} must not be negative.")
+    size, rng = size_and_generator(size, rng)
     if pick not in get_args(Pick):
         raise InputError(f"{option('pick', pick)} is unknown; use sample, riskiest or open.")
     gazetteer, near = work.matches.gazetteer, _near(work) if pick == "open" else {}
     names, seed, population = _picked(work, size, rng, pick, near)
-    offered, start = _offered(work, names, near), f"mgp1:{pick}:{seed}:{population}"
+    offered = _offered(work, names, near)
     texts = pd.DataFrame([dict(enumerate(places.values())) for places in offered])
     columns: dict[str, Any]
     if pick == "open":
@@ -93,17 +109,18 @@ def draw_sheet(work: Curation, size: int, rng: Seed, pick: Pick) -> pd.DataFrame
         columns |= {f"match_{axis}": places[axis].to_pandas() for axis in ("lat", "lon")}
         columns |= {"match_reason": work.reasons(names)} if pick == "riskiest" else {}
     columns["match_rows"] = work.cited[names]  # one label decides them all
-    start += f":{gazetteer_key(gazetteer)}"
+    start = pick, seed, population, gazetteer_key(gazetteer)
     draws = [
-        f"{start}:{work.keys[name]}:{'|'.join([*places, 'end'])}"
+        PLACENAMES.draw.format(*start, work.keys[name], "|".join([*places, "end"]))
         for name, places in zip(names, offered, strict=True)
     ]
     labels = pd.Series([None] * len(names), dtype=object)  # which takes numbers and text alike
-    return _rows_of(work, names).assign(**columns, label=labels, draw=draws)
+    sheet = _rows_of(work, names).assign(**columns, label=labels, draw=draws)
+    return write_once(sheet, PLACENAMES, out, inputs, size, [draw[0] for _, draw, _ in work.drawn])
 
 
 def _picked(
-    work: Curation, size: int, rng: Seed, pick: Pick, near: dict[int, list[int]]
+    work: Curation, size: int, rng: np.random.Generator, pick: Pick, near: dict[int, list[int]]
 ) -> tuple[Indices, str, str]:
     """The names, and of a sample its seed and what it is a fair sample of by itself."""
     earlier = [each for each in work.drawn if each[1]["pick"] == pick]
@@ -111,7 +128,7 @@ def _picked(
     is_left[[name for name, _, is_labelled in earlier if not is_labelled]] = False
     seed, order = "", work.by_doubt(work.keys).tolist()
     if pick == "sample":
-        fresh = str(np.random.default_rng(rng).integers(2**32))
+        fresh = str(rng.integers(2**32))
         seed = min((draw["seed"] for _, draw, _ in earlier), default=fresh)
         order.sort(key=work.lots(seed).__getitem__)
     elif pick == "open":

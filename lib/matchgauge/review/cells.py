@@ -55,13 +55,12 @@ def in_workbook(file: File, content: bytes, row: int, column: int, label: str) -
 
 
 def _worksheet(book: ZipFile, name: str | None) -> str:
-    """The part that holds the named sheet, or else the first visible one with content."""
+    """The part that holds the named tab."""
     links = fromstring(book.read("xl/_rels/workbook.xml.rels"))
     parts = {link.get("Id"): join("xl", link.attrib["Target"]).lstrip("/") for link in links}
     for sheet in fromstring(book.read("xl/workbook.xml")).iterfind("{*}sheets/{*}sheet"):
-        [part] = (parts[link] for key, link in sheet.items() if key.endswith("}id"))
-        is_meant = sheet.get("name") == name if name else sheet.get("state") in (None, "visible")
-        if is_meant and re.search(rb"</(\w+:)?(v|is)>", book.read(part)):
+        if sheet.get("name") == name:
+            [part] = (parts[link] for key, link in sheet.items() if key.endswith("}id"))
             return part
     raise InputError("Its sheet of labels was not found.")
 

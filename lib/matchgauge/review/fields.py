@@ -1,12 +1,13 @@
 """What is shown of a row: its fields, side by side where there are two, and where they differ."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rapidfuzz.distance import Levenshtein
 
 from matchgauge.linkage.roles import RECORD_IDS, SCORES, SOURCES
+from matchgauge.tables.sheets import PLACENAMES
 from matchgauge.tables.table import plain
 
 # The matcher's opinion would lead the checker. The prefixes are Splink's.
@@ -28,7 +29,7 @@ def shown(fields: Sequence[tuple[str, str]]) -> list[dict[str, Any]]:
     texts, lines = dict(fields), []
     for header, text in fields:
         name, side = header[:-2], header[-2:]
-        if texts.get("draw", "").startswith("mgp") and (choice := _CHOICE.fullmatch(header)):
+        if _offered(texts) is not None and (choice := _CHOICE.fullmatch(header)):
             if text:
                 lines.append({"name": header, "sides": [[(text, False)]], "choice": choice[1]})
         elif side not in ("_l", "_r") or not {f"{name}_l", f"{name}_r"} <= texts.keys():
@@ -45,8 +46,12 @@ def shown(fields: Sequence[tuple[str, str]]) -> list[dict[str, Any]]:
 
 def places_offered(fields: Sequence[tuple[str, str]]) -> int:
     """How many places a placename's row is about. Any other row is about one thing."""
-    draw = dict(fields).get("draw", "")
-    return draw.count("|") if draw.startswith("mgp") else 1
+    return 1 if (places := _offered(dict(fields))) is None else places
+
+
+def _offered(texts: Mapping[str, str]) -> int | None:
+    draw = re.fullmatch(PLACENAMES.pattern, texts.get("draw", ""))
+    return draw["places"].count("|") if draw else None
 
 
 def differences(left: str, right: str) -> list[Pieces]:

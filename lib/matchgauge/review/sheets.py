@@ -10,9 +10,9 @@ from pathlib import Path
 from matchgauge.errors import InputError
 from matchgauge.review.cells import in_text, in_workbook
 from matchgauge.tables.files import format_of, is_packed
-from matchgauge.tables.labels import meaning
-from matchgauge.tables.reading import read_table
 from matchgauge.tables.settings import File
+from matchgauge.tables.sheets import meaning, open_tabs, sheet_tabs
+from matchgauge.tables.table import Table
 from matchgauge.tables.writing import replacing
 
 _WRITTEN = {"yes": "1", "no": "0", "unsure": "?"}
@@ -21,6 +21,8 @@ _ATTEMPTS = 5
 
 @dataclass(frozen=True)
 class Row:
+    tab: str | None  # of a workbook
+    column: int  # the position of its label
     number: int  # as a spreadsheet shows it
     fields: tuple[tuple[str, str], ...]  # header and text
     label: str  # yes, no, unsure, any other text as it stands, or empty
@@ -47,8 +49,7 @@ class Sheet:
     def reload(self) -> None:
         """Take in what others have done to the file."""
         while (content := self.path.read_bytes()) != self._content:  # also during the reading
-            rows, self._label_column = _read(self._file)
-            self.rows, self._content = self._keyed(rows), content
+            self.rows, self._content = self._keyed(_read(self._file)), content
 
     def _keyed(self, rows: list[Row]) -> dict[str, Row]:
         # Notes that are added later, in a new or empty column, do not make a row another one.
@@ -98,16 +99,16 @@ class Sheet:
         """Raises FileExistsError if someone else is saving, or has saved since the last reading."""
         assert self._content
         edit = in_workbook if self._is_workbook else in_text
-        place = row.number - 1, self._label_column
+        place = row.number - 1, row.column
         written = row.label if row.label.isdecimal() else _WRITTEN[row.label]
-        content = edit(self._file, self._content, *place, written)
+        content = edit(replace(self._file, sheet=row.tab), self._content, *place, written)
         expected = self.rows | {key: row}
         with ExitStack() as locked, replacing(self.path) as scratch:
             with scratch.open("wb") as stream:
                 stream.write(content)
                 stream.flush()
                 os.fsync(stream.fileno())
-            if _read(replace(self._file, path=scratch))[0] != [*expected.values()]:
+            if _read(replace(self._file, path=scratch)) != [*expected.values()]:
                 raise InputError("The label would not read back. Save it anew in a spreadsheet.")
             self._lock.touch(exist_ok=False)
             locked.callback(self._lock.unlink)
@@ -116,11 +117,14 @@ class Sheet:
         self.rows, self._content = expected, content
 
 
-def _read(file: File) -> tuple[list[Row], int]:
-    """The rows, and the position of the labels."""
-    table = read_table(file)
+def _read(file: File) -> list[Row]:
+    """The rows of every tab that is part of the sheet."""
+    return [row for table in sheet_tabs(open_tabs(file), ["label"]) for row in _rows_of(table)]
+
+
+def _rows_of(table: Table) -> list[Row]:
     if not (label := table.find(["label"])):
-        raise InputError(f"{file} has no column named label; add one. {table.title_remedy}")
+        raise InputError(f"{table.name} has no column named label; add one. {table.title_remedy}")
     others = [column for column in table.named_columns if column != label]
     texts = ", ".join(f"coalesce({column.text}, '')" for column in [label, *others])
     compared = [column for column in others if column.header.endswith(("_l", "_r"))]
@@ -129,9 +133,11 @@ def _read(file: File) -> tuple[list[Row], int]:
     headers = [column.header for column in others]
     return [
         Row(
+            table.file.sheet if table.file else None,
+            label.position,
             table.row_number(loaded),
             tuple(zip(headers, values, strict=True)),
             meaning(given),
         )
         for loaded, given, *values in found
-    ], label.position
+    ]

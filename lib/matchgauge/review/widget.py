@@ -42,11 +42,12 @@ class Review(AnyWidget):
             reply["problem"] = f"{type(error).__name__}: {error}"
         rows = self.sheet.rows
         reply["labels"] = {key: row.label for key, row in rows.items()}
-        if (content := [(row.number, row.fields) for row in rows.values()]) != self._sent:
+        has_tabs = len({row.tab for row in rows.values()}) > 1
+        if (content := [(row.tab, row.number, row.fields) for row in rows.values()]) != self._sent:
             self._sent = content
             reply["pairs"] = {
                 key: {
-                    "row": row.number,
+                    "row": f"{row.number} of {row.tab}" if has_tabs else row.number,
                     "lines": shown(row.fields),
                     "places": places_offered(row.fields),
                 }

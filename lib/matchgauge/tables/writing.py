@@ -1,4 +1,4 @@
-"""Writing files whole or not at all, and never over or into an input."""
+"""Writing files whole or not at all, and never over an input or over someone's work."""
 
 from __future__ import annotations
 
@@ -10,16 +10,18 @@ import re
 import secrets
 import shutil
 import stat
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from hashlib import sha256
 from itertools import permutations
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
-from zipfile import BadZipFile, ZipFile
+
+from platformdirs import user_cache_path
 
 from matchgauge.errors import InputError
-from matchgauge.tables.files import open_bytes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,15 +29,14 @@ if TYPE_CHECKING:
 
 AnyPath = str | os.PathLike[str]
 
-# What a spreadsheet would run as a formula. A signed number, such as a longitude, is harmless.
-_FORMULA = re.compile(r"(?![+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?$)[=+\-@\t\r]")
+# What a spreadsheet would run as a formula gets an apostrophe in front. So does such text after
+# apostrophes of its own, so that taking one away is always right. A signed number is harmless.
+_FORMULA = re.compile(r"(?![+-][.,]?\d[\d.,]*(?:[eE][+-]?\d+)?$)'*[=+\-@\t\r]")
+ESCAPED = r"^'('*[=+\-@\t\r])"
 _OTHER_FORMAT = re.compile(
     r"\.(xls[mb]?|ods|jsonl?|ndjson|html?|ipynb|npz|feather|arrow|dta|zip|bz2|xz|zst"
     r"|geojson|shp|gpkg|km[lz])(\.gz)?$|\.(xlsx|parquet|parq|pq)\.gz$"
 )
-# The `draw` cell of a sheet of pairs, placenames or records.
-_DRAW = re.compile(rb"mgp?1:[\w.+-]+:\w*:|at random from \d+ records")
-_BYTES_SEEN = 1 << 20
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS, EXCEL_DIGITS = 1_048_576, 16_384, 32_767, 15
 _MOST_CELLS_IN_MEMORY = 1_000_000
 
@@ -83,18 +84,51 @@ def check_table(path: AnyPath, inputs: Iterable[AnyPath] = ()) -> None:
             f"Cannot write {path}; end its name in .csv, .tsv, .csv.gz, .xlsx or .parquet."
         )
     check_destination(path, inputs)
-    if _DRAW.search(_first_bytes(Path(path)).replace(b"\0", b"")):
+
+
+def check_replaceable(path: AnyPath, frame: pd.DataFrame) -> None:
+    """Refuse to put `frame` in the place of a table that has a column which someone added.
+
+    That is any column, on any tab, which the new table lacks and which we did not write ourselves.
+    """
+    if not Path(path).is_file() or not Path(path).stat().st_size:
+        return
+    from matchgauge.tables.reading import read_table, tabs_of
+
+    remedy = "Write somewhere else, or delete the file if it is no longer needed."
+    try:
+        old = _names(column.header for tab in tabs_of(path) for column in read_table(tab).columns)
+    except InputError as error:
+        raise InputError(
+            f"{path} is not a table as we write them, and may hold labels or notes. {remedy}"
+        ) from error
+    if "draw" in old and {"label", "entity"} & old.keys():
         raise InputError(f"{path} is a sheet, and may hold labels; write somewhere else.")
+    ours = _names(frame.columns)
+    with suppress(OSError):
+        ours |= _names(_receipt(path).read_text("utf-8").split("\0"))
+    for header in old - ours:
+        raise InputError(
+            f"{path} has a column {header[:60]!r}, which someone may have added and which the new "
+            f"table lacks. {remedy}"
+        )
 
 
-def _first_bytes(path: Path) -> bytes:
-    """Of a file, or of each part of a workbook. So the encoding and layout do not matter."""
-    with suppress(OSError, BadZipFile, InputError), open_bytes(path) as file:
-        if path.suffix.lower() != ".xlsx":
-            return file.read(_BYTES_SEEN)
-        with ZipFile(file) as book:
-            return b"".join(book.open(part).read(_BYTES_SEEN) for part in book.namelist())
-    return b""
+def _names(headers: Iterable[object]) -> Counter[str]:
+    """Headers in a form that is the same before they are written and after they are read."""
+    return Counter(str(header).lstrip("'").strip() for header in headers)
+
+
+def _receipt(path: AnyPath) -> Path:
+    """The file in which we note the headers that we last wrote to a path.
+
+    A CSV file has no room for that. With the note, a run with fewer options may replace its own
+    wider table. Without it that is refused, so a cache that is lost costs no data.
+    """
+    folder = Path(os.environ.get("MATCHGAUGE_CACHE") or user_cache_path("matchgauge", False))
+    if not folder.is_absolute():  # "none", or the user has no home
+        raise FileNotFoundError(folder)
+    return folder / "headers" / sha256(bytes(_target(path))).hexdigest()
 
 
 def _target(path: AnyPath) -> Path:
@@ -172,6 +206,7 @@ def write_table(frame: pd.DataFrame, path: AnyPath, inputs: Iterable[AnyPath] = 
     table = pa.table(columns, names=list(map(str, frame.columns)))
     if name.endswith(".xlsx"):
         _check_fits_excel(table, path)
+    check_replaceable(path, frame)
     with replacing(_target(path), sources) as scratch:
         if name.endswith(".xlsx"):
             _write_workbook(table, scratch)
@@ -179,6 +214,8 @@ def write_table(frame: pd.DataFrame, path: AnyPath, inputs: Iterable[AnyPath] = 
             parquet.write_table(table, scratch)
         else:
             _write_text(table, scratch, name)
+    with suppress(OSError, InputError):
+        write_files({_receipt(path): "\0".join(table.column_names).encode()})
 
 
 def _arrow_column(cells: pd.Series) -> pa.Array:

@@ -1,0 +1,322 @@
+"""Sheets: the tables that we draw, that a person fills in, and that we read again.
+
+There are three kinds, of pairs, of records and of placenames. Each has a column for the person's
+answers, and a column `draw`, whose cells say how their rows were drawn. A spreadsheet leaves such a
+cell alone, whereas it may turn the id 007 into 7. So a table is a sheet if it has our draws.
+
+This module has all that the kinds share: the forms of `draw`, the meaning of a label, the size and
+the seed, reading, writing, and the checks against what happens to a sheet in a person's hands.
+Which rows to draw, and what the answers say of a matching, is for each kind to know.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import cache
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from matchgauge.errors import InputError, option
+from matchgauge.formulas import Seed, whole_count
+from matchgauge.tables.database import literal
+from matchgauge.tables.ids import NO, YES
+from matchgauge.tables.reading import Source, is_spark, is_table, read_table, tabs_of, unwrapped
+from matchgauge.tables.table import Column, Table
+from matchgauge.tables.writing import ESCAPED, AnyPath, check_destination, write_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Kind(NamedTuple):
+    """One kind of sheet. Users keep their sheets, so the form of a `draw` must never change."""
+
+    name: str
+    answer: str  # the header of the column to fill in
+    draw: str  # how a cell of `draw` is written
+    pattern: str  # and how it is read. Its `origin` is the same on all rows of one draw
+
+
+# The threshold, a fingerprint of all the candidates, and the code of the pair.
+PAIRS = Kind(
+    "pairs",
+    "label",
+    "mg1:{!r}:{}:{:016x}",
+    r"mg1:(?P<origin>(?P<threshold>-?(?:inf|\d+(?:\.\d+)?(?:e[+-]\d+)?))"
+    r":(?P<fingerprint>[0-9a-f]{8})):(?P<code>[01][0-9a-f]{15})",
+)
+# The number of all records. It is not at the end, where a spreadsheet would count it up.
+RECORDS = Kind(
+    "records", "entity", "at random from {} records", r"at random from (?P<origin>\d+) records"
+)
+# How the row was picked, a sample's seed and population, the gazetteer, the name and its places.
+PLACENAMES = Kind(
+    "placenames",
+    "label",
+    "mgp1:{}:{}:{}:{}:{}:{}",
+    r"mgp1:(?P<origin>(?P<pick>sample|riskiest|open):(?P<seed>\d*)):(?P<population>\w*)"
+    r":(?P<gazetteer>\w+):(?P<name>\w{16}):(?P<places>(?:[^:|]+:\w{6}\|)*)end",
+)
+# How any draw of ours starts, also one that is damaged or of a later version.
+ANY_DRAW = r"(mgp?\d+:|at random from \d+ records)"
+
+# A spreadsheet saves TRUE and FALSE in its own language, also after they were replaced by 1 and 0.
+_TRUE = "wahr vrai verdadero verdadeiro vero waar sant sand sann tosi prawda pravda igaz истина"
+_FALSE = "falsch faux falso onwaar falskt falsk usann epätosi fałsz nepravda hamis ложь"
+_MEANINGS = {
+    **dict.fromkeys((*YES, *_TRUE.split()), "yes"),
+    **dict.fromkeys((*NO, *_FALSE.split()), "no"),
+    **dict.fromkeys(("?", "unsure"), "unsure"),
+}
+
+
+class Row(NamedTuple):
+    """One row of a sheet."""
+
+    table: Table  # its file, or its tab of a workbook
+    at: int  # its place among the rows of that table
+    cells: Mapping[str, Any]  # text or None, by the name of the column
+    column: Column  # that of the answers
+    answer: str  # as it was typed, and empty if there is none
+    draw: re.Match[str] | None  # None on a row that someone added
+
+    @property
+    def place(self) -> str:
+        """Where its answer is, for a message."""
+        return self.table.place(self.column, self.at)
+
+    def unclear(self, expected: str) -> InputError:
+        """The error for a label that means nothing to us."""
+        return InputError(
+            f"{self.place}: found {self.answer[:60]!r}, not {expected}.\n"
+            "Replace every label that is in other words by one of these."
+        )
+
+
+@cache
+def meaning(label: str) -> str:
+    """Yes, no or unsure, or else the text, with a whole number as it was before a spreadsheet.
+
+    >>> meaning("TRUE"), meaning("0,00"), meaning("2.0"), meaning("See note")
+    ('yes', 'no', '2', 'See note')
+    """
+    label = re.sub(r"^(\d+)[.,]0+$", r"\1", label)
+    return _MEANINGS.get(label.lower(), label)
+
+
+def several(tables: Source | None) -> list[Source]:
+    """One table, a list of them or none, as a list."""
+    if isinstance(tables, list | tuple) and all(is_table(unwrapped(each)) for each in tables):
+        return list(tables)
+    return [] if tables is None else [tables]
+
+
+def size_and_generator(size: int, rng: Seed) -> tuple[int, np.random.Generator]:
+    """Check the size and the seed that a sampler was given."""
+    if not (size := whole_count(option("size"), size)):
+        raise InputError(f"{option('size', size)} draws nothing; give 1 or more.")
+    try:
+        return size, np.random.default_rng(rng)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"{option('rng', rng, flag='--seed')} is no seed; give a whole number, 0 or more."
+        ) from error
+
+
+def open_tabs(source: Source, open_table: Callable[[Source], Any] = read_table) -> list[Table]:
+    """Every tab of a workbook, or the one table of any other source. Sheets are small."""
+    if is_spark(source):
+        source = source.toPandas()
+    tables = [open_table(tab) for tab in tabs_of(source)]
+    if len(tables) > 1:
+        for table in tables:
+            table.name += f", tab {table.file.sheet!r}"
+    return tables
+
+
+def has_draw(table: Table) -> bool:
+    """Whether any cell is a draw of ours, even one in a row that has lost its header."""
+    if any(re.match(ANY_DRAW, column.header) for column in table.columns):
+        return True
+    found = (f"regexp_matches({column.text}, '^{ANY_DRAW}')" for column in table.columns)
+    with table.rows() as rows:
+        return bool(rows.filter(" OR ".join(found)).limit(1).fetchall())
+
+
+def sheet_tabs(tables: list[Table], answers: Sequence[str]) -> list[Table]:
+    """The tabs that make up a sheet, whose column of answers has one of these names.
+
+    They are those with a draw, and those that have the column of answers and another column of
+    the sheet, as a tab of added rows has. The rest are notes.
+    """
+    if len(tables) == 1:
+        return tables
+    drawn = list(filter(has_draw, tables))
+    answered = [table for table in tables if table.fitting(answers)]
+    headers = [column.header for table in drawn or answered[:1] for column in table.columns]
+    alike = [table for table in answered if len(table.fitting(headers)) > 1]
+    return [table for table in tables if table in drawn + alike] or tables[:1]
+
+
+def read_rows(table: Table, kind: Kind, answers: Column | None = None) -> list[Row]:
+    """The rows of one tab. From now on the table gives text as it was before we escaped it.
+
+    `answers` is for a column of answers that has another name than the kind's own.
+    """
+    answers, draw = answers or table.find([kind.answer]), table.find(["draw"])
+    if not answers or (not draw and has_draw(table)):
+        raise InputError(
+            f"{table.name} lacks the column draw or {kind.answer}. Give a sheet of {kind.name} as "
+            f"matchgauge drew it, with both headers. {table.title_remedy}".rstrip()
+        )
+    table.relation = table.relation.project(
+        ", ".join(
+            f"regexp_replace({c.sql}, {literal(ESCAPED)}, '\\1') AS {c.sql}"
+            if c.kind == "VARCHAR"
+            else c.sql
+            for c in table.columns
+        )
+    )
+    table.unreadable = {}  # the fields that were only shown to the checker may hold anything
+    rows = []
+    for at, cells in enumerate(table.fetch({c.name: c for c in table.columns}).to_pylist()):
+        text = cells[draw.name] if draw else None
+        parts = re.fullmatch(kind.pattern, text) if text else None
+        if draw and text and not parts and re.match(ANY_DRAW, text):
+            raise InputError(
+                f"{table.place(draw, at)}: {text[:60]!r} is no draw of {kind.name}. It was "
+                "changed, or is of another kind of sheet or of a later version.\nRestore the "
+                f"cell, give a sheet of {kind.name}, or upgrade matchgauge."
+            )
+        rows.append(Row(table, at, cells, answers, cells[answers.name] or "", parts))
+    return rows
+
+
+def check_gaps(rows: Sequence[Row], answers: Iterable[str], remedy: str) -> None:
+    """Ask about a tab on which only one answer is ever given, with empty rows above the last.
+
+    A sheet is shuffled and worked from the top. So one that is half done is empty only at its end,
+    and one on which a few rows were skipped has both answers. But a person who marks only the
+    matches leaves gaps that are answers too. To leave those out would give a precision near 1.
+    """
+    given, gap, is_skipped = set(), None, False
+    for row, answer in zip(rows, answers, strict=True):
+        if not answer:
+            gap = gap or row
+        elif answer != "unsure":
+            given.add(answer)
+            is_skipped = bool(gap)
+    if gap and is_skipped and len(given) == 1:
+        raise InputError(
+            f"{gap.place} is empty, and all the rows that are filled in give the same answer. Does "
+            f"empty mean the other answer?\nIf so, {remedy}. If those rows are not yet checked, "
+            f"sort the whole sheet by {gap.column.name!r}, so that they come last."
+        )
+
+
+def check_labels(rows: Sequence[Row]) -> None:
+    """`check_gaps` for a tab whose answers are labels."""
+    remedy = "write it in each empty cell: 0 for no, or 1 for yes"
+    check_gaps(rows, (meaning(row.answer) for row in rows), remedy)
+
+
+def check_entities(rows: Sequence[Row]) -> None:
+    """The checks for a sheet whose answers are names of entities."""
+    records = max((int(row.draw["origin"]) for row in rows if row.draw), default=0)
+    spellings: dict[str, str] = {}
+    for row in rows:
+        first = spellings.setdefault("".join(row.answer.casefold().split()), row.answer)
+        if first != row.answer:
+            raise InputError(
+                f"{row.place}: {row.answer[:60]!r} and {first[:60]!r} differ only in case or "
+                "spacing.\nSpell an entity's name alike in all its rows. If these are two "
+                "entities, give one of them another name."
+            )
+        # A truth may list all records, and then those without an entity are not in the sample.
+        if not row.draw and not row.answer and any(row.cells.values()) and len(rows) < records:
+            raise InputError(
+                f"{row.place}: a record was added without its entity.\nGive each added row the "
+                "name of the entity that it belongs to, or delete it."
+            )
+    # What a drawn record's entity answers is whether there are other records of it.
+    sizes = Counter(row.answer for row in rows)
+    for _, tab in groupby(rows, lambda row: row.table.name):
+        drawn = [row for row in tab if row.draw]
+        answers = (row.answer and str(sizes[row.answer] > 1) for row in drawn)
+        check_gaps(drawn, answers, "give a record that has no partner an entity of its own")
+
+
+def check_together(rows: Sequence[tuple[Row, Collection[str], Collection[str]]]) -> None:
+    """Refuse a sheet of which only some columns were sorted.
+
+    Each row comes with the ids or names that it shows, and with those that its draw stands for.
+    A cell may have been changed in many harmless ways, but never into that of another row.
+    """
+    drawn = {_loosely(text) for _, _, real in rows for text in real}
+    for row, shown, real in rows:
+        for text in shown:
+            if _loosely(text) in drawn and _loosely(text) not in map(_loosely, real):
+                raise InputError(
+                    f"{row.place}: {text[:60]!r} stands beside the draw of another row. Were only "
+                    "some columns sorted? Put each row together again."
+                )
+
+
+def _loosely(text: str | None) -> str:
+    """An id without what a spreadsheet adds to a number or takes from it, as in 007 and 7.0."""
+    return re.sub(r"^0+\B|[.,]0+$|[ ,.'](?=\d{3}\b)", "", text or "")
+
+
+def write_once(
+    sheet: pd.DataFrame,
+    kind: Kind,
+    out: AnyPath | None,
+    inputs: Iterable[Source],
+    size: int,
+    earlier: Collection[str] = (),
+) -> pd.DataFrame:
+    """Write a new sheet to `out` unless a file is there, and return what that file holds.
+
+    The file must be of this draw, which as a rule means that it has the same rows. But the rows of
+    a later round depend on the labels of the `earlier` draws, to which more may have been added
+    since. Then it is enough that the file has the same origin and size, and is no earlier round.
+    """
+    import pandas as pd
+
+    if out is None:
+        return sheet
+    paths = [source for source in inputs if isinstance(source, str | os.PathLike)]
+    check_destination(out, paths)
+    if not Path(out).exists():
+        write_table(sheet, out)
+    tables = sheet_tabs(open_tabs(out), [kind.answer])
+    if not any(map(has_draw, tables)):
+        raise InputError(f"{out} exists, and is not a sheet. Give the new sheet another name.")
+    rows = [row for table in tables for row in read_rows(table, kind)]
+
+    def identity(cells: Mapping[Any, Any]) -> str:
+        # The draws of records are all alike, so there it is the id in the first column that tells.
+        id = _loosely(cells.get(sheet.columns[0])) if kind is RECORDS else ""
+        return f"{cells.get('draw')}{id}"
+
+    wanted = set(map(identity, sheet.to_dict("records")))
+    found = {identity(row.cells) for row in rows if row.draw}
+    if kind is RECORDS:  # a row that was added to an entity may have a copy of its draw
+        entities = {row.answer for row in rows if identity(row.cells) in wanted} - {""}
+        found -= {identity(row.cells) for row in rows if row.answer in entities} - wanted
+    is_same = found == wanted
+    if earlier and len(wanted) <= len(found) <= size and found.isdisjoint(earlier):
+        is_same = len({re.sub(kind.pattern, r"\g<origin>", draw) for draw in found | wanted}) == 1
+    if not is_same:
+        raise InputError(
+            f"{out} exists and may hold labels, but its {len(found):,} rows are not those of this "
+            "draw. Are the input, size, seed and other options the same?\nTo go on with that "
+            "sheet, use its path and do not draw again. For a new sheet, give another name."
+        )
+    return pd.DataFrame([row.cells for row in rows], dtype=object)
