@@ -197,6 +197,8 @@ def test_a_link_and_a_change_of_folder_keep_the_file(path, monkeypatch):
         ("id;label;x\rMüller;;€\r5' 7\";@;é\r", {"encoding": "cp1252"}),
         ('id\tlabel\n"open\t\nŁódź\t@\n', {"encoding": "utf-16"}),
         ("A title\n\nLabel,id\n,1\n@,2\n", {"header": 3}),
+        ("A title, or two\nid;label\n1;\n2;@\n", {}),
+        ("sep=;\nid;label\n1;\n2;@\n", {}),
         ("label,x\n1,,a\n2,@,b\n", {"row_names": True}),
     ],
 )

@@ -14,7 +14,8 @@ IDS = [f"{number:04}" for number in range(1, 121)]
 CLUSTERS = pd.DataFrame({"id": IDS, "cluster": np.arange(120) // 3})
 PAIRS = pd.DataFrame({"id_l": IDS[:-1], "id_r": IDS[1:], "score": np.linspace(0, 1, 119)})
 PLACES = pd.DataFrame({"id": IDS, "name": [f"Town {id}" for id in IDS], "lat": 1.0, "lon": 2.0})
-MATCHES = mg.match_placenames({"name": PLACES["name"]}, mg.load_gazetteer(PLACES))
+GAZETTEER = mg.load_gazetteer(PLACES)
+MATCHES = mg.match_placenames({"name": PLACES["name"]}, GAZETTEER)
 
 
 def resolved(sheet):
@@ -76,6 +77,15 @@ def test_rows_on_every_tab_are_read_and_notes_are_not(kind, sheet, tmp_path):
     legend = pd.DataFrame({kind.answer: ["?"], "meaning": ["drawn at random from 120 records"]})
     tabs = {"legend": legend, "Monday": sheet[:10], "Tuesday": sheet.iloc[10:, ::-1]}
     assert kind.measure(workbook(tmp_path / "s.xlsx", **tabs)) == kind.measure(sheet)
+
+
+def test_a_hidden_tab_and_a_title_lose_no_row(kind, sheet, tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "s.xlsx", engine="openpyxl") as book:
+        sheet[:10].to_excel(book, sheet_name="titled", index=False, startrow=2)
+        book.sheets["titled"]["A1"] = "Checked on Monday"
+        sheet[10:].to_excel(book, sheet_name="done", index=False)
+        book.sheets["done"].sheet_state = "hidden"
+    assert kind.measure(path) == kind.measure(sheet)
 
 
 def test_a_tab_that_lost_its_header_is_not_taken_for_notes(kind, sheet, tmp_path):
@@ -180,7 +190,7 @@ def test_ids_that_we_escaped_read_back(tmp_path, suffix):
 
 def test_a_signed_number_with_a_decimal_comma_is_not_escaped(tmp_path):
     names = {"name": ["Town 0001"] * 4, "note": ["-12,04", "+1.234,5", "-1,2+A1", "-,"]}
-    mg.link_placenames(mg.match_placenames(names, PLACES), path=(path := tmp_path / "l.csv"))
+    mg.link_placenames(mg.match_placenames(names, GAZETTEER), path=(path := tmp_path / "l.csv"))
     notes = [row["note"] for row in csv.DictReader(path.read_text().splitlines())]
     assert notes == ["-12,04", "+1.234,5", "'-1,2+A1", "'-,"]
 

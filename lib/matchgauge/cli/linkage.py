@@ -24,7 +24,6 @@ from matchgauge.cli.reading import (
     path_named,
 )
 from matchgauge.errors import InputError, option
-from matchgauge.tables.settings import Reading
 
 commands = typer.Typer()
 
@@ -249,12 +248,11 @@ def linkage(
     result: Any
     if labels:
         from matchgauge.linkage.sampling import estimate_linkage
-        from matchgauge.tables.reading import read_table
-        from matchgauge.tables.sheets import has_draw, open_tabs
+        from matchgauge.tables.sheets import has_draw, open_table, open_tabs
 
         options = _for_labels(options)
         # In --labels a.csv b.csv, the parser takes b.csv for more pairs.
-        opening = partial(read_table, reading=Reading.of(inputs.encoding))
+        opening = partial(open_table, encoding=inputs.encoding)
         for other in others:
             if not any(map(has_draw, open_tabs(other, opening))):
                 raise InputError(

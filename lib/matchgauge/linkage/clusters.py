@@ -141,7 +141,7 @@ def evaluate_clusters(  # type: ignore[misc]  # the options are spelt out once, 
         given, sample, sizes, asked, max_size, close_true_pairs, true_pairs_header
     )
     request.check(truth, true_pairs)
-    reading = Reading.of(encoding, missing, not_missing, ids_as)
+    reading = Reading.of(encoding, missing, not_missing, ids_as).looking_for(given.names())
     several = _named_clusterings(predicted, truth)
     named = several or {Path(source_name(predicted, "clusters")).name: predicted}
     systems = {name: label_table(each) for name, each in named.items()}

@@ -78,9 +78,8 @@ def sample_records(
 
     size, generator = sheets.size_and_generator(size, rng)
     records, given = label_table(records), roles.GivenColumns(id=id, source=source)
-    with engine_for(
-        [records], Reading.of(encoding, missing, not_missing, ids_as), memory
-    ) as engine:
+    reading = Reading.of(encoding, missing, not_missing, ids_as).looking_for(given.names())
+    with engine_for([records], reading, memory) as engine:
         table = engine.open(records, "the records")
         keys = roles.record_keys(table, roles.id_names(engine, [], [table], given), given)
         hidden = [*keys.values(), *table.fitting([*roles.PREDICTED_LABELS, "draw"])]
@@ -128,7 +127,8 @@ def open_truth(engine: Engine, truth: Source, given: roles.GivenColumns) -> Head
 
 def lists_records(source: Source, id: str | None, encoding: str) -> bool:
     """Whether a table has a record's id, and not the two of a pair."""
-    table, stems = read_table(source, Reading.of(encoding, (), (), None)), [id] if id else []
+    reading = Reading.of(encoding).looking_for(roles.GivenColumns(id=id).names())
+    table, stems = read_table(source, reading), [id] if id else []
     has_id = table.fitting(roles.RECORD_IDS) or (id and table.named(id))
     return bool(has_id) and not roles.usual_pair_ids(table, [*stems, *roles.RECORD_IDS])
 

@@ -14,7 +14,7 @@ import narwhals as nw
 import numpy as np
 
 from matchgauge.display.views import Sweep
-from matchgauge.errors import ON_COMMAND_LINE, InputError, option
+from matchgauge.errors import ON_COMMAND_LINE, InputError, for_each, option, together
 from matchgauge.formulas import EntityDesign, Mode, ThresholdRule, pair_count, source_sizes
 from matchgauge.linkage import roles
 from matchgauge.linkage.closure import closed_sweep
@@ -38,10 +38,9 @@ from matchgauge.linkage.truth import (
     against_entities,
     ask_for_sample,
     check_sample,
-    read_labels,
-    truth_columns,
+    read_truth,
 )
-from matchgauge.tables.engines import Engine, Frame, engine_for, local, row_count, tally
+from matchgauge.tables.engines import Engine, Frame, engine_for, local, open_all, row_count, tally
 from matchgauge.tables.reading import Source, is_same, source_name, unwrapped
 from matchgauge.tables.settings import IdsAs, Markers, Reading
 from matchgauge.tables.table import Header
@@ -231,19 +230,31 @@ def evaluate_linkage(  # type: ignore[misc]  # the options are spelt out once, h
         for t in _thresholds(threshold, list(systems))
     ]
     answers = pair_table(true_pairs, "label") if truth is None else unwrapped(truth)
-    reading = Reading.of(encoding, missing, not_missing, ids_as)
+    reading = Reading.of(encoding, missing, not_missing, ids_as).looking_for(given.names())
 
     with engine_for([*systems.values(), answers, *asked.show], reading, memory) as engine:
         if closure or close_true_pairs:
             local(engine, "Transitive closure")
-        opened = [engine.open(system, name) for name, system in systems.items()]
-        together = list(zip(opened, requests, strict=True))
+        opened, table = together(
+            lambda: open_all(engine, zip(systems.values(), systems, strict=True)),
+            lambda: (
+                engine.open(answers, "the true pairs")
+                if truth is None
+                else open_truth(engine, answers, given)
+            ),
+        )
+
+        def read_pairs() -> list[PairTable]:
+            return for_each(
+                lambda at: _read_pairs(engine, opened[at], opened, stems, given, requests[at]),
+                range(len(opened)),
+            )
+
         if truth is not None:
-            table = open_truth(engine, answers, given)
             stems = roles.id_names(engine, opened, [table], given)
-            tables = [_read_pairs(engine, each, opened, stems, given, r) for each, r in together]
-            used = truth_columns(engine, table, stems, given)
-            labels = read_labels(engine, table, used)
+            tables, (used, labels) = together(
+                read_pairs, lambda: read_truth(engine, table, stems, given)
+            )
             headers = {f"truth_{role}": column.name for role, column in used.items()}
             design, total = stated_design(engine, table, sample, sum(sizes) if sizes else None)
             if design:
@@ -266,9 +277,8 @@ def evaluate_linkage(  # type: ignore[misc]  # the options are spelt out once, h
                     sizes,
                 )
         else:
-            table = engine.open(answers, "the true pairs")
             stems = roles.id_names(engine, [*opened, table], [], given)
-            tables = [_read_pairs(engine, each, opened, stems, given, r) for each, r in together]
+            tables = read_pairs()
             ids = nw.concat(each.records().select("id") for each in tables)
             listed = read_true_pairs(engine, table, stems, given, ids, true_pairs_header)
             for system, each in zip(named.values(), tables, strict=True):

@@ -17,9 +17,8 @@ from matchgauge.linkage.strata import Candidates, PairStrata
 from matchgauge.linkage.truth import reused_id
 from matchgauge.tables import sheets
 from matchgauge.tables.ids import as_number, check_ids, refuse_twins, select_ids
-from matchgauge.tables.reading import Source
 from matchgauge.tables.sheets import Row
-from matchgauge.tables.table import Column, Header, plain
+from matchgauge.tables.table import Column, Header, Table, plain
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,11 +41,9 @@ class PairLabels:
     foreign: str | None = None  # a table with labels that we did not draw
 
     def add(
-        self, candidates: Candidates, sheet: Source, stems: Sequence[str], label: str | None
+        self, candidates: Candidates, tabs: list[Table], stems: Sequence[str], label: str | None
     ) -> None:
         """Take in one sheet. Its pairs must be labelled as in the earlier ones, if at all."""
-        engine = candidates.engine
-        tabs = sheets.open_tabs(sheet, lambda tab: engine.open(tab, "the labels"))
         for table in sheets.sheet_tabs(tabs, [label] if label else _LABELS):
             column = _label_column(table, label)
             rows = sheets.read_rows(table, sheets.PAIRS, column)

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
 
@@ -13,7 +14,7 @@ import narwhals as nw
 import numpy as np
 
 from matchgauge import formulas
-from matchgauge.errors import InputError, option
+from matchgauge.errors import InputError, for_each, option, together
 from matchgauge.formulas import Mode, Seed, Strata, ThresholdRule
 from matchgauge.linkage import roles
 from matchgauge.linkage.objects import pair_table
@@ -21,10 +22,10 @@ from matchgauge.linkage.pair_estimate import LinkageEstimate
 from matchgauge.linkage.pair_sheets import ANSWERS, PairLabels, fields_of, sheet_of
 from matchgauge.linkage.pairs import PairTable
 from matchgauge.linkage.strata import Candidates, PairStrata
-from matchgauge.tables.engines import Engine, engine_for
+from matchgauge.tables.engines import Engine, engine_for, open_all
 from matchgauge.tables.reading import Source, source_name, unwrapped
 from matchgauge.tables.settings import IdsAs, Markers, Reading
-from matchgauge.tables.sheets import PAIRS, several, size_and_generator, write_once
+from matchgauge.tables.sheets import PAIRS, open_tabs, several, size_and_generator, write_once
 from matchgauge.tables.table import Header, plain
 from matchgauge.tables.writing import AnyPath
 
@@ -238,16 +239,18 @@ def _study(
     if "?" in Reading.of(missing=missing).missing and labels is not None:
         raise InputError(f"{option('missing', '?')} would hide the unsure labels; leave it out.")
     source, sheets = pair_table(pairs), [pair_table(each, "label") for each in several(labels)]
-    reading = Reading.of(encoding, missing, not_missing, ids_as)
+    reading = Reading.of(encoding, missing, not_missing, ids_as).looking_for(given.names())
     with engine_for([source, *sheets, *records], reading, memory) as engine:
-        table = engine.open(source, "the pairs")
-        shown = [engine.open(each, "the records") for each in records]
+        table, shown, opened = together(
+            lambda: engine.open(source, "the pairs"),
+            lambda: open_all(engine, [(each, "the records") for each in records]),
+            lambda: [open_tabs(each, partial(engine.open, name="the labels")) for each in sheets],
+        )
         # The id that the user named may be that of the records alone.
         stems = roles.id_names(engine, [table], shown if given.id else [], given)
         candidates = Candidates.of(engine, _read_pairs(engine, table, stems, given, rule), mode)
         found, used = PairLabels(), candidates.given.columns
-        for sheet in sheets:
-            found.add(candidates, sheet, stems, given.label)
+        for_each(lambda tabs: found.add(candidates, tabs, stems, given.label), opened)
         if not (is_draw or found.answers):
             raise InputError(_NO_LABELS)
         sign = -1 if "distance" in used else 1

@@ -22,8 +22,7 @@ from matchgauge.placenames.published import bare_ids
 from matchgauge.placenames.reading import Citations
 from matchgauge.placenames.search import Hits
 from matchgauge.tables import sheets
-from matchgauge.tables.reading import Source, read_table
-from matchgauge.tables.settings import Reading
+from matchgauge.tables.reading import Source
 from matchgauge.tables.sheets import Row, meaning
 from matchgauge.tables.table import Table, plain
 
@@ -85,9 +84,8 @@ class Decisions:
         self.sheets: dict[int, set[str]] = defaultdict(set)  # those with a label for the name
         self.drawn: list[tuple[int, re.Match[str], bool]] = []  # name, draw, whether labelled
         self.unlisted: set[str] = set()  # labelled names that the list no longer has
-        reading = Reading.of(encoding)
         for sheet in sheets.several(labels):
-            tabs = sheets.open_tabs(sheet, partial(read_table, reading=reading, name="the sheet"))
+            tabs = sheets.open_tabs(sheet, partial(sheets.open_table, encoding=encoding))
             for table in sheets.sheet_tabs(tabs, ["label"]):
                 self._add(table)
 

@@ -15,6 +15,7 @@ from xlsxwriter.utility import xl_cell_to_rowcol, xl_rowcol_to_cell
 
 from matchgauge.errors import InputError
 from matchgauge.tables.settings import File
+from matchgauge.tables.sheets import HEADERS
 from matchgauge.tables.text import TextFile
 
 _ELEMENT = (
@@ -25,8 +26,8 @@ _ELEMENT = (
 
 def in_text(file: File, content: bytes, row: int, column: int, label: str) -> bytes:
     """Delimited text with a new label. Rows and columns count from 0."""
-    layout = TextFile(file, file.encoding or "utf-8")
-    codec = re.sub("(?i)[-_]sig$", "", layout.encoding)  # a byte order mark stays as it is
+    layout = TextFile(file, file.encoding or "utf-8", HEADERS)
+    codec = layout.encoding  # with which a byte order mark stays as it is
     text, separator = content.decode(codec), re.escape(layout.separator)
     quoted = '\ufeff?(?:"(?:[^"]|"")*+")?' if layout.is_quoted else ""
     cell = f"{quoted}[^{separator}\r\n]*"

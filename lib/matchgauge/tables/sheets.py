@@ -27,6 +27,7 @@ from matchgauge.formulas import Seed, whole_count
 from matchgauge.tables.database import literal
 from matchgauge.tables.ids import NO, YES
 from matchgauge.tables.reading import Source, is_spark, is_table, read_table, tabs_of, unwrapped
+from matchgauge.tables.settings import Reading
 from matchgauge.tables.table import Column, Table
 from matchgauge.tables.writing import ESCAPED, AnyPath, check_destination, write_table
 
@@ -63,6 +64,7 @@ PLACENAMES = Kind(
     r"mgp1:(?P<origin>(?P<pick>sample|riskiest|open):(?P<seed>\d*)):(?P<population>\w*)"
     r":(?P<gazetteer>\w+):(?P<name>\w{16}):(?P<places>(?:[^:|]+:\w{6}\|)*)end",
 )
+HEADERS = ("draw", "label", "entity")
 # How any draw of ours starts, also one that is damaged or of a later version.
 ANY_DRAW = r"(mgp?\d+:|at random from \d+ records)"
 
@@ -129,12 +131,22 @@ def size_and_generator(size: int, rng: Seed) -> tuple[int, np.random.Generator]:
         ) from error
 
 
-def open_tabs(source: Source, open_table: Callable[[Source], Any] = read_table) -> list[Table]:
-    """Every tab of a workbook, or the one table of any other source. Sheets are small."""
-    if is_spark(source):
+def open_table(tab: Source, encoding: str = "utf-8") -> Table:
+    """Open one tab of a sheet, whose header may stand under a title."""
+    return read_table(tab, Reading.of(encoding).looking_for(HEADERS), name="the sheet")
+
+
+def open_tabs(source: Source, opening: Callable[[Source], Any] = open_table) -> list[Table]:
+    """Every tab of a workbook, or the one table of any other source.
+
+    To hide a tab of a sheet is not to take back its answers, so there the hidden ones count too.
+    """
+    if is_spark(source):  # sheets are small
         source = source.toPandas()
-    tables = [open_table(tab) for tab in tabs_of(source)]
+    tables = list(map(opening, tabs_of(source, hidden=True)))
     if len(tables) > 1:
+        if not any(map(has_draw, tables)):
+            tables = list(map(opening, tabs_of(source)))
         for table in tables:
             table.name += f", tab {table.file.sheet!r}"
     return tables
