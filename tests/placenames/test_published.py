@@ -113,3 +113,73 @@ def test_coordinates_may_be_meant_as_they_stand():
 def test_no_swap_is_advised_where_it_would_not_help(lat, lon):
     with pytest.raises(mg.InputError, match=r"decimal degrees from -\d+ to \d+\.$"):
         mg.match_placenames({"name": ["Gyor"], "lat": [lat], "lon": [lon]}, "cities15000")
+
+
+def test_each_darwin_core_row_falls_back_on_its_own():
+    names = {"locality": ["Wien", "", ""], "verbatimLocality": ["x", "Graz", ""]}
+    names["municipality"] = ["y", "z", "Linz"]
+    gazetteer = {"id": [1, 2, 3], "name": ["Wien", "Graz", "Linz"]}
+    assert mg.match_placenames(names, gazetteer).to_frame()["match_ids"].tolist() == ["1", "2", "3"]
+    assert mg.match_placenames(names, gazetteer, name="locality").row_hits.tolist() == [1, 0, 0]
+
+
+def test_a_name_has_the_largest_uncertainty_of_its_rows():
+    names = {
+        "locality": ["Au", "Au", "Bu"],
+        "decimalLatitude": [1] * 3,
+        "decimalLongitude": [1] * 3,
+    }
+    names["coordinateUncertaintyInMeters"] = [30, 2500, None]
+    matches = mg.match_placenames(names, {"id": [1], "name": ["Au"]})
+    assert matches.names.uncertainty_km.tolist() == [2.5, 0]
+
+
+def test_a_linked_places_geometry_goes_before_lat_and_lon():
+    names = {"title": ["Au"] * 4, "title_source": ["x"] * 4, "lat": [1, 1, None, 1]}
+    names |= {"lon": [2, 2, None, 2], "approximation": ["25", "", "", "gvp:containedWithin"]}
+    names["geowkt"] = ["", "POINT(9.7 47.5)", "POLYGON ((0 0, 6 0, 6 8, 0 0))", "POINT(5 6)"]
+    read = mg.match_placenames(names, {"id": [1], "name": ["Au"]}).names
+    assert read.coordinates.tolist() == [[1, 47.5, 4, 6], [2, 9.7, 3, 5]]
+    assert read.uncertainty_km == pytest.approx([25, 0, 5 * 111.2, 0], rel=0.01)
+
+
+def test_a_linked_places_parent_is_checked():
+    names = {"title": ["Milan"] * 3, "ccodes": ["IT"] * 3}
+    names["parent_name"] = ["Lombardia, Italia", "Sicily", "Illyricum"]
+    found = mg.match_placenames(names, "cities15000").area_doubts.to_pylist()
+    assert [bool(doubt) for doubt in found] == [False, True, True]
+
+
+@pytest.mark.parametrize(
+    "dump",
+    [
+        "id,path,reprLat,reprLong,title\n11,/places/11,41,29,Alpha/Beta\n",
+        "id,path,pid,reprLat,reprLong,title\nalpha,/places/11/alpha,/places/11,41,29,Alpha\n",
+    ],
+)
+def test_pleiades_dumps(saved, dump):
+    assert verdicts({"name": ["Alpha"] * 2, "true_id": ["pl:11", "pl:12"]}, saved(dump)) == [
+        "yes",
+        "no",
+    ]
+
+
+def test_a_wikidata_query_with_several_labels():
+    places = {"type": ["Q515"], "typeLabel": ["city"], "item": ["Q1"], "itemLabel": ["Graz"]}
+    assert mg.match_placenames(["Graz"], places).hits.tolist() == [1]
+    places = {header.replace("item", "seat"): cells for header, cells in places.items()}
+    with pytest.raises(mg.InputError, match=r"(?s)gazetteer_id='seat'.*gazetteer_name='seatLabel'"):
+        mg.match_placenames(["Graz"], places)
+    answered = mg.match_placenames(
+        ["Graz"], places, gazetteer_id="seat", gazetteer_name="seatLabel"
+    )
+    assert answered.hits.tolist() == [1]
+
+
+def test_the_questions_about_list_and_gazetteer_come_together():
+    names = {"id": [1, 2, 3], "name": ["Au", "Au", "NULL"], "state": ["", "", "NA"]}
+    places = {"id": [1], "name": ["Au"], "aliases": ["a,b"]}
+    with pytest.raises(mg.InputError, match="4 things to settle"):
+        mg.match_placenames(names, places)
+    answers = {"id": "none", "missing": ["NULL", "NA"], "alternates_separator": ","}
+    assert mg.match_placenames(names, places, **answers).hits.tolist() == [1]

@@ -84,6 +84,7 @@ _LANGUAGES = (
 _KIND = r"(?:state|province|region|county|co|prefecture|department|canton|governorate)"
 _FILLERS = rf"^n a$|\b(?:the|and) |^{_KIND} (?:of )?| {_KIND}$| "  # n/a is no area, and & no word
 _INITIALS = re.compile(r"(?i)[^u]\W+\w\W*")  # s.d. is not Sudan, though U.S. is a country
+_NO_COUNTRY = "^zz$"  # in Darwin Core
 _SEVERAL = re.compile(r"\s*[;|]\s*")
 
 
@@ -102,7 +103,7 @@ def area_keys(role: str, values: pa.Array) -> pa.Array:
         codes = iter(country_codes([name for names in lists for name in names]))
         sets = [sorted({next(codes) for _ in names}) for names in lists]
         known = pa.array([";".join(some) if all(some) else None for some in sets], pa.string())
-        keys = pc.coalesce(known, keys)
+        keys = pc.coalesce(known, pc.replace_substring_regex(keys, _NO_COUNTRY, ""))
     return keys.take(pc.index_in(values, distinct))
 
 

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,8 +17,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from matchgauge.display.text import Result, Section
-from matchgauge.errors import InputError, option
+from matchgauge.errors import InputError, Questions, option
 from matchgauge.formulas import Method
+from matchgauge.placenames import geonames
 from matchgauge.placenames.areas import AREAS, state_names
 from matchgauge.placenames.curation import Curation
 from matchgauge.placenames.estimate import (
@@ -238,16 +240,25 @@ def match_placenames(
             )
         spelling = gazetteer.spelling
     given = {"name": name, "country": country, "lat": lat, "lon": lon, "true_id": true_id, "id": id}
-    # The names come first, so that a mistake in them shows before a large gazetteer is read.
-    sample = read_citations(
-        names, spelling or Spelling(), reading, given, parents=named_parents(scope), merge=merge
-    )
+    if gazetteer_encoding and isinstance(gazetteer, str | os.PathLike) and Path(gazetteer).exists():
+        file = gazetteer if isinstance(gazetteer, File) else File(gazetteer)
+        gazetteer = replace(file, encoding=gazetteer_encoding)
+    load = partial(load_gazetteer, spelling=spelling, **loading, **vars(reading))
+    with Questions() as questions:
+        with questions.collecting():
+            sample = read_citations(
+                names,
+                spelling or Spelling(),
+                reading,
+                given,
+                parents=named_parents(scope),
+                merge=merge,
+            )
+        # GeoNames may take long to read, and raises no question, so it waits for these answers.
+        if not isinstance(gazetteer, Gazetteer) and not geonames.is_source(gazetteer):
+            gazetteer = load(gazetteer)
     if not isinstance(gazetteer, Gazetteer):
-        is_file = isinstance(gazetteer, str | os.PathLike) and Path(gazetteer).exists()
-        if gazetteer_encoding and is_file:
-            file = gazetteer if isinstance(gazetteer, File) else File(gazetteer)
-            gazetteer = replace(file, encoding=gazetteer_encoding)
-        gazetteer = load_gazetteer(gazetteer, spelling=spelling, **loading, **vars(reading))
+        gazetteer = load(gazetteer)
     return Matches.search(sample, gazetteer, match, resolve_scope(scope, sample, gazetteer), plain)
 
 

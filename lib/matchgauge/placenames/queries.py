@@ -181,8 +181,8 @@ def plan_queries(names: Citations, gazetteer: Gazetteer, scope: Scope) -> Querie
 
     def meant(cells: pa.Array, theirs: str | None, own_codes: bool) -> Narrowing:
         areas, (value, first) = gazetteer.areas(theirs), group(land, cells)
-        cells = cells.take(first)
-        found = areas.meant(cells, [known[number] for number in land[first]], own_codes=own_codes)
+        cells, countries = cells.take(first), [known[number] for number in land[first]]
+        found = areas.meant(cells, countries, own_codes=own_codes)
         both = zip(found, cells.to_pylist(), strict=True)
         return value, [_or_anywhere(some, cell) for some, cell in both], areas.of_row
 

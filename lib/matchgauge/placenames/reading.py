@@ -3,17 +3,25 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from matchgauge.errors import InputError, option
+from matchgauge.errors import InputError, Questions, option
 from matchgauge.formulas import MOST_HITS, MOST_NAMES, Counts, Floats, Method, checked_histogram
 from matchgauge.placenames.areas import AREAS, area_keys
 from matchgauge.placenames.estimate import HitCounts, SearchCounts
 from matchgauge.placenames.indices import Indices, as_text, group, is_filled
-from matchgauge.placenames.published import UNCERTAINTIES, Layout, degrees_of, layout_of
+from matchgauge.placenames.published import (
+    HEADERS,
+    LOCALITIES,
+    Layout,
+    circles_of,
+    degrees_of,
+    layout_of,
+)
 from matchgauge.placenames.spelling import Spelling
 from matchgauge.tables.database import connect, literal
 from matchgauge.tables.reading import Source, is_table, read_table
@@ -47,6 +55,9 @@ _GAZETTEER_KEYWORDS = {
     **{role: f"gazetteer_{role}" for role in ("id", "name", "country")},
     "alternates": "alternates",
 }
+_NO_AREAS = ("name", "true_id", "id")
+_UNCERTAINTY = ("coordinateUncertaintyInMeters", "coordinate_uncertainty_in_meters")
+_KM = r"^(?P<km>\d+(?:\.\d+)?) ?(?:km)?$"
 _MOST_DEGREES = {"lat": 90, "lon": 360}
 _IN_THOUSANDS = r"\d{1,3}([.,' ]\d{3})+"
 
@@ -64,6 +75,7 @@ class Citations:
     areas: dict[str, pa.Array]  # the keys of the parent areas, "" where none is given
     true_ids: pa.Array | None
     coordinates: Floats | None  # latitude and longitude, NaN where unknown
+    row_coordinates: Floats | None  # by row, as sheets know them: no geometry replaces lat and lon
     uncertainty_km: Floats  # of the coordinates, as the list states it; 0 where it does not
     merged_across_ids: int  # rows merged although a column of ids tells them apart
     merge: bool
@@ -97,6 +109,7 @@ def read_citations(
     merge: bool,
 ) -> Citations:
     """Read a file, a frame or a plain list. `parents` are columns to take as parent areas too."""
+    reading = _looking_for(reading, _LIST_ROLES, given)
     table = read_table(_tabular(names), reading, name="the list of names")
     layout = layout_of(table)
     columns = _list_roles(table, layout, given, parents)
@@ -105,44 +118,53 @@ def read_citations(
     maybe_ids = {f"id {c.position}": c for c in unused if merge and "id" not in columns}
     cells = _fetch(table, columns | maybe_ids, is_list=True)
     possible_ids = {column: cells.pop(key) for key, column in maybe_ids.items()}
-    coordinates = np.stack([cells.pop("lat"), cells.pop("lon")]) if "lat" in cells else None
+    if given["name"] is None and columns["name"] in (others := table.fitting(LOCALITIES)):
+        for other in table.fetch({str(c.position): c for c in others}).columns:
+            cells["name"] = pc.if_else(is_filled(cells["name"]), cells["name"], as_text(other))
+    row_coordinates = np.stack([cells.pop("lat"), cells.pop("lon")]) if "lat" in cells else None
+    coordinates, km = _located(table, layout, row_coordinates, given)
     if "true_id" in cells:  # an unknown truth leaves a name undecided, so there is no need to ask
         cells["true_id"] = _without(cells["true_id"], reading.unexplained)
-    for role, values in cells.items():
-        refuse_markers(table, columns[role], values, role)
-    ids = {r: _ids(table, columns[r], cells[r]) for r in ("true_id", "id") if r in cells}
-    areas = {r: area_keys(r, values) for r, values in cells.items() if r not in ("name", *ids)}
+    areas = {r: area_keys(r, values) for r, values in cells.items() if r not in _NO_AREAS}
+    if layout.is_linked_places and (parent := table.find(["parent_name"])):
+        # Of "Lombardia, Italia", the first part says most.
+        parts = pc.replace_substring_regex(as_text(table.fetch({"parent": parent})[0]), ",.*", "")
+        areas.setdefault("parent_name", area_keys("", parts))
     keys = spelling.keys(cells["name"])
 
     named = np.flatnonzero(is_filled(keys))
     if not len(named):
         raise InputError(f"{table.name} has no names in its column {columns['name'].name!r}.")
-    name, first, across_ids = np.arange(len(named)), named, 0
-    if merge:
-        identity = [keys, *areas.values(), *ids.values()]
-        identity += [] if coordinates is None else list(coordinates)
-        name, first_named = group(*(values.take(named) for values in identity))
-        first = named[first_named]
-        # Equal rows that say where they are mean one place, whatever their own ids.
-        is_placed = np.zeros(len(keys), bool)
-        if coordinates is not None:
-            is_placed |= np.isfinite(coordinates).all(axis=0)
-        if "true_id" in ids:
-            is_placed |= np.asarray(is_filled(ids["true_id"]))
-        for column, values in possible_ids.items():
-            parted = named[np.setdiff1d(group(name, values.take(named))[1], first_named)]
-            if not is_placed[parted].all() and given["id"] is None:
-                raise InputError(
-                    f"{table.where(column)}: rows that are otherwise equal have different ids.\n"
-                    f"Give {option('id', column.name)} if they are different places, or "
-                    f"{option('id', _NONE)} if the ids only number the rows."
-                )
-            across_ids = max(across_ids, len(parted))
+    with Questions() as questions:
+        for role, values in cells.items():
+            with questions.collecting():
+                refuse_markers(table, columns[role], values, role)
+        ids = {r: _ids(table, columns[r], cells[r]) for r in ("true_id", "id") if r in cells}
+        name, first, across_ids = np.arange(len(named)), named, 0
+        if merge:
+            identity = [keys, *areas.values(), *ids.values()]
+            identity += [] if coordinates is None else list(coordinates)
+            name, first_named = group(*(values.take(named) for values in identity))
+            first = named[first_named]
+            # Equal rows that say where they are mean one place, whatever their own ids.
+            is_placed = np.zeros(len(keys), bool)
+            if coordinates is not None:
+                is_placed |= np.isfinite(coordinates).all(axis=0)
+            if "true_id" in ids:
+                is_placed |= np.asarray(is_filled(ids["true_id"]))
+            for column, values in possible_ids.items():
+                parted = named[np.setdiff1d(group(name, values.take(named))[1], first_named)]
+                if not is_placed[parted].all() and given["id"] is None:
+                    raise InputError(
+                        f"{table.where(column)}: rows that are otherwise equal have different ids."
+                        f"\nGive {option('id', column.name)} if they are different places, or "
+                        f"{option('id', _NONE)} if the ids only number the rows."
+                    )
+                across_ids = max(across_ids, len(parted))
     name_of_row = np.full(len(keys), -1)
     name_of_row[named] = name
-    metres = np.zeros(len(first))
-    for column in table.fitting(UNCERTAINTIES) if coordinates is not None else ():
-        np.fmax.at(metres, name, np.asarray(table.fetch({}, {"m": column})[0], float)[named])
+    uncertainty_km = np.zeros(len(first))
+    np.fmax.at(uncertainty_km, name, np.broadcast_to(km, len(keys))[named])
     return Citations(
         table,
         columns,
@@ -153,11 +175,38 @@ def read_citations(
         {role: values.take(first) for role, values in areas.items()},
         ids["true_id"].take(first) if "true_id" in ids else None,
         None if coordinates is None else coordinates[:, first],
-        metres / 1000,
+        row_coordinates,
+        uncertainty_km,
         across_ids,
         merge,
         given["lat"] is not None and given["lon"] is not None,
     )
+
+
+def _looking_for(reading: Reading, roles: Mapping[str, Sequence[str]], given: Given) -> Reading:
+    """With the headers by which the header row is known, should a title stand above it."""
+    return reading.looking_for([*chain(*roles.values()), *HEADERS, *given.values()])
+
+
+def _located(
+    table: Table, layout: Layout, coordinates: Floats | None, given: Given
+) -> tuple[Floats | None, Floats]:
+    """Each row's coordinates, and how many km its place may lie from them."""
+    km = np.zeros(1)
+    if coordinates is None:
+        return None, km
+    if metres := table.find(_UNCERTAINTY):
+        km = np.asarray(table.fetch({}, {"metres": metres})[0], float) / 1000
+    if layout.is_linked_places and (column := table.find(["approximation"])):
+        cells = as_text(table.fetch({"km": column})[0])  # a number, or a term for a kind of doubt
+        km = np.asarray(pc.struct_field(pc.extract_regex(cells, _KM), 0).cast(pa.float64()))
+    # In Linked Places, a geometry goes before lat and lon.
+    if (column := table.find(["geowkt"])) and given["lat"] is None and given["lon"] is None:
+        circles = circles_of(as_text(table.fetch({"shape": column})[0]))
+        has_shape = np.isfinite(circles[2]) & circles.any(axis=0)  # the point 0, 0 is no location
+        coordinates = np.where(has_shape, circles[:2], coordinates)
+        km = np.nan_to_num(km) + np.nan_to_num(circles[2])
+    return coordinates, km
 
 
 def _tabular(names: Source) -> Source:
@@ -199,7 +248,7 @@ def read_places(
     source: Source, reading: Reading, given: Given, separator: str | None
 ) -> tuple[pa.Table, Table, dict[str, Column], dict[str, str]]:
     """A gazetteer's rows as in a GeoNames block; its table, its columns and what to report."""
-    table = read_table(source, reading, name="the gazetteer")
+    table = read_table(source, _looking_for(reading, _GAZETTEER_ROLES, given), name="the gazetteer")
     layout = layout_of(table)
     columns = _roles(table, layout, _GAZETTEER_ROLES, given, _GAZETTEER_KEYWORDS, ["id", "name"])
     table.one_role_each(columns)
@@ -220,22 +269,24 @@ def read_places(
         table.refuse(columns["id"], int(row), "an id")
     if not is_filled(cells["name"]).any():
         raise InputError(f"{table.name} has no names in its column {used['name']!r}.")
-    for role in ("name", "asciiname", "alternates", "id"):
-        if role in cells:
-            refuse_markers(table, columns[role], cells[role], role)
-    if "uri" in cells and given["id"] is None:
-        ids, uris = (cells[role].filter(is_filled(cells["uri"])) for role in ("id", "uri"))
-        if not np.array_equal(group(ids)[0], group(uris)[0]):
-            raise table.ask_which("the id", [columns["id"], columns["uri"]], "gazetteer_id")
-    cells["id"] = _ids(table, columns["id"], cells["id"])
     for area in AREAS.keys() & cells.keys():
         if not is_filled(cells[area]).any():  # nothing to search within
             del cells[area], used[area]
-    if "country" in cells and NAMIBIA in reading.unexplained:
-        _refuse_na_beside_a_country(table, columns["country"], cells["country"], cells["id"])
-    if "alternates" in cells:
-        separator = separator or (None if given["alternates"] else layout.separator)
-        used["separator"] = separator or _separator(table, columns["alternates"], cells)
+    with Questions() as questions:
+        for role in [role for role in ("name", "asciiname", "alternates", "id") if role in cells]:
+            with questions.collecting():
+                refuse_markers(table, columns[role], cells[role], role)
+        if "alternates" in cells:
+            separator = separator or (None if given["alternates"] else layout.separator)
+            with questions.collecting():
+                used["separator"] = separator or _separator(table, columns["alternates"], cells)
+        if "uri" in cells and given["id"] is None:
+            ids, uris = (cells[role].filter(is_filled(cells["uri"])) for role in ("id", "uri"))
+            if not np.array_equal(group(ids)[0], group(uris)[0]):
+                raise table.ask_which("the id", [columns["id"], columns["uri"]], "gazetteer_id")
+        cells["id"] = _ids(table, columns["id"], cells["id"])
+        if "country" in cells and NAMIBIA in reading.unexplained:
+            _refuse_na_beside_a_country(table, columns["country"], cells["country"], cells["id"])
     if "population" in cells:  # it only describes a place, so "about 500" is no reason to stop
         is_number = pc.match_substring_regex(cells["population"], r"^\d+(\.0)?$")
         cells["population"] = pc.if_else(is_number, cells["population"], None).cast(pa.float64())
@@ -308,7 +359,8 @@ def read_hits(
     >>> read_hits("data/examples/hit-histogram.csv", count="names").estimate.names
     386
     """
-    table = read_table(source, Reading.of(encoding, missing, not_missing), name="the table of hits")
+    reading = Reading.of(encoding, missing, not_missing).looking_for(["hits", hits, count])
+    table = read_table(source, reading, name="the table of hits")
     columns = {"hits": table.require("hits", ["hits"], option=option("hits"), given=hits)}
     if count is None:
         _refuse_possible_counts(table, [c for c in table.named_columns if c != columns["hits"]])
@@ -387,15 +439,18 @@ def _roles(
         if header is not None and (header != _NONE or role in required or table.named(header))
     }
     found = {}
-    for role, usual in headers.items():
-        fitting = [] if given.get(role) is not None else layout.fitting(table, role, usual)
-        free = [column for column in fitting if column not in named.values()]
-        if role in named:
-            found[role] = named[role]
-        elif candidates := free or (fitting if role in required else []):
-            found[role] = _agreed(table, role, candidates, keywords.get(role))
-        elif role in required:
-            raise table.lacks(f"{role} column ({' or '.join(usual)})", option(keywords[role]))
+    with Questions() as questions:
+        for role, usual in headers.items():
+            fitting = [] if given.get(role) is not None else layout.fitting(table, role, usual)
+            free = [column for column in fitting if column not in named.values()]
+            if role in named:
+                found[role] = named[role]
+            elif candidates := free or (fitting if role in required else []):
+                with questions.collecting():
+                    found[role] = _agreed(table, role, candidates, keywords.get(role))
+            elif role in required:
+                wanted = f"{role} column ({' or '.join(usual)})"
+                questions.add(table.lacks(wanted, option(keywords[role])))
     if layout.points and not {"lat", "lon"} & {*found, *(r for r in given if given[r])}:
         found["point"] = layout.points
     taken = [*found.values()]

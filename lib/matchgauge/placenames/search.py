@@ -244,15 +244,14 @@ def _areas_taken_for_places(found: Hits) -> Indices:
     is_word = np.asarray(pc.utf8_length(found.names.keys)) > _LONGEST_CODE
     names = np.flatnonzero(found.queries.worldwide & (found.hits > 0) & is_word)
     keys = found.names.keys.take(names)
-    lands = {}
-    for name, country, states in zip(
-        names.tolist(),
-        country_codes(keys.to_pylist()),
-        named_states(keys, [()] * len(keys), 1),
-        strict=True,
-    ):
-        if country or states:
-            lands[name] = countries_in(country or ";".join(states))
+    meanings = zip(
+        country_codes(keys.to_pylist()), named_states(keys, [()] * len(keys), 1), strict=True
+    )
+    lands = {
+        at: countries_in(country or ";".join(states))
+        for at, (country, states) in zip(names.tolist(), meanings, strict=True)
+        if country or states
+    }
     name, row = found.candidates(np.array([*lands], np.int64))
     theirs = area_keys("country", as_text(taken(places.select(["country"]), row)[0])).to_pylist()
     is_abroad = [key[:2] not in lands[at] for at, key in zip(name.tolist(), theirs, strict=True)]
