@@ -1,5 +1,6 @@
 """No hit outside the area that a row gives is free of doubt."""
 
+import io
 import random
 
 import numpy as np
@@ -10,30 +11,26 @@ import matchgauge as mg
 from matchgauge.placenames import doubts
 
 COLUMNS = ["id", "name", "country", "state", "county"]
-PLACES = pd.DataFrame(
-    [
-        row.split(",")
-        for row in [
-            "swinton,Swinton,GB,England,",
-            "hamilton,Hamilton,GB,Scotland,",
-            "ajo,Ajo,US,Arizona,Pima",
-            "paris,Paris,US,Texas,Lamar",
-            "milan,Milan,IT,Lombardia,",
-            "ponce,Ponce,PR,,",
-            "carolina,Carolina,US,Alabama,",
-            "carolina-pr,Carolina,PR,,",
-            "kinshasa,Kinshasa,CD,,",
-            "denmark,Denmark,US,South Carolina,",
-            "singapore,Singapore,SG,,",
-            "texas,Texas,AU,Queensland,",
-            "athens,Athens,US,Georgia,",
-            "perth,Perth,AU,Western Australia,",
-            "lost,Lost,US,,",
-            "aurora,Aurora,US,Colorado,",
-            "mexican,Pueblo Colorado,MX,Guerrero,",
-        ]
-    ],
-    columns=COLUMNS,
+PLACES = pd.read_csv(
+    io.StringIO("""swinton,Swinton,GB,England
+hamilton,Hamilton,GB,Scotland
+ajo,Ajo,US,Arizona,Pima
+paris,Paris,US,Texas,Lamar
+milan,Milan,IT,Lombardia
+ponce,Ponce,PR
+carolina,Carolina,US,Alabama
+carolina-pr,Carolina,PR
+kinshasa,Kinshasa,CD
+denmark,Denmark,US,South Carolina
+singapore,Singapore,SG
+texas,Texas,AU,Queensland
+athens,Athens,US,Georgia
+perth,Perth,AU,Western Australia
+tbilisi,Tbilisi,GE
+lost,Lost,US
+aurora,Aurora,US,Colorado
+mexican,Pueblo Colorado,MX,Guerrero"""),
+    names=COLUMNS,
 )
 
 
@@ -41,7 +38,7 @@ def outcomes(rows, gazetteer=PLACES, **options):
     """For each row written as name|country|state|county, the ids of its hits and their doubt."""
     cells = [(row + "|||").split("|")[:4] for row in rows]
     names = pd.DataFrame(cells, columns=COLUMNS[1:])
-    found = mg.match_placenames(names, gazetteer, **options).to_frame().fillna("")
+    found = mg.match_placenames(names, gazetteer, **options).to_frame().astype(object).fillna("")
     return [
         *zip(found["match_ids"], map(doubts.REASONS.index, found["match_area_doubt"]), strict=True)
     ]

@@ -353,8 +353,6 @@ class Areas:
         alike = self._marked("text", [key] if key else [])
         if own:
             alike = dict.fromkeys(alike.keys() & self._marked("inside", [*own, ""]), doubts.NONE)
-        elif len({land for area in alike for land in self._lands[area]}) > 1:
-            alike = dict.fromkeys(alike, doubts.AMBIGUOUS)
         if self._holds_codes and own_codes and alike:
             states = set()
         elif self._holds_codes and (states or key.isdigit()):
@@ -369,6 +367,9 @@ class Areas:
             else:
                 doubt = doubts.NONE if state in exact else doubts.WIDER
             found |= self._marked("inside", [state], doubt)
+        # The gazetteer's own wording is exact, unless it has such areas in several countries.
+        if not own and len({land for area in alike | found for land in self._lands[area]}) > 1:
+            alike = {area: found.get(area, doubts.AMBIGUOUS) for area in alike}
         lands = [*({state[:2] for state in states} or own or self._by["open"]), ""]
         has_country = any(self._marked("inside", [s]) for s in states if "." not in s)
         if not (alike or has_country or (states and not self._marked("unnamed", lands))):

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -243,7 +242,8 @@ def match_placenames(
     if gazetteer_encoding and isinstance(gazetteer, str | os.PathLike) and Path(gazetteer).exists():
         file = gazetteer if isinstance(gazetteer, File) else File(gazetteer)
         gazetteer = replace(file, encoding=gazetteer_encoding)
-    load = partial(load_gazetteer, spelling=spelling, **loading, **vars(reading))
+    loading |= {"encoding": encoding, "missing": missing, "not_missing": not_missing}
+    loading |= {"spelling": spelling, "ids_as": ids_as}
     with Questions() as questions:
         with questions.collecting():
             sample = read_citations(
@@ -256,9 +256,9 @@ def match_placenames(
             )
         # GeoNames may take long to read, and raises no question, so it waits for these answers.
         if not isinstance(gazetteer, Gazetteer) and not geonames.is_source(gazetteer):
-            gazetteer = load(gazetteer)
+            gazetteer = load_gazetteer(gazetteer, **loading)
     if not isinstance(gazetteer, Gazetteer):
-        gazetteer = load(gazetteer)
+        gazetteer = load_gazetteer(gazetteer, **loading)
     return Matches.search(sample, gazetteer, match, resolve_scope(scope, sample, gazetteer), plain)
 
 

@@ -255,7 +255,7 @@ def _areas_taken_for_places(found: Hits) -> Indices:
     name, row = found.candidates(np.array([*lands], np.int64))
     theirs = area_keys("country", as_text(taken(places.select(["country"]), row)[0])).to_pylist()
     is_abroad = [key[:2] not in lands[at] for at, key in zip(name.tolist(), theirs, strict=True)]
-    return name[np.array(is_abroad, bool)]
+    return np.compress(is_abroad, name)
 
 
 def _ask_about_namibia(found: Hits) -> None:
