@@ -26,7 +26,9 @@ def sample(
     pairs: Annotated[
         Path, typer.Argument(metavar="FILE", help="Scored pairs, or the clusters of all records.")
     ],
-    out: Annotated[Path, typer.Option(metavar="SHEET", help="The new sheet, as .xlsx or CSV.")],
+    out: Annotated[
+        Path, typer.Option(metavar="SHEET", help="The sheet, .xlsx or CSV, written once.")
+    ],
     threshold: Annotated[
         float | None,
         typer.Option(metavar="T", help="A match is a score >= T. By default, that of --labels."),
@@ -87,9 +89,10 @@ def sample(
                 "The sheet shows that file's fields; any table of all the records will do."
             )
         sheet = sample_records(inputs[pairs], **options)
+        drawn = sheet["draw"].dropna().tolist()  # a sheet that was kept may have added rows
         if as_json:
-            return print_json({"sheet": str(out), "records": len(sheet)})
-        print(f"{done.format(len(sheet), 'records', out)}, drawn {sheet['draw'][0]}.")
+            return print_json({"sheet": str(out), "records": len(drawn)})
+        print(f"{done.format(len(drawn), 'records', out)}, drawn {drawn[0]}.")
         return print(
             "From the top, name each one's entity, and add a row with that name for every other "
             "record of it.\nThen give the sheet as --truth to clusters or linkage."

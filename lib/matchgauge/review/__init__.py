@@ -31,6 +31,7 @@ def review(sheet: str | os.PathLike[str]) -> Any:
     Examples
     --------
     >>> import matchgauge as mg
+    >>> mg.sample_pairs("pairs.csv", threshold=0.5, out="sheet.xlsx")  # doctest: +SKIP
     >>> mg.review("sheet.xlsx")  # doctest: +SKIP
     """
     from IPython.core.getipython import get_ipython
