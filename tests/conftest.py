@@ -56,13 +56,14 @@ HIDDEN_PARTS = """(medium) => {
 }"""
 # A4 within our margins is 673 pixels wide.
 LAYOUTS = [(360, "screen"), (390, "screen"), (673, "print"), (900, "screen"), (1200, "screen")]
+MARKS_BY_FIXTURE = {"browser": "browser", "firefox": "browser", "on_spark": "spark"}
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """A test that needs a browser or Spark is marked by that need, and `make test-slow` runs it."""
     for item in items:
-        for fixture, mark in (("browser", "browser"), ("firefox", "browser"), ("spark", "spark")):
+        for fixture, mark in MARKS_BY_FIXTURE.items():
             if fixture in getattr(item, "fixturenames", ()):
                 item.add_marker(mark)
 
