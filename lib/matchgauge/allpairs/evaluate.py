@@ -149,7 +149,7 @@ def evaluate_all_pairs(
     names += model.right_columns.values()
     reading = Reading.of(encoding, missing, not_missing, ids_as)
 
-    with workspace() as connection:
+    with workspace(has_option=False) as connection:
         engine = LocalEngine(connection, reading.looking_for(names))
         tables = open_all(engine, [(source, name) for name, source in sources.items()])
         listed = None

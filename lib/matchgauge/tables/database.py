@@ -11,12 +11,13 @@ from typing import Any
 
 import duckdb
 
-from matchgauge.address_space import memory_caps
+from matchgauge.address_space import room_under_cap
 from matchgauge.display.progress import progress_bar
 from matchgauge.errors import InputError, option
 
 _PATIENCE_SECONDS = 1.0
 _REFRESH_SECONDS = 0.2
+_LEAST_BYTES = 100_000_000  # that are given to DuckDB by default
 
 
 def connect(spill_folder: str = "") -> duckdb.DuckDBPyConnection:
@@ -31,25 +32,30 @@ def connect(spill_folder: str = "") -> duckdb.DuckDBPyConnection:
 
 
 @contextmanager
-def workspace(memory: str | None = None) -> Iterator[duckdb.DuckDBPyConnection]:
-    """A connection that spills to a temporary folder beyond `memory`, such as "2GB"."""
+def workspace(
+    memory: str | None = None, *, has_option: bool = True
+) -> Iterator[duckdb.DuckDBPyConnection]:
+    """A connection that spills to a temporary folder beyond `memory`, such as "2GB".
+
+    `has_option` says whether the user can set that, so that advice names no option in vain.
+    """
     with TemporaryDirectory(prefix="matchgauge-") as folder, connect(folder) as connection:
+        default = _default_memory(connection)
         try:
-            limit = _default_memory(connection) if memory is None else str(memory)
+            limit = f"{default}B" if memory is None else str(memory)
             connection.execute(f"SET memory_limit = {literal(limit)}")
         except duckdb.Error as error:
             raise InputError(
                 f"{option('memory', memory)} is no size; give one such as 2GB."
             ) from error
+        lower = min(default, memory_limit(connection) // 2)
         try:
             with interruptible():
                 yield connection
-        except duckdb.OutOfMemoryException as error:
-            raise InputError(
-                f"{first_line(error)}\nRaise {option('memory')}, or point TMPDIR at a larger disk."
-            ) from error
-        except duckdb.Error as error:
-            if not is_about_a_file(error):
+        except (duckdb.Error, MemoryError, OSError) as error:  # the last through Arrow's streams
+            if isinstance(error, duckdb.OutOfMemoryException) or _is_refused_memory(error):
+                raise _out_of_memory(error, lower, has_option=has_option) from error
+            if not isinstance(error, duckdb.Error) or not is_about_a_file(error):
                 raise
             raise InputError(
                 f"A file is damaged or the disk is full: {first_line(error)}"
@@ -91,11 +97,29 @@ def interruptible() -> Iterator[None]:
         raise
 
 
-def _default_memory(connection: duckdb.DuckDBPyConnection) -> str:
+def _default_memory(connection: duckdb.DuckDBPyConnection) -> int:
     """Half of what DuckDB would take, since the arrays fetched from it need room too."""
+    limit = memory_limit(connection) // 2
     # DuckDB knows a container's limit, but not those of ulimit.
-    limits = [memory_limit(connection), *(cap * 2 // 3 for cap in memory_caps())]
-    return f"{min(limits) // 2}B"
+    if (room := room_under_cap()) is not None:
+        limit = min(limit, max(room // 3, _LEAST_BYTES))
+    return limit
+
+
+def _is_refused_memory(error: Exception) -> bool:
+    """Whether the system gave no more, as against DuckDB reaching its own limit."""
+    return isinstance(error, MemoryError) or "bad allocation" in str(error)
+
+
+def _out_of_memory(error: Exception, lower: int, *, has_option: bool) -> InputError:
+    if not has_option:
+        remedy = "Allow the process more memory, or point TMPDIR at a larger disk."
+    elif _is_refused_memory(error):
+        sooner = option("memory", f"{max(lower // 10**6, 1)}MB")
+        remedy = f"The system gave no more. Allow the process more, or spill sooner with {sooner}."
+    else:
+        remedy = f"Raise {option('memory')}, or point TMPDIR at a larger disk."
+    return InputError(f"{first_line(error) or 'Out of memory.'}\n{remedy}")
 
 
 def memory_limit(connection: duckdb.DuckDBPyConnection) -> int:

@@ -186,7 +186,9 @@ class TextFile:
             raise self._not_text()
         if b"\n" in content or b"\r" in content:
             for index, value in enumerate(values.to_pylist()):
-                breaks = len(re.findall(r"[\r\n]+", value.strip()))
+                # A line break at either end swallows a row too, between ditto marks.
+                inner = value if self.separator in value else value.strip()
+                breaks = len(re.findall(r"[\r\n]+", inner))
                 holds_rows = breaks and value.count(self.separator) >= breaks * (width - 1)
                 is_unclear = holds_rows and self.file.quoted is None and self._has_doubtful_quotes
                 if value.endswith(_END) or is_unclear:

@@ -8,10 +8,16 @@ from dataclasses import replace
 from datetime import datetime, time
 from pathlib import Path
 from typing import Any
-from zipfile import ZipFile, is_zipfile
+from zipfile import BadZipFile, ZipFile, is_zipfile
 
 import duckdb
-from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    CellError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from matchgauge.errors import InputError
 from matchgauge.tables import layout
@@ -31,13 +37,14 @@ class Workbook:
             content = stream.read()
         with self._naming_damage():
             self._book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        self._ods = _ods_content(content)
-        tabs = self._book.sheets_metadata
+            self._ods = _ods_content(content)
+        tabs = [t for t in self._book.sheets_metadata if t.typ == SheetTypeEnum.WorkSheet]
+        self._every = [tab.name for tab in tabs]
         self.visible = [tab.name for tab in tabs if tab.visible == SheetVisibleEnum.Visible]
 
     def filled_tabs(self, *, hidden: bool = False) -> Iterator[tuple[str, Grid]]:
         """The name and the cells of each tab that holds anything."""
-        for name in self._book.sheet_names if hidden else self.visible:
+        for name in self._every if hidden else self.visible:
             if grid := self.cells(name):
                 yield name, grid
 
@@ -65,7 +72,7 @@ class Workbook:
     def _naming_damage(self) -> Iterator[None]:
         try:
             yield
-        except CalamineError as error:
+        except (CalamineError, BadZipFile, OSError) as error:
             raise InputError(f"{self._file} cannot be read as a spreadsheet: {error}.") from error
 
 
