@@ -31,7 +31,7 @@ from matchgauge.linkage.truth import (
     reused_id,
     truth_columns,
 )
-from matchgauge.tables.engines import Engine, Frame, row_count, tally
+from matchgauge.tables.engines import Engine, Frame, open_all, row_count, tally
 from matchgauge.tables.reading import Source, is_same
 from matchgauge.tables.table import Column, Header
 
@@ -82,12 +82,14 @@ def compare_tables(
     as_pairs: bool,
 ) -> Clusterings | ClusterEstimate:
     given, asked, is_alone = request.given, request.asked, len(systems) == 1
-    tables = [
-        engine.open(s, "the predicted clusters" if is_alone else n) for n, s in systems.items()
-    ]
-    table = (
-        engine.open(answers, "the true pairs") if as_pairs else open_truth(engine, answers, given)
-    )
+    named = [(s, "the predicted clusters" if is_alone else n) for n, s in systems.items()]
+
+    def open_answers() -> Header:
+        if as_pairs:
+            return engine.open(answers, "the true pairs")
+        return open_truth(engine, answers, given)
+
+    tables, table = errors.together(lambda: open_all(engine, named), open_answers)
     stems = roles.id_names(engine, [table] * as_pairs, tables + [table] * (not as_pairs), given)
     theirs: dict[str, Column] = {}
     read = []

@@ -58,6 +58,11 @@ def read_true_pairs(
         )
     if table.file and has_header is not None and table.file.header is None:
         table = engine.open(replace(table.file, header=int(has_header)), table.name)
+    if table.file and table.file.header and has_header is False:
+        raise InputError(
+            f"{table.name} has its header in row {table.file.header}. Leave out "
+            f"{option('true_pairs_header', False)}, or give {table.file.advice('header', 0)}."
+        )
     ids = _named_ids(table, stems, given)
     if ids is None:
         label = None if given.label in (None, roles.NONE) else table.named(str(given.label))

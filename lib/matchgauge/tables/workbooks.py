@@ -39,12 +39,12 @@ class Workbook:
             self._book = CalamineWorkbook.from_filelike(io.BytesIO(content))
             self._ods = _ods_content(content)
         tabs = [t for t in self._book.sheets_metadata if t.typ == SheetTypeEnum.WorkSheet]
-        self._every = [tab.name for tab in tabs]
+        self.every = [tab.name for tab in tabs]
         self.visible = [tab.name for tab in tabs if tab.visible == SheetVisibleEnum.Visible]
 
     def filled_tabs(self, *, hidden: bool = False) -> Iterator[tuple[str, Grid]]:
         """The name and the cells of each tab that holds anything."""
-        for name in self._every if hidden else self.visible:
+        for name in self.every if hidden else self.visible:
             if grid := self.cells(name):
                 yield name, grid
 
@@ -93,7 +93,7 @@ def workbook_table(file: File, reading: Reading, connection: duckdb.DuckDBPyConn
     tab, grid = next(tabs, ("", []))
     titled, rows = _from_header(file, grid, reading.names)
     headers = layout.headers_of(titled, rows)[file.row_names :]
-    if reading.names:
+    if reading.names:  # without them, this is no table of records but one of a paper's results
         _refuse_further_rows(file, tab, rows, tabs, reading.names)
     columns = [Column(i, header, "VARCHAR") for i, header in enumerate(headers)]
     numbers = list(rows)[file.header != 0 :]
