@@ -10,7 +10,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from matchgauge.formulas import parse_printed
-from matchgauge.research.audit import NotebookRun, judge_runs
+from matchgauge.research.audit import judge_runs
 from matchgauge.research.claims import select
 from matchgauge.research.notebooks import (
     default_parameters,
@@ -19,7 +19,8 @@ from matchgauge.research.notebooks import (
     records_of,
 )
 from matchgauge.research.placeholders import PLACEHOLDER
-from matchgauge.research.records import record_in
+from matchgauge.research.recorded import record_in
+from matchgauge.research.runs import Run
 
 ROOT = Path(__file__).parents[1]
 NUMBER = re.compile(
@@ -166,8 +167,11 @@ def stored_runs(papers, folder):
     for paper in papers:
         for name in paper.notebooks:
             notebook = read_notebook(folder / f"{name}.ipynb")
-            plan = ({}, paper.files_of(name), default_parameters(notebook), {}, {}, {})
-            runs[name] = NotebookRun(name, notebook, *plan, records_of(notebook))
+            defaults, files = default_parameters(notebook), paper.files_of(name)
+            records = records_of(notebook)
+            runs[name] = Run(
+                paper, name, files, defaults, defaults, notebook=notebook, records=records
+            )
     return runs
 
 

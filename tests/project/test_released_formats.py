@@ -9,6 +9,7 @@ import pytest
 import matchgauge as mg
 from matchgauge.allpairs.model import load_model
 from matchgauge.research.notebooks import figures_of, read_notebook, records_of
+from matchgauge.research.records import locate
 from matchgauge.research.verdicts import judge
 
 FORMAT_1 = Path(__file__).parent / "released" / "1"
@@ -81,7 +82,7 @@ def test_the_records_in_a_notebook_open_and_are_judged():
     assert records["table"].data == [[0.25, [0.5, "inf"]], [None, True]]
     assert records["curve"].data == [{"labels": ["", "", ""], "series": [[0, 1], [1, 2]]}]
     assert figures_of(notebook)["curve"].startswith(b"\x89PNG")
-    stored = [judge(claim, records[claim.value].locate(claim)[1]) for claim in paper.claims[:2]]
+    stored = [judge(claim, locate(records[claim.value], claim)[1]) for claim in paper.claims[:2]]
     assert [(j.computed, j.verdict) for j in stored] == [
         (0.25, "contradicted"),
         (210, "reproduced"),

@@ -11,7 +11,6 @@ from pathlib import Path
 import pytest
 
 import matchgauge as mg
-from matchgauge.research import processes
 
 HEAD = f"""command = [{json.dumps(sys.executable)}, "-S", "run.py", "{{seed}}"]
 parameters.seed = 1
@@ -115,6 +114,13 @@ def test_a_stored_result_does_not_turn_fresh_when_its_original_is_touched(study,
     assert "Checked against a stored file" in audit.judgements["o"].reason
 
 
+def test_each_run_of_a_sweep_finds_the_file_that_its_parameter_names(study):
+    head = HEAD.replace('"{seed}"', '"../{seed}/f.txt"')
+    run = "import sys\nopen('out/m.csv', 'w').write('method,f\\nours,' + open(sys.argv[1]).read())"
+    claims = study(head + CLAIM, {"../1/f.txt": "0.85", "../2/f.txt": "0.1", "run.py": run})
+    assert mg.verify_claims(claims, vary={"seed": [1, 2]}).held("f") == (1, 2)
+
+
 def test_all_runs_of_a_sweep_start_from_the_same_files(study, here):
     lines = ["assert open('a').read() == 'old'", edit("a"), WRITES]
     claims = study(HEAD + CLAIM, {"a": "old", "run.py": script(here, *lines)})
@@ -156,4 +162,3 @@ def test_python_leaves_no_cache_beside_an_original_module(study, here, caplog, m
     files = {"own/one.py": "", "linked/two.py": "", "run.py": script(here, *lines)}
     mg.verify_claims(study(HEAD + CLAIM, files, top='read_only = ["linked"]'))
     assert caplog.messages == list(here.rglob("__pycache__")) == []
-    assert processes.environment_in(here)["PWD"] == str(here)

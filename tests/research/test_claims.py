@@ -7,7 +7,8 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 import matchgauge as mg
 from matchgauge.research.claims import Claim
-from matchgauge.research.notebooks import Expression, default_parameters, read_notebook, typed_like
+from matchgauge.research.notebooks import Expression, default_parameters, read_notebook
+from matchgauge.research.parameters import typed_like
 from matchgauge.research.verdicts import Audit, judge
 from matchgauge.tables.toml_files import MAX_BYTES
 

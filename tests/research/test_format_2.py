@@ -7,10 +7,12 @@ from pathlib import Path
 import pytest
 
 import matchgauge as mg
-from matchgauge.research.audit import judge_runs, run_notebooks
+from matchgauge.research.audit import judge_runs
 from matchgauge.research.claims import Claim
 from matchgauge.research.notebooks import outputs_of
-from matchgauge.research.records import Record
+from matchgauge.research.recorded import Record
+from matchgauge.research.records import html_with_claims
+from matchgauge.research.runs import run_sources
 from matchgauge.research.verdicts import judge
 
 PINNED = Path(__file__).parents[1] / "project" / "released" / "2"
@@ -19,7 +21,7 @@ X_IS_ONE = '[[claim]]\nid = "c1"\npublished = "1"\nvalue = "x"\n'
 
 @pytest.fixture(scope="module")
 def runs():
-    return run_notebooks([mg.load_claims(PINNED / "claims.toml")], {})
+    return run_sources([mg.load_claims(PINNED / "claims.toml")], {})
 
 
 @pytest.fixture
@@ -49,7 +51,8 @@ def test_the_basis_gives_both_verdicts_and_the_mark(basis, agreed, not_agreed, m
     claim = Claim(id="c", value="x", published="1", basis=basis, origin="format 2")
     outcomes = [(each.verdict, each.failed) for each in (judge(claim, 1), judge(claim, 2))]
     assert outcomes == [(agreed, False), (not_agreed, True)]
-    assert f"paper: 1 {mark}" in Record(format=2, name="x", kind="value", data=1).html([claim])
+    record = Record(format=2, name="x", kind="value", data=1)
+    assert f"paper: 1 {mark}" in html_with_claims(record, [claim], changed=False)
 
 
 @pytest.mark.parametrize(
@@ -134,7 +137,7 @@ def test_only_assumed_inputs_stop_the_judging(project, setting, verdict, mark):
         format=2,
     )
     papers = [mg.load_claims(claims)]
-    runs = run_notebooks(papers, dict([setting.split("=")]))
+    runs = run_sources(papers, dict([setting.split("=")]))
     assert judge_runs(papers, runs).judgements["c1"].verdict == verdict
     [output] = outputs_of(runs["analysis"].notebook)
     assert f"paper: 1 {mark}" in output.data["text/html"]

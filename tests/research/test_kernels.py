@@ -12,9 +12,9 @@ from nbformat import v4
 
 import matchgauge as mg
 from matchgauge.bundled import EXAMPLES
-from matchgauge.research.audit import plan
 from matchgauge.research.kernels import python_of
 from matchgauge.research.notebooks import figures_of, read_notebook, records_of
+from matchgauge.research.runs import plan
 from matchgauge.research.scraps import adopt_scraps
 
 

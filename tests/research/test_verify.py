@@ -7,8 +7,9 @@ import pytest
 
 import matchgauge as mg
 from matchgauge.bundled import DATA
-from matchgauge.research.audit import judge_runs, run_notebooks
+from matchgauge.research.audit import judge_runs
 from matchgauge.research.notebooks import outputs_of, read_notebook, records_of
+from matchgauge.research.runs import run_sources
 
 X_IS_ONE = '[[claim]]\nid = "c1"\npublished = "1"\nvalue = "x"\n'
 
@@ -91,7 +92,7 @@ def test_parameters_reach_the_notebook_exactly(project):
         parameters="g, d, words, big, flag, limit = [[0]], {}, ['a'], 0, True, 0.5\ntext: str = ''",
         notebook=f"parameters = {{ text = {json.dumps(text)} }}",
     )
-    runs = run_notebooks([mg.load_claims(claims)], dict(zip(typed_and_meant, typed, strict=True)))
+    runs = run_sources([mg.load_claims(claims)], dict(zip(typed_and_meant, typed, strict=True)))
     assert runs["analysis"].records["x"].data == repr((*meant, text))
 
 
@@ -121,7 +122,7 @@ def test_a_notebook_sees_by_itself_that_its_inputs_were_changed(project, rerun):
 
 def test_a_claim_that_fits_no_record_is_no_verdict(project):
     cells = ["mg.record('y', 1); mg.record('t', {'a': 1, 'b': 2})"]
-    runs = run_notebooks([mg.load_claims(project(cells, X_IS_ONE))], {})
+    runs = run_sources([mg.load_claims(project(cells, X_IS_ONE))], {})
     for claims, message in [
         (X_IS_ONE, "claim 'c1': analysis.ipynb recorded nothing named 'x'"),
         (X_IS_ONE.replace('"x"', '"t"'), "claim 'c1': table 't' has no row"),
@@ -157,7 +158,7 @@ def test_a_notebook_that_was_run_before_keeps_its_parameters_but_not_its_outputs
     claims = project(cells, X_IS_ONE, parameters="seed = 1\nn = 0", notebook="parameters.seed = 2")
     path = claims.with_name("analysis.ipynb")
     path.write_text(json.dumps(rerun(path, n=1)))
-    run = run_notebooks([mg.load_claims(claims)], {})["analysis"]
+    run = run_sources([mg.load_claims(claims)], {})["analysis"]
     assert run.in_effect == {"seed": 2, "n": 1}
     assert {name: record.data for name, record in run.records.items()} == {"x": 1}
 

@@ -10,7 +10,6 @@ from matchgauge.errors import InputError, option
 
 if TYPE_CHECKING:
     from matchgauge.research.claims import Paper
-    from matchgauge.research.verdicts import Audit
 
 commands = typer.Typer()
 
@@ -49,9 +48,11 @@ def reproduce(
     """Re-run the two papers' experiments and audit their claims."""
     from matchgauge.research.claims import select
 
-    page, call = out / "index.html", ["reproduce", *filter(None, [name])]
-    _conclude(
-        _audit(select(name), call, settings or [], vary or [], page, out, figures), page, as_json
+    if figures and vary:
+        raise InputError("--figures copies only the figures of the paper's own run; drop --vary.")
+    call = ["reproduce", name] if name else ["reproduce"]
+    _check(
+        select(name), call, settings or [], vary or [], out / "index.html", out, figures, as_json
     )
 
 
@@ -94,13 +95,11 @@ def verify(
         raise InputError("Give a claims file, or draft one with --init FILE.")
     if report and out:
         raise InputError("Give --report or --out, not both.")
-    page = out / "index.html" if out else report
-    folder = report.parent / f"{report.stem}_files" if report else out
     from matchgauge.research.claims import load_claims
 
-    paper = _on_kernels(load_claims(claims), _by_key(kernel or [], "kernel"))
-    audit = _audit([paper], ["verify"], settings or [], vary or [], page, folder)
-    _conclude(audit, page, as_json)
+    paper = load_claims(claims).on_kernels(_by_key(kernel or [], "kernel"))
+    page = out / "index.html" if out else report
+    _check([paper], ["verify"], settings or [], vary or [], page, out, None, as_json)
 
 
 @commands.command("report")
@@ -133,72 +132,33 @@ def copy(folder: Annotated[Path, typer.Argument(help="Where the copies go.")]) -
     print(f"  matchgauge verify {folder / 'data' / 'christen-goiser.toml'}")
 
 
-def _on_kernels(paper: "Paper", kernels: dict[str, str]) -> "Paper":
-    from msgspec.structs import replace
-
-    notebooks, results = dict(paper.notebooks), dict(paper.results)
-    for name, kernel in kernels.items():
-        place = kernel if Path(kernel).name == kernel else str(Path(kernel).expanduser().absolute())
-        if name in notebooks:
-            notebooks[name] = replace(notebooks[name], kernel=place)
-        elif name in results and results[name].command:
-            results[name] = replace(results[name], command=(place, *results[name].command[1:]))
-        else:
-            raise InputError(f"No notebook {name!r}; there are: {', '.join(notebooks) or 'none'}.")
-    return replace(paper, notebooks=notebooks, results=results)
-
-
-def _audit(
+def _check(
     papers: list["Paper"],
     call: list[str],
     settings: list[str],
     vary: list[str],
     page: Path | None,
     folder: Path | None,
-    figures: Path | None = None,
-) -> "Audit":
+    figures: Path | None,
+    as_json: bool,
+) -> None:
+    """Check the papers, with a report if there is a `page`, and print the verdicts."""
     from matchgauge.research.execution import keeping_failures
-    from matchgauge.research.sweeps import run_and_judge, split_values
+    from matchgauge.research.parameters import describe_parameters, split_values
+    from matchgauge.research.sweeps import run_and_judge
 
     typed = _by_key(settings, "set")
     varied = {key: split_values(text) for key, text in _by_key(vary, "vary").items()}
-    inputs = [path for paper in papers for path in (paper.path, *paper.manuscripts)]
-    inputs += [path for paper in papers for name in paper.sources for path in paper.files_of(name)]
-    if page and folder:
-        from matchgauge.research import audit_report
+    if page:
+        from matchgauge.research.audit_report import check_and_report
 
-        audit_report.check_audit_paths(page, folder, inputs)
-    with keeping_failures(folder, inputs):
-        audit, runs = run_and_judge(papers, typed, varied)
-    if page and folder:
-        options = [*(f"--set={each}" for each in settings), *(f"--vary={each}" for each in vary)]
-        audit_report.save_audit(audit, runs, page, folder, [*call, *options])
-        if call == ["verify"] and (names := ", ".join(audit_report.left_out(audit, runs))):
-            advice = "For the report to be rebuilt, list what the code reads under `inputs`."
-            typer.echo(f"Not copied beside the report: {names}. {advice}", err=True)
-        if figures and (audit.changed or vary):
-            typer.echo(f"Parameters were changed, so {figures} is left as it was.", err=True)
-        elif figures and not audit.failures:
-            audit_report.save_figures(audit, runs, figures)
-    return audit
-
-
-def _by_key(settings: list[str], flag: str) -> dict[str, str]:
-    typed: dict[str, str] = {}
-    for setting in settings:
-        key, sign, text = setting.partition("=")
-        if not sign:
-            raise InputError(f"--{flag} takes KEY=VALUE, not {setting!r}.")
-        if key in typed:
-            both = option(flag, [f"{key}={typed[key]}", setting])
-            raise InputError(f"{both} sets {key} twice; give it once.")
-        typed[key] = text
-    return typed
-
-
-def _conclude(audit: "Audit", page: Path | None, as_json: bool) -> None:
-    from matchgauge.research.audit import describe_parameters
-
+        call += [*(f"--set={each}" for each in settings), *(f"--vary={each}" for each in vary)]
+        audit, notes = check_and_report(papers, typed, varied, page, folder, call, figures)
+        for note in notes:
+            typer.echo(note, err=True)
+    else:
+        with keeping_failures(None, ()):
+            audit, _ = run_and_judge(papers, typed, varied)
     if audit.changed:
         changed = describe_parameters(audit.changed)
         unjudged = audit.counts.get("not judged")
@@ -215,3 +175,17 @@ def _conclude(audit: "Audit", page: Path | None, as_json: bool) -> None:
         if page:
             print(f"Report: {page}")
     raise typer.Exit(1 if audit.failures else 0)
+
+
+def _by_key(settings: list[str], flag: str) -> dict[str, str]:
+    """The values of an option that is given as KEY=VALUE, once for each key."""
+    typed: dict[str, str] = {}
+    for setting in settings:
+        key, sign, text = setting.partition("=")
+        if not sign:
+            raise InputError(f"--{flag} takes KEY=VALUE, not {setting!r}.")
+        if key in typed:
+            both = option(flag, [f"{key}={typed[key]}", setting])
+            raise InputError(f"{both} sets {key} twice; give it once.")
+        typed[key] = text
+    return typed

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import sys
 from collections import Counter
@@ -10,42 +11,73 @@ from pathlib import Path
 
 import msgspec
 
-from matchgauge.research.audit import NotebookRun, describe_parameters
 from matchgauge.research.claims import Paper
-from matchgauge.research.execution import failed_path
+from matchgauge.research.execution import failed_path, keeping_failures
 from matchgauge.research.kernels import python_of
 from matchgauge.research.notebooks import figures_of, notebook_bytes, outputs_of, title_of
 from matchgauge.research.pages import Article, Provenance, render_page
+from matchgauge.research.parameters import describe_parameters
 from matchgauge.research.processes import search_path
-from matchgauge.research.rebuilding import imported_by, rebuild_files, script_path
-from matchgauge.research.records import record_in
-from matchgauge.research.report_folder import check_folder, write_folder
+from matchgauge.research.rebuilding import imported_by
+from matchgauge.research.recorded import record_in
+from matchgauge.research.records import html_with_claims
+from matchgauge.research.report_folder import Bundle
+from matchgauge.research.runs import Run, Runs
 from matchgauge.research.spread import VariedAudit
+from matchgauge.research.sweeps import run_and_judge
 from matchgauge.research.verdicts import MEANINGS, Audit, Judgement
 from matchgauge.research.working_copy import quoted_paths
-from matchgauge.tables.writing import check_page, csv_bytes, write_files
+from matchgauge.tables.writing import csv_bytes, write_files
 
-Runs = Mapping[str, NotebookRun]
-Files = dict[Path, bytes | Path]
 _SLASHES = str.maketrans({"/": "%2F", "\\": "%5C"})  # a place in a JSON file may have them
 
 
-def check_audit_paths(page: Path, folder: Path, inputs: Sequence[Path]) -> None:
-    """Refuse, before the notebooks run, what `save_audit` would refuse after."""
-    check_page(page)
-    page, folder = _real(page), folder.resolve()
-    check_folder(folder, [page, folder / "claims.json"], inputs)
+def check_and_report(
+    papers: Sequence[Paper],
+    settings: dict[str, str],
+    vary: Mapping[str, Sequence[str]],
+    page: Path,
+    folder: Path | None,
+    call: Sequence[str],
+    figures: Path | None = None,
+) -> tuple[Audit, list[str]]:
+    """Check the papers and save the report. Returns the verdicts, and what to tell the user.
+
+    A place that cannot be written is refused before any code runs. The figures are also copied to
+    `figures`, if the run had the paper's parameters and no claim failed.
+    """
+    inputs = [path for paper in papers for path in (paper.path, *paper.manuscripts)]
+    inputs += [path for paper in papers for name in paper.sources for path in paper.files_of(name)]
+    bundle = Bundle(page, inputs, folder)
+    bundle.check(bundle.folder / "claims.json")
+    with keeping_failures(bundle.folder, inputs):
+        audit, runs = run_and_judge(papers, settings, vary)
+    notes = []
+    if left_out := save_audit(audit, runs, page, folder, call):
+        notes.append(
+            f"Not copied beside the report: {', '.join(left_out)}. For the report to be rebuilt,"
+            " list what the code reads under `inputs`."
+        )
+    if figures and (audit.changed or audit.failures):
+        cause = "Parameters were changed" if audit.changed else "A claim failed"
+        notes.append(f"{cause}, so {figures} is left as it was.")
+    elif figures:
+        write_files(_figures(runs, figures), inputs)
+    return audit, notes
 
 
 def save_audit(
-    audit: Audit, runs: Runs, page: Path, folder: Path, call: Sequence[str] = ("verify",)
-) -> None:
+    audit: Audit, runs: Runs, page: Path, folder: Path | None, call: Sequence[str] = ("verify",)
+) -> list[str]:
     """Write the report to `page` and all that backs it into `folder`, replacing an earlier run.
 
     `call` is the command that makes it again, without its claims file and its outputs.
+    Returns the names of the files that the code mentions, but that are not handed on.
     """
-    page, folder = _real(page), folder.resolve()
-    files = _figures(runs, folder / "figures")
+    read = [path for run in runs.values() for path in (*run.files, *run.reads)]
+    bundle = Bundle(page, [*read, *(paper.path for paper in audit.papers)], folder)
+    folder, files = bundle.folder, bundle.files
+    files |= _figures(runs, folder / "figures")
     for (notebook, name), stem in _file_stems(runs).items():
         if (table := runs[notebook].records[name]).kind == "table":
             rows = [[*labels, *row] for labels, row in zip(table.rows, table.data, strict=True)]
@@ -58,87 +90,85 @@ def save_audit(
     )
     articles, provenance = {name: _article(audit, run) for name, run in runs.items()}, []
     for name, run in runs.items():
-        source, *copies = (folder / "executed" / path.relative_to(root) for path in run.files)
-        saved = source.with_name(f"{name}.ipynb")
         saved_as = ""
-        if any(name in paper.notebooks for paper in audit.papers):
+        if run.notebook:
+            source, *copies = (folder / "executed" / path.relative_to(root) for path in run.files)
+            saved = source.with_name(f"{name}.ipynb")
             files |= dict(zip(copies, run.files[1:], strict=True))
             files[saved] = notebook_bytes(run.notebook)
-            saved_as = Path(os.path.relpath(saved, page.parent)).as_posix()
+            saved_as = bundle.from_page(saved)
         kernel = run.kernel.display_name if run.kernel else ""
         provenance.append(Provenance(saved_as, run.in_effect, run.hashes, name, kernel))
 
     files[folder / "claims.json"] = msgspec.json.format(msgspec.json.encode(audit.to_list()))
     if isinstance(audit, VariedAudit):
         files[folder / "sweep.csv"] = csv_bytes(audit.tidy())
-    files |= _for_rebuilding(audit, runs, script := script_path(folder), call)
-    files[page] = render_page(
+    left_out = []
+    if call[0] == "verify":  # the papers that `reproduce` checks come with the package
+        call = ["verify", _add_sources(bundle, audit.papers[0], runs), *call[1:]]
+        left_out = _left_out(audit.papers[0], runs)
+    pythons = {name: own for name, run in runs.items() if (own := _own_python(run))}
+    files[bundle.page] = render_page(
         "audit.html",
         audit.papers[0].title if len(audit.papers) == 1 else "How well do the papers reproduce?",
         provenance,
-        os.path.relpath(script, page.parent),
+        bundle.add_rebuilding(call, imported_by(run.code for run in runs.values()), pythons),
         audit=audit,
         runs=runs,
         by_evidence=lambda judgements: _by_evidence(audit, runs, judgements),
         judged=lambda ids: [audit.judgements[claim_id] for claim_id in ids],
         changed=describe_parameters(audit.changed),
         describe=describe_parameters,
-        left_out=left_out(audit, runs) if call[0] == "verify" else [],
+        command_line=shlex.join,
+        left_out=left_out,
         meanings=MEANINGS,
         articles=articles,
-        titles={name: title_of(run.notebook) for name, run in runs.items()},
+        titles={name: _title(run) for name, run in runs.items()},
     )
+    bundle.write(leftovers=[failed_path(folder, name) for name in runs])
+    return left_out
 
-    write_folder(folder, files, _inputs(audit, runs), (failed_path(folder, name) for name in runs))
+
+def _add_sources(bundle: Bundle, paper: Paper, runs: Runs) -> str:
+    """Add the claims file and all that it names. Returns the way to it from the script."""
+    made = {run.files[0] for run in runs.values() if not (run.notebook or run.is_stored)}
+    claims = paper.located(paper.path.name)
+    named = {path for run in runs.values() for path in run.files} - made
+    named |= {claims, *paper.manuscripts}
+    root = os.path.commonpath([path.parent for path in named])
+    # A manuscript that was edited meanwhile is handed on as it was checked.
+    earlier = {path: kept for run in runs.values() for path, kept in run.earlier.items()}
+    for path in named:
+        copy = bundle.script.with_name("source") / path.relative_to(root)
+        bundle.files[copy] = earlier.get(path) or path
+    return f"source/{claims.relative_to(root).as_posix()}"
 
 
-def left_out(audit: Audit, runs: Runs) -> list[str]:
+def _left_out(paper: Paper, runs: Runs) -> list[str]:
     """Files beside the code that it mentions. They may be private, so only inputs are handed on."""
-    declared = {path for run in runs.values() for path in run.files}
-    found = set()
-    for paper in audit.papers:
-        for name in paper.sources:
-            code, folder = runs[name].code, paper.folder_of(name)
-            found |= quoted_paths(code, folder) | {folder / f"{m}.py" for m in imported_by([code])}
-        declared |= {paper.located(paper.path.name), *paper.manuscripts}
+    declared, found = {paper.located(paper.path.name), *paper.manuscripts}, set()
+    for run in runs.values():
+        declared |= {*run.files}
+        found |= quoted_paths(run.code, run.folder)
+        found |= {run.folder / f"{module}.py" for module in imported_by([run.code])}
     return sorted(path.name for path in filter(os.path.isfile, found - declared))
 
 
-def _for_rebuilding(audit: Audit, runs: Runs, script: Path, call: Sequence[str]) -> Files:
-    """The files of `rebuild_files`, and for `verify` the claims file and all that it names."""
-    paper = audit.papers[0]
-    made = {runs[name].files[0] for name in paper.results if not runs[name].is_stored}
-    named = {path for run in runs.values() for path in run.files} - made
-    modules = imported_by(run.code for run in runs.values())
-    pythons = {name: own for name in paper.sources if (own := _own_python(paper, runs[name]))}
-    copies = {}
-    if call[0] == "verify":
-        claims = paper.located(paper.path.name)
-        named |= {claims, *paper.manuscripts}
-        root = os.path.commonpath([path.parent for path in named])
-        # A manuscript that was edited meanwhile is handed on as it was checked.
-        earlier = {path: kept for run in runs.values() for path, kept in run.earlier.items()}
-        for path in named:
-            copies[script.with_name("source") / path.relative_to(root)] = earlier.get(path) or path
-        call = ["verify", f"source/{claims.relative_to(root).as_posix()}", *call[1:]]
-    return {**copies, **rebuild_files(script, call, modules, pythons)}
+def _title(run: Run) -> str:
+    return (title_of(run.notebook) or run.name) if run.notebook else run.files[0].name
 
 
-def _own_python(paper: Paper, run: NotebookRun) -> str | None:
+def _own_python(run: Run) -> str | None:
     """The Python that a notebook or a command ran in, unless it is this one."""
     if not run.command:
-        return python_of(run.kernel) if run.kernel and run.name in paper.notebooks else None
+        return python_of(run.kernel) if run.kernel and run.notebook else None
     program = Path(run.command[0])
     if not re.fullmatch(r"python[\d.]*(\.exe)?", program.name):
         return None
     if program.name != run.command[0]:
-        return str(paper.located(run.command[0]))
+        return str(run.paper.located(run.command[0]))
     found = shutil.which(program, path=search_path())
     return found if found and Path(found).parent != Path(sys.executable).parent else None
-
-
-def save_figures(audit: Audit, runs: Runs, folder: Path) -> None:
-    write_files(_figures(runs, folder), _inputs(audit, runs))
 
 
 def _by_evidence(
@@ -158,18 +188,14 @@ def _by_evidence(
     return [(group, *evidence) for evidence, group in groups.items()]
 
 
-def _article(audit: Audit, run: NotebookRun) -> Article:
+def _article(audit: Audit, run: Run) -> Article:
     claims = [j.claim for j in audit.judgements.values() if j.claim.notebook == run.name]
-    if run.other_inputs:  # the notebook knows only of the parameters that its claims file lists
+    # The notebook knows only of the parameters that its claims file lists, so its marks are redone.
+    if run.notebook and run.other_inputs:
         for output in outputs_of(run.notebook):
             if (record := record_in(output)) and record.kind != "figure":
-                output.data["text/html"] = record.html(claims, changed=True)
-    return Article(run.name, run.notebook, run.files[0].parent, claims, bool(run.other_inputs))
-
-
-def _inputs(audit: Audit, runs: Runs) -> list[Path]:
-    read = [path for run in runs.values() for path in (*run.files, *run.hashes)]
-    return [paper.path for paper in audit.papers] + read
+                output.data["text/html"] = html_with_claims(record, claims, changed=True)
+    return Article(run.name, run.notebook, run.folder, claims, bool(run.other_inputs), run.records)
 
 
 def _file_stems(runs: Runs) -> dict[tuple[str, str], str]:
@@ -182,14 +208,11 @@ def _file_stems(runs: Runs) -> dict[tuple[str, str], str]:
     }
 
 
-def _figures(runs: Runs, folder: Path) -> Files:
+def _figures(runs: Runs, folder: Path) -> dict[Path, bytes]:
     stems = _file_stems(runs)
     return {
         folder / f"{stems[notebook, name]}.png": image
         for notebook, run in runs.items()
+        if run.notebook
         for name, image in figures_of(run.notebook).items()
     }
-
-
-def _real(page: Path) -> Path:
-    return page.parent.resolve() / page.name

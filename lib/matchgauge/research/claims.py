@@ -1,4 +1,9 @@
-"""The claims file: what a paper says, and where its code gives the same thing."""
+"""The claims file: what a paper says, and where its code gives the same thing.
+
+`load_claims` reads one into a `Paper`, and runs nothing. The keys of the file are the fields of the
+structs below, so those are a stored format, and a saved `Audit` holds them too. A file of format 1
+is put into today's terms as it is loaded.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +12,7 @@ import math
 import os
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from decimal import Decimal
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -19,11 +24,14 @@ from msgspec.structs import replace
 from matchgauge.bundled import DATA, NOTEBOOKS
 from matchgauge.errors import InputError
 from matchgauge.formulas.extensions.printed import Printed, parse_numbers, parse_printed
+from matchgauge.research.parameters import as_written
 from matchgauge.research.table_claims import cell_claims
 from matchgauge.tables.toml_files import convert, read_toml
 from matchgauge.tables.writing import write_files
 
 FORMATS = (1, 2)
+# As a notebook's kernel: ours if the notebook is in Python, whichever it was saved with.
+THIS_PYTHON = "(this Python)"
 PAPERS = ("christen-goiser", "doerr-papagelis")
 Agreed = Literal["reproduced", "coherent", "calibrated", "consistent"]
 Expected = Literal[Agreed, "differs", "contradicted", "not checkable"]
@@ -81,7 +89,7 @@ class Claim(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
             raise ValueError('give `published`, the value as printed, or rule = "holds"')
         if not 0 < self.scale < math.inf:
             raise ValueError("`scale` must be above 0")
-        if self.origin == "format 1" or self.rule == "within":
+        if self.is_strict or self.rule == "within":
             parse_printed(self.published)
         if has_tolerance or self.rule == "within":
             read = parse_numbers(self.published)
@@ -90,10 +98,19 @@ class Claim(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
         if has_tolerance and parse_printed(self.tolerance or self.relative_tolerance).value < 0:
             raise ValueError("a tolerance cannot be negative")
 
+    @property
+    def is_strict(self) -> bool:
+        """Whether it takes one plain number on each side, and any disagreement contradicts it.
+
+        Claims of format 1 keep this meaning, which no key of a later format asks for.
+        """
+        return self.origin == "format 1"
+
     def verdict(self, agrees: bool) -> Verdict:
+        """The verdict if the computed value agrees, or if it does not."""
         if self.origin == "finding":
             return "holds" if agrees else "fails"
-        if self.origin == "format 1" and not agrees:
+        if self.is_strict and not agrees:
             return "contradicted"
         return _VERDICTS[self.basis][0 if agrees else 1]
 
@@ -122,6 +139,7 @@ class Claim(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
         return self.allowance(read.numbers[0]) if read else None
 
     def allowance(self, printed: Printed) -> Decimal | None:
+        """The explicit tolerance of one printed number, in its own units, if there is one."""
         if self.relative_tolerance:
             return parse_printed(self.relative_tolerance).value * abs(printed.value)
         return parse_printed(self.tolerance).value if self.tolerance else None
@@ -193,18 +211,21 @@ class ScorecardRow(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True
     claims: tuple[str, ...] = ()
 
     def takes(self, claim: Claim) -> bool:
+        """Whether the claim belongs in this row."""
         if self.claims:
             return any(claim.id == each or fnmatchcase(claim.id, each) for each in self.claims)
         return bool(re.search(rf"(?<!\w){re.escape(self.place)}(?!\w|\.\d)", claim.place))
 
 
 class _Layout(Struct, forbid_unknown_fields=True, kw_only=True):
+    """The top level of the file. Its parts are checked one by one, so that errors name them."""
+
     format: int
     title: str = ""
     citation: str = ""
     summary: str = ""
     read_only: tuple[str, ...] = ()
-    notebooks: dict[str, Any] = {}
+    notebooks: dict[str, dict[str, Any]] = {}
     results: dict[str, Any] = {}
     finding: list[dict[str, Any]] = []
     claim: list[dict[str, Any]] = []
@@ -263,12 +284,23 @@ class Paper(Struct, frozen=True, kw_only=True):
         )
 
     def located(self, path: str) -> Path:
+        """The full path for one that the claims file gives."""
         return Path(os.path.normpath(self.path.parent.resolve() / path))
 
-    def folder_of(self, source: str) -> Path:
-        """Where a notebook or a command runs."""
-        notebook = self.notebooks.get(source)
-        return self.located(notebook.path).parent if notebook else self.located(".")
+    def on_kernels(self, kernels: Mapping[str, str]) -> Paper:
+        """The paper with other kernels for these notebooks, or programs for these commands."""
+        notebooks, results = dict(self.notebooks), dict(self.results)
+        for name, kernel in kernels.items():
+            if Path(kernel).name != kernel:  # a path is typed as seen from the user's folder
+                kernel = str(Path(kernel).expanduser().absolute())
+            if name in notebooks:
+                notebooks[name] = replace(notebooks[name], kernel=kernel)
+            elif name in results and results[name].command:
+                results[name] = replace(results[name], command=(kernel, *results[name].command[1:]))
+            else:
+                names = ", ".join(notebooks) or "none"
+                raise InputError(f"No notebook {name!r}; there are: {names}.")
+        return replace(self, notebooks=notebooks, results=results)
 
     def files_of(self, source: str) -> list[Path]:
         """Where a notebook or a file of results is, and then its declared inputs."""
@@ -277,15 +309,6 @@ class Paper(Struct, frozen=True, kw_only=True):
         for path in map(self.located, entry.inputs):
             files += sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]
         return files
-
-
-def as_written(value: Any) -> Any:
-    """A value as a claims file would give it, where a tuple, a range or an array is a list."""
-    if hasattr(value, "tolist"):
-        return value.tolist()
-    if isinstance(value, Mapping):
-        return {key: as_written(item) for key, item in value.items()}
-    return list(map(as_written, value)) if isinstance(value, list | tuple | range) else value
 
 
 def check_name(name: str) -> None:
@@ -323,12 +346,26 @@ def load_claims(path: str | Path, variables: Mapping[str, Any] | None = None) ->
         found = f"has format {content['format']!r}" if "format" in content else "has no format"
         raise InputError(f"{path} {found}; this version reads `format = 1` and `format = 2`.")
     layout = convert(content, _Layout, str(path))
+    if layout.format == 1:
+        _refuse_newer_keys(layout, path)
+        return _from_format_1(_paper(layout, path, variables))
+    read = _paper(layout, path, variables)
+    for finding in read.findings:
+        if not (finding.id and (finding.sensitivity or finding.claims)):
+            raise InputError(
+                f"{path}: finding {finding.title!r}: give an `id`, and `sensitivity` or `claims` to"
+                " judge it by."
+            )
+    return read
+
+
+def _paper(layout: _Layout, path: Path, variables: Mapping[str, Any] | None) -> Paper:
+    """Check each part of the file, and tie each claim and finding to its source."""
 
     def source(name: str, table: Any, kind: type[_Source], noun: str) -> _Source:
         check_name(name)
         given = convert(table, kind, f"{path}: {noun} {name!r}")
-        is_seed_free = layout.format > 1 and "seed" not in given.assumes
-        return replace(given, free=(*given.free, "seed")) if is_seed_free else given
+        return given if "seed" in given.assumes else replace(given, free=(*given.free, "seed"))
 
     notebooks = {k: source(k, v, NotebookEntry, "notebook") for k, v in layout.notebooks.items()}
     results = {k: source(k, v, ResultsEntry, "results") for k, v in layout.results.items()}
@@ -337,10 +374,9 @@ def load_claims(path: str | Path, variables: Mapping[str, Any] | None = None) ->
             raise InputError(f"{path}: {name!r} names both a notebook and results; rename one.")
         if made.notebook and made.notebook not in notebooks:
             raise InputError(f"{path}: results {name!r}: there is no notebook {made.notebook!r}.")
-    if layout.format == 1 and (newer := _beyond_format_1(layout)):
-        raise InputError(f"{path}: `{newer[0]}` needs `format = 2` at the top of the file.")
 
     def source_of(entry: Mapping[str, Any], where: str) -> str:
+        """The name of the notebook or results that an entry means. An only source needs no name."""
         keys = [key for key in ("notebook", "results") if entry.get(key)]
         if len(keys) > 1:
             raise InputError(f"{where}: give `notebook` or `results`, not both.")
@@ -368,7 +404,8 @@ def load_claims(path: str | Path, variables: Mapping[str, Any] | None = None) ->
             )
     for position, entry in [*enumerate(layout.claim, start=1), *entries]:
         where = f"{path}: claim {entry.get('id') or position!r}"
-        for key in {"origin", *["other_columns"] * bool(position)} & entry.keys():
+        # These fields of a claim are ours to set. Only a table's cells come without a position.
+        for key in entry.keys() & ({"origin", "other_columns"} if position else {"origin"}):
             raise InputError(f"{where}: unknown key `{key}`.")
         if entry.get("results") or (results and not notebooks and not entry.get("needs")):
             # A file's only table has the name of its results.
@@ -387,10 +424,6 @@ def load_claims(path: str | Path, variables: Mapping[str, Any] | None = None) ->
         finding = convert(entry, Finding, where)
         if unknown := [claim_id for claim_id in finding.claims if claim_id not in ids]:
             raise InputError(f"{where}: there is no claim {unknown[0]!r}.")
-        if layout.format > 1 and not (finding.id and (finding.sensitivity or finding.claims)):
-            raise InputError(
-                f"{where}: give an `id`, and `sensitivity` or `claims` to judge it by."
-            )
         if finding.show or finding.notebook or finding.results or finding.sensitivity:
             finding = replace(finding, notebook=source_of(entry, where))
         findings.append(finding)
@@ -415,17 +448,41 @@ def load_claims(path: str | Path, variables: Mapping[str, Any] | None = None) ->
     )
 
 
-def _beyond_format_1(layout: _Layout) -> list[str]:
+def _from_format_1(old: Paper) -> Paper:
+    """Say in today's terms what a file of format 1 meant, so that no other code need ask.
+
+    Its seed is not free, its Python notebooks run in our Python, and its braces are text.
+    """
+    escaped = with_prose(old, lambda text, _: text.replace("{", "{{").replace("}", "}}"))
+    notebooks = {k: replace(v, free=(), kernel=THIS_PYTHON) for k, v in old.notebooks.items()}
+    return replace(escaped, notebooks=notebooks)
+
+
+def with_prose(whole: Paper, change: Callable[[str, Any], str]) -> Paper:
+    """The paper with each text that may hold placeholders changed. `change` also gets its owner."""
+
+    def changed(part: Any, *keys: str) -> Any:
+        return replace(part, **{key: change(getattr(part, key), part) for key in keys})
+
+    claims = tuple(changed(claim, "evidence", "note") for claim in whole.claims)
+    findings = tuple(changed(finding, "title", "text") for finding in whole.findings)
+    return replace(whole, summary=change(whole.summary, whole), claims=claims, findings=findings)
+
+
+def _refuse_newer_keys(layout: _Layout, path: Path) -> None:
     parts = [*layout.notebooks.values(), *layout.claim]
     keys = ("assumes", "free", "evidence", "show", "kernel", "results", "scale")
     used = [key for part in parts for key in keys if key in part]
     used += [key for finding in layout.finding for key in ("id", "sensitivity") if key in finding]
     values = (("basis", "printed"), ("expect", "coherent"), ("expect", "differs"))
     used += [f'{key} = "{new}"' for part in parts for key, new in values if part.get(key) == new]
-    return used + [key for key in ("scorecard", "results", "table") if getattr(layout, key)]
+    used += [key for key in ("scorecard", "results", "table") if getattr(layout, key)]
+    if used:
+        raise InputError(f"{path}: `{used[0]}` needs `format = 2` at the top of the file.")
 
 
 def _scorecard_row(entry: dict[str, Any], claims: list[Claim], path: Path) -> ScorecardRow:
+    """Read one row, and refuse it if a pattern or its place finds no claim."""
     where = f"{path}: scorecard row {entry.get('place', '')!r}"
     row = convert(entry, ScorecardRow, where)
     for pattern in row.claims:
@@ -475,6 +532,7 @@ def select(name: str | None) -> list[Paper]:
 
 
 def _part(whole: Paper, notebook: str) -> Paper:
+    """The claims and findings that rest on one notebook alone."""
     claims = tuple(claim for claim in whole.claims if claim.notebook == notebook)
     ids = {claim.id for claim in claims}
     findings = tuple(

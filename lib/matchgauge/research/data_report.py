@@ -2,6 +2,10 @@
 
 A template notebook is run on the result's counts, never on the records. So the page, the notebook
 and the counts can be handed on, and re-run by someone who may not see the data.
+
+The notebook looks up a result's tables by their titles, as in `result.frames()["Quality"]`, and
+users keep their copy of it. So **the titles of those tables are a stored format**: if one changes,
+the notebooks beside earlier reports stop running, or pass over that table.
 """
 
 import json
@@ -18,17 +22,16 @@ from matchgauge.errors import InputError
 from matchgauge.research.execution import NotebookCall, NotebookRunner, keeping_failures
 from matchgauge.research.notebooks import notebook_bytes, read_notebook, sha256, title_of
 from matchgauge.research.pages import Article, Provenance, render_page
-from matchgauge.research.rebuilding import rebuild_files, script_path
-from matchgauge.research.report_folder import write_folder
+from matchgauge.research.report_folder import Bundle
 from matchgauge.research.saved import load_result, saved_bytes
-from matchgauge.tables.writing import check_destination, check_page
 
-_MADE_HERE = "matchgauge_report"
+_MADE_HERE = "matchgauge_report"  # a key in the metadata of each notebook that we wrote
+_COUNTS = ".counts.npz"
 
 
 def check_report_path(page: str | Path, inputs: Iterable[str | Path] = ()) -> None:
     """Refuse a report that could not be written, or would overwrite something of the user's."""
-    _check(*_files_of(page), inputs=list(map(Path, inputs)))
+    _bundle(page, inputs, _COUNTS)
 
 
 def write_report(
@@ -64,12 +67,14 @@ def write_report(
     ...     sorted(os.listdir(folder))
     ['linkage.counts.npz', 'linkage.html', 'linkage.ipynb', 'linkage_files']
     """
-    sources = list(map(Path, inputs))
-    check_report_path(page, sources)
-    page, notebook, counts = _files_of(page)
-    summary = _summary(result)
-    files = _report(summary.template, saved_bytes(summary), page, counts, sources, settings or {})
-    write_folder(_folder_of(page), files | _old_copies(files, [notebook]), sources)
+    if isinstance(inputs, str | Path):
+        raise InputError(f"inputs takes a list of paths, such as [{str(inputs)!r}].")
+    bundle = _bundle(page, inputs, _COUNTS)
+    summary, counts = _summary(result), bundle.page.with_suffix(_COUNTS)
+    stored = bundle.files[counts] = saved_bytes(summary)
+    _add_report(bundle, summary.template, stored, counts, settings or {})
+    _keep_old(bundle, [bundle.page.with_suffix(".ipynb")])
+    bundle.write()
 
 
 def rebuild_report(saved: Path, page: Path) -> list[Path]:
@@ -79,57 +84,47 @@ def rebuild_report(saved: Path, page: Path) -> list[Path]:
     """
     result = load_result(saved)
     summary = _summary(result)
-    page, notebook, counts = _files_of(page)
+    bundle = _bundle(page, [saved])
+    counts = bundle.page.with_suffix(_COUNTS)
     in_place = counts.exists() and counts.samefile(saved)
     if in_place and type(summary) is not type(result):  # the notebook could not read it
-        counts, in_place = page.with_suffix(".summary.counts.npz"), False
-    outputs = [page, notebook] if in_place else [page, notebook, counts]
-    _check(*outputs, inputs=[saved])
-    source, settings = counts if in_place else saved, {"rebuilt from": saved.name}
-    stored = saved.read_bytes() if in_place else saved_bytes(summary)
-    files = _report(summary.template, stored, page, counts, [source], settings)
+        counts, in_place = bundle.page.with_suffix(f".summary{_COUNTS}"), False
     if in_place:
-        del files[counts]
-    kept = _old_copies(files, outputs)
-    write_folder(_folder_of(page), files | kept, [saved])
-    return list(kept)
+        stored, bundle.inputs = saved.read_bytes(), [counts]
+    else:
+        stored = bundle.files[counts] = saved_bytes(summary)
+    _add_report(bundle, summary.template, stored, counts, {"rebuilt from": saved.name})
+    outputs = (bundle.page, bundle.page.with_suffix(".ipynb"), counts)
+    kept = _keep_old(bundle, [path for path in outputs if path in bundle.files])
+    bundle.write()
+    return kept
 
 
-def _files_of(page: str | Path) -> tuple[Path, Path, Path]:
-    check_page(page)
-    page = Path(page).parent.resolve() / Path(page).name
-    return page, page.with_suffix(".ipynb"), page.with_suffix(".counts.npz")
-
-
-def _folder_of(page: Path) -> Path:
-    return page.with_name(f"{page.stem}_files").resolve()
-
-
-def _check(page: Path, notebook: Path, *counts: Path, inputs: list[Path]) -> None:
-    for path in (page, notebook, *counts, script_path(_folder_of(page))):
-        check_destination(path, inputs)
+def _bundle(page: str | Path, inputs: Iterable[str | Path], *endings: str) -> Bundle:
+    """An empty bundle, if its notebook and the files of these `endings` can go beside the page."""
+    bundle = Bundle(page, inputs)
+    notebook = bundle.page.with_suffix(".ipynb")
+    bundle.check(notebook, *map(bundle.page.with_suffix, endings))
     if notebook.exists() and f'"{_MADE_HERE}":'.encode() not in notebook.read_bytes():
         raise InputError(
             f"The report's notebook would overwrite {notebook}; give the report another name."
         )
+    return bundle
 
 
 def _summary(result: Any) -> Any:
+    """The counts that a report is made from. Their `template` names its notebook."""
     summary = getattr(result, "summary", result)
     if not hasattr(summary, "template"):
         raise InputError(f"There is no report for a {type(result).__name__}.")
     return summary
 
 
-def _report(
-    template: str,
-    stored: bytes,
-    page: Path,
-    counts: Path,
-    inputs: list[Path],
-    settings: Mapping[str, Any],
-) -> dict[Path, bytes]:
-    """The contents of a report's files, from running a template on the `stored` counts."""
+def _add_report(
+    bundle: Bundle, template: str, stored: bytes, counts: Path, settings: Mapping[str, Any]
+) -> None:
+    """Run a template on the `stored` counts, which will lie at `counts`, and add what it gives."""
+    page, inputs = bundle.page, bundle.inputs
     with tempfile.TemporaryDirectory() as scratch, keeping_failures(page.parent, inputs):
         copy = Path(scratch, counts.name)
         copy.write_bytes(stored)
@@ -141,31 +136,30 @@ def _report(
     for cell in notebook.cells:
         if cell.cell_type == "code":  # warnings carry this machine's paths
             cell.outputs = [out for out in cell.outputs if out.get("name") != "stderr"]
-    beside, script = page.with_suffix(".ipynb"), script_path(_folder_of(page))
-    html = render_page(
+    beside = page.with_suffix(".ipynb")
+    bundle.files[beside] = notebook_bytes(notebook)
+    bundle.files[page] = render_page(
         "article.html",
         title_of(notebook) or page.stem,
         [Provenance(beside.name, dict(settings), hashes)],
-        os.path.relpath(script, page.parent),
+        bundle.add_rebuilding(["report", os.path.relpath(counts, bundle.script.parent)]),
         article=Article(page.stem, notebook, NOTEBOOKS / "reports"),
     )
-    files = rebuild_files(script, ["report", os.path.relpath(counts, script.parent)])
-    return files | {counts: stored, beside: notebook_bytes(notebook), page: html}
 
 
-def _old_copies(files: Mapping[Path, bytes], paths: Iterable[Path]) -> dict[Path, bytes]:
-    """What is in those of `paths` that `files` would change, each under a name that is free."""
-    copies = {}
+def _keep_old(bundle: Bundle, paths: Iterable[Path]) -> list[Path]:
+    """Add a copy of each of `paths` that the bundle would change. Returns the copies' names."""
+    kept = []
     for path in filter(Path.exists, paths):
-        old = path.read_bytes()
-        if _substance(path, old) != _substance(path, files[path]):
+        if _substance(path, path.read_bytes()) != _substance(path, bundle.files[path]):
             marks = (f".old{number if number > 1 else ''}" for number in count(1))
             names = (path.with_suffix(mark + path.suffix) for mark in marks)
-            copies[next(name for name in names if not os.path.lexists(name))] = old
-    return copies
+            kept.append(next(name for name in names if not os.path.lexists(name)))
+            bundle.files[kept[-1]] = path.read_bytes()
+    return kept
 
 
-def _substance(path: Path, content: bytes) -> object:
+def _substance(path: Path, content: Any) -> object:
     """Of a notebook its cells' sources, since the outputs can be made again."""
     if path.suffix == ".ipynb":
         with suppress(ValueError, LookupError, TypeError):

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from matchgauge.errors import InputError
-from matchgauge.research.audit import run_notebooks
 from matchgauge.research.claims import NotebookEntry, Paper
 from matchgauge.research.labels import slug
 from matchgauge.research.notebooks import read_notebook, records_of
-from matchgauge.research.records import Record
+from matchgauge.research.recorded import Record
 from matchgauge.research.result_files import read_results
+from matchgauge.research.runs import run_sources
 from matchgauge.tables.writing import write_files
 
 _MOST_CELLS = 20  # a larger table is checked as a whole
@@ -32,7 +32,7 @@ def write_draft(source: Path, claims: Path) -> None:
     path = Path(os.path.relpath(source.resolve(), claims.parent.resolve())).as_posix()
     if is_notebook := source.suffix.lower() == ".ipynb":
         bare = Paper(path=source, notebooks={name: NotebookEntry(path=source.name)})
-        records = records_of(read_notebook(source)) or run_notebooks([bare], {})[name].records
+        records = records_of(read_notebook(source)) or run_sources([bare], {})[name].records
         text = _block(f"[notebooks.{_toml(name)}]", {"path": path})
     else:
         records = read_results(source, name, (), ())
@@ -57,6 +57,7 @@ _HINTS = {"[[claim]]": "as printed", "[[table]]": 'such as "paper.tex#tab:result
 
 
 def _entries(record: Record) -> Iterator[tuple[str, list[str], dict[str, Any]]]:
+    """For each block that a record needs: its heading, the parts of its id, and its keys."""
     if record.kind == "value":
         yield "[[claim]]", [record.name], {}
     elif len(record.rows) * len(record.columns) > _MOST_CELLS:
@@ -68,7 +69,9 @@ def _entries(record: Record) -> Iterator[tuple[str, list[str], dict[str, Any]]]:
                 c for c, cell in zip(record.columns, cells, strict=True) if cell is not None
             ):
                 keys = {"row": labels[0] if len(labels) == 1 else labels, "column": column}
-                parts = [record.name, *labels, *[column] * (column != "value")]
+                parts = [record.name, *labels]
+                if column != "value":
+                    parts.append(column)
                 yield "[[claim]]", parts, {key: value for key, value in keys.items() if value}
 
 

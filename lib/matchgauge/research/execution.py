@@ -1,11 +1,15 @@
-"""Running notebooks through papermill, side by side."""
+"""Running notebooks through papermill, side by side.
+
+`NotebookRunner` is the one way to run a notebook, for claims files and for reports alike. It owns
+the kernels, so that it can end them all at the first failure or on Ctrl-C.
+"""
 
 from __future__ import annotations
 
 import logging
 import os
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import contextmanager, nullcontext, suppress
 from copy import deepcopy
@@ -19,7 +23,7 @@ from matchgauge.errors import InputError
 from matchgauge.research.kernels import Kernel, with_own_loop
 from matchgauge.research.notebooks import notebook_bytes, outputs_of
 from matchgauge.research.processes import CodeError
-from matchgauge.research.records import record_in
+from matchgauge.research.recorded import record_in
 from matchgauge.tables.writing import write_files
 
 if TYPE_CHECKING:
@@ -71,6 +75,7 @@ def keeping_failures(folder: Path | None, inputs: Iterable[Path]) -> Iterator[No
 
 
 def side_by_side(jobs: int) -> int:
+    """How many of these jobs run at once."""
     return max(1, min(jobs, MAX_PARALLEL, os.cpu_count() or 1))
 
 
@@ -79,7 +84,8 @@ class NotebookRunner:
 
     So reading the notebooks and importing papermill, inside the block, cost little time.
     `specs` has, by position, the kernels that are not this interpreter's. One run of a sweep
-    has a `stop`, which ends it, and shows no progress of its own.
+    has a `stop`, which ends it, and shows no progress of its own. `variables` are added to the
+    environment of each kernel.
     """
 
     def __init__(
@@ -87,10 +93,14 @@ class NotebookRunner:
         folders: Sequence[Path],
         specs: Sequence[KernelSpec | None] = (),
         stop: Event | None = None,
+        variables: Mapping[str, str] = {},
     ) -> None:
         self._folders, self._specs, self._stop = folders, dict(enumerate(specs)), stop
         self._workers = side_by_side(len(folders))
-        self._at_once = side_by_side(MAX_PARALLEL) if stop else self._workers
+        self._variables = dict(variables)
+        at_once = side_by_side(MAX_PARALLEL) if stop else self._workers
+        if at_once > 1:  # OpenBLAS threads spin while they wait, and starve other kernels
+            self._variables["OPENBLAS_NUM_THREADS"] = str((os.cpu_count() or 1) // at_once)
         self._kernels: dict[int, Kernel] = {}
         self._killed = False
 
@@ -110,6 +120,8 @@ class NotebookRunner:
 
     def run(self, calls: Sequence[NotebookCall]) -> list[NotebookNode]:
         """The executed notebooks. The first failure, or an interrupt, stops them all."""
+        if not calls:
+            return []
         cells = sum(cell.cell_type == "code" for call in calls for cell in call.notebook.cells)
 
         def run_one(position: int) -> NotebookNode:
@@ -136,9 +148,10 @@ class NotebookRunner:
         return [run.result() for run in runs]
 
     def _kernel(self, position: int) -> Kernel:
+        """The kernel for one notebook, which is started when it is first asked for."""
         if position not in self._kernels:
             folder, spec = self._folders[position], self._specs.get(position)
-            self._kernels[position] = Kernel(folder, spec, self._at_once)
+            self._kernels[position] = Kernel(folder, spec, self._variables)
             if self._killed:
                 self._kill()
         return self._kernels[position]
@@ -150,6 +163,7 @@ class NotebookRunner:
 
 
 def _run(call: NotebookCall, kernel: Kernel, advance: Callable[[float], None]) -> NotebookNode:
+    """Execute a copy of the notebook. Any cell that fails is an error, unless it is tagged to."""
     import papermill
 
     running, cells, current, replies = call.notebook, [], 0, {}

@@ -179,7 +179,8 @@ class Feasibility(Result):
                 for number, matrix in enumerate(fit.examples, start=1)
             }
             some = "All" if len(rows) == fit.count else "Some"
-            sections += [Section(f"{some}, {space} space", headers, rows)] * bool(rows)
+            if rows:
+                sections.append(Section(f"{some}, {space} space", headers, rows))
         return sections
 
     def remarks(self) -> list[str]:

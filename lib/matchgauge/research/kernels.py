@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
@@ -18,37 +18,33 @@ from jupyter_client.manager import KernelManager
 from jupyter_core.utils import ensure_event_loop
 
 from matchgauge.errors import InputError
-from matchgauge.research.processes import environment_in, kill
+from matchgauge.research.processes import kill
 
 if TYPE_CHECKING:
     from nbformat import NotebookNode
-
-    from matchgauge.research.claims import Paper
 
 _T = TypeVar("_T")
 _LONGEST_SOCKET_FOLDER = 90  # a Unix socket's whole path has about 100 bytes
 
 
-def kernel_for(paper: Paper, name: str, notebook: NotebookNode) -> KernelSpec | None:
-    """The kernel that the claims file names, or else the notebook's own, if Jupyter knows it.
+def saved_kernel(notebook: NotebookNode, unless_python: bool) -> KernelSpec | None:
+    """The kernel that the notebook was saved with, if Jupyter knows it.
 
     None stands for this interpreter's. So does "python3", as every environment calls its own.
     """
-    if named := paper.notebooks[name].kernel:
-        is_path = Path(named).name != named
-        return _of_python(paper.located(named)) if is_path else _known(named)
     stored = notebook.metadata.get("kernelspec", {})
     own, language = str(stored.get("name")), str(stored.get("language", "python"))
     is_python = language.lower().startswith("python")
-    if not (is_python and (paper.format == 1 or own in ("python", "python3"))):
+    if not (is_python and (unless_python or own in ("python", "python3"))):
         with suppress(InputError):
-            return _known(own)
+            return known_kernel(own)
     if not is_python:
         raise InputError(f"it is written in {language}, and Jupyter has no kernel {own!r} here")
     return None
 
 
-def _known(name: str) -> KernelSpec:
+def known_kernel(name: str) -> KernelSpec:
+    """The kernel that Jupyter knows by this name."""
     try:
         spec = KernelSpecManager().get_kernel_spec(name)
     except (NoSuchKernel, ValueError) as error:
@@ -61,7 +57,8 @@ def _known(name: str) -> KernelSpec:
     return spec
 
 
-def _of_python(python: Path) -> KernelSpec:
+def kernel_of_python(python: Path) -> KernelSpec:
+    """A kernel for the Python at this path, which need not be registered with Jupyter."""
     if not shutil.which(python):
         raise InputError(f"the kernel {python} is not a Python that can be run")
     return KernelSpec(
@@ -95,10 +92,11 @@ def _apart(work: Callable[[], object]) -> None:
 class Kernel(KernelManager):
     """Without a `spec`, a kernel of this interpreter, whatever others the user has registered.
 
+    It starts at once, in `folder`. `variables` fill in what our environment does not set.
     If this process is killed outright, IPython notices within a second and exits by itself.
     """
 
-    def __init__(self, folder: Path, spec: KernelSpec | None, at_once: int) -> None:
+    def __init__(self, folder: Path, spec: KernelSpec | None, variables: Mapping[str, str]) -> None:
         super().__init__(
             kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
             client_class="jupyter_client.asynchronous.AsyncKernelClient",
@@ -112,10 +110,8 @@ class Kernel(KernelManager):
         self.clients: list[Any] = []
         self.stderr = Path(self.scratch.name, "stderr")
         arguments = ["--HistoryManager.hist_file=:memory:"] if is_ipython else []
-        environment = environment_in(folder)
+        environment = {**variables, **os.environ, "PWD": str(folder)}
         environment.pop("MPLBACKEND", None)  # it would stop figures from being shown
-        if at_once > 1:  # OpenBLAS threads spin while they wait, and starve other kernels
-            environment.setdefault("OPENBLAS_NUM_THREADS", str((os.cpu_count() or 1) // at_once))
         options = {"cwd": folder, "env": environment, "extra_arguments": arguments}
         try:
             with self.stderr.open("wb") as stderr:  # our own stdout may carry JSON
@@ -142,6 +138,7 @@ class Kernel(KernelManager):
         await super()._async_wait(0.005)  # so the wait for its end is no longer than need be
 
     def close(self) -> None:
+        """Let it exit if it still runs, and release its sockets and scratch files."""
         while self.clients:
             self.clients.pop().stop_channels()
         _apart(lambda: self.shutdown_kernel() if self.is_alive() else self.cleanup_resources())

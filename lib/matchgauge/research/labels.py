@@ -38,6 +38,7 @@ def is_numbered(corner: str, rows: Sequence[Sequence[str]]) -> bool:
 
 
 def slug(text: str) -> str:
+    """The text as a part of an id: in lower case, with hyphens between its words."""
     return re.sub(r"[^\w.+]+|_", "-", re.sub(r"(?<=\D)_(?=\d)", "", text.casefold())).strip("-.")
 
 
@@ -64,6 +65,7 @@ class Finder:
         self._exact = _positions(rows)
 
     def places(self, row: Label, column: str) -> list[tuple[int, int]]:
+        """The row and column of each cell that these labels could mean."""
         rows = self._exact.get(row) or self._rows.find(row)
         columns = self._columns.find((column,) if column else ())
         return [*product(rows, columns)] or self._by_parts.get(_parts(row, column), [])
@@ -73,12 +75,14 @@ class Finder:
         is_row = len(self._exact.get(row) or self._rows.find(row)) != 1
         name, axis = ("row", self._rows) if is_row else ("column", self._columns)
         count = len(axis.find(label := row if is_row else (column,) if column else ()))
-        choices = ", ".join(map(_as_typed, axis.labels[:8])) + ", …" * (len(axis.labels) > 8)
+        choices = ", ".join(map(_as_typed, axis.labels[:8]))
+        if len(axis.labels) > 8:
+            choices += ", …"
+        if is_row:
+            choices += ". If other columns of a file label its rows, name them in `labels`"
         return (
             f"has {count or 'no'} {name}{'s' if count else ''} {_as_typed(label)}; set `{name}`,"
             f" or `rename` in a [[table]], to one of {choices}"
-            + ". If other columns of a file label its rows, name them in `labels`"
-            * is_row
         )
 
     @cached_property
@@ -88,12 +92,16 @@ class Finder:
         for (i, row), (j, (column,)) in product(enumerate(self.rows), enumerate(self.columns)):
             # The paper may part f_sd or sd_f in two, and does not print an only column's name.
             names = [column, *(re.sub(cut, r"\1 / ", column) for cut in ("^(.+)_", "^(.+?)_"))]
-            for parts in {_parts(row, name) for name in names + [""] * (len(self.columns) == 1)}:
+            if len(self.columns) == 1:
+                names.append("")
+            for parts in {_parts(row, name) for name in names}:
                 places[parts].append((i, j))
         return places
 
 
 class _Axis:
+    """The labels of the rows, or of the columns, indexed as spelled and loosely."""
+
     def __init__(self, labels: Sequence[Label]) -> None:
         self.labels, self._exact = labels, _positions(labels)
 
@@ -115,6 +123,7 @@ def _positions(labels: Iterable[Label]) -> dict[Label, list[int]]:
 
 
 def _parts(row: Label, column: str) -> Label:
+    """All the levels of a cell's labels, in no particular arrangement."""
     return tuple(sorted(loosely(part) for part in (*row, *column.split(" / ")) if part))
 
 

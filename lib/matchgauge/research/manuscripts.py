@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from matchgauge.errors import InputError
 from matchgauge.research.labels import Label, is_numbered, is_numeric, label_columns, slug
+from matchgauge.research.result_files import text_cells
 from matchgauge.tables.toml_files import read_text
 
 MAX_CELLS = 20_000
@@ -62,21 +63,6 @@ def published_cells(
     if not (cells := list(_labelled([*map(list, zip(*used, strict=True))], header_rows, labels))):
         raise InputError(f"{place} has no cell with both a row and a column")
     return cells
-
-
-def text_cells(path: Path) -> tuple[Grid, bool]:
-    """A file's header and rows as they were written, and whether commas part its decimals."""
-    from matchgauge.tables.reading import read_table
-
-    try:
-        cells = (table := read_table(path)).to_arrow()
-    except InputError as error:
-        # Its advice names options for reading, which a claims file does not have.
-        cause = re.split(r"(?<=\.)\s", str(error))[0]
-        raise InputError(f"{cause} It must be Parquet, or CSV in UTF-8 under one header") from error
-    rows = zip(*(column.to_pylist() for column in cells.columns), strict=True)
-    grid = [cells.column_names, *([cell or "" for cell in row] for row in rows)]
-    return grid, table.decimal_comma
 
 
 def _markdown_tables(text: str, label: str) -> Iterator[Callable[[], Grid]]:

@@ -1,4 +1,4 @@
-"""Reading a notebook: its parameters and the values typed for them, its title and its records.
+"""Reading a notebook: its parameters, its title and its records.
 
 Importing nbformat can take a second, so it waits until the kernels are starting up.
 """
@@ -8,24 +8,21 @@ from __future__ import annotations
 import ast
 import base64
 import hashlib
-import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 
 from matchgauge.errors import InputError
-from matchgauge.research.claims import as_written
-from matchgauge.research.records import Record, record_in
+from matchgauge.research.parameters import as_written
+from matchgauge.research.recorded import Record, record_in
 
 if TYPE_CHECKING:
     from nbformat import NotebookNode
 
-_WORDS = {"true": True, "false": False, "null": None, "inf": math.inf, "nan": math.nan}
 _MAGIC = re.compile(r"^(\w+ *= *)?[%!].*", re.MULTILINE)
 _R_ARROW = re.compile(r"^(\w+) *<-", re.MULTILINE)
 
@@ -60,6 +57,7 @@ class _Outline(msgspec.Struct):
 
 
 def read_notebook(path: Path) -> NotebookNode:
+    """Read a notebook of any format version, or refuse the file with the cause."""
     import nbformat
 
     try:
@@ -131,104 +129,11 @@ def default_parameters(notebook: NotebookNode) -> dict[str, Any]:
 
 
 def _value_of(expression: ast.expr) -> Any:
+    """The value of a literal, or else its source."""
     try:
         return as_written(ast.literal_eval(expression))
     except (ValueError, TypeError):
         return Expression(ast.unparse(expression))
-
-
-def typed_like(default: Any, key: str, text: str) -> Any:
-    """Read a value from the command line as the type of the parameter's default, or refuse it."""
-    try:
-        return _typed(default, text)
-    except (ValueError, SyntaxError, OverflowError) as error:
-        cause = f": {error}" if isinstance(error, InputError) else ""
-        raise InputError(
-            f"{key} takes a value like its default, {default!r}; {text!r} is not one{cause}."
-        ) from error
-
-
-def _typed(default: Any, text: str) -> Any:
-    is_notation = text.lstrip().startswith(("[", "{", "(", "'", '"'))
-    match default:
-        case str():
-            return text
-        case bool():
-            return msgspec.convert(text, bool, strict=False)
-        case int():
-            return int(text)
-        case float():
-            return _float(text)
-        case list() if not is_notation and not isinstance(_item_like(default), list):
-            items = [item.strip() for item in text.split(",")] if text.strip() else []
-            for item in items:
-                if not item or item[0] in "'\"" or _is_unbalanced(item):
-                    raise InputError(
-                        'write the list in brackets, with text in quotes: ["a,b", "c"]'
-                    )
-            return [_typed(_item_like(default), item) for item in items]
-    try:
-        return _conformed(default, _literal(text))
-    except SyntaxError:
-        if is_notation or isinstance(default, list | dict):
-            raise InputError("write it as in Python or JSON, with text in quotes") from None
-        return text  # there is no type to follow
-
-
-def _is_unbalanced(item: str) -> bool:
-    return sum(map(item.count, "([{")) != sum(map(item.count, ")]}"))
-
-
-def _item_like(default: list[Any]) -> Any:
-    """An item of the type that all have, or None."""
-    types = set(map(type, default))
-    return 0.0 if types == {int, float} else default[0] if len(types) == 1 else None
-
-
-def _conformed(default: Any, value: Any) -> Any:
-    if isinstance(default, float) and type(value) is int:
-        return _float(str(value))
-    if isinstance(default, str | int | float | list | dict) and type(value) is not type(default):
-        raise InputError(f"{value!r} is no {type(default).__name__}")
-    if isinstance(default, list):
-        return [_conformed(_item_like(default), item) for item in value]
-    return value
-
-
-def _float(text: str) -> float:
-    number, typed = float(text), Decimal(text)
-    is_rounding = number and math.isfinite(number) and typed.as_tuple().exponent != 0
-    if typed.is_finite() and not is_rounding and Decimal(number) != typed:
-        raise InputError(f"as a float, {text} would become {number!r}")
-    return number
-
-
-def _literal(text: str) -> Any:
-    """Python's or JSON's notation, for the values that papermill passes on unchanged."""
-    source = text.strip()
-
-    def value(node: ast.expr | None) -> Any:
-        match node:
-            case ast.Constant(value=float()):
-                return _float(ast.get_source_segment(source, node) or "")
-            case ast.Constant(value=str() | int() | None as constant):
-                return constant
-            case ast.Name(id=word) if word in _WORDS:
-                return _WORDS[word]
-            case ast.UnaryOp(op=ast.USub(), operand=size) if type(value(size)) in (int, float):
-                return -value(size)
-            case ast.List(elts=items):
-                return list(map(value, items))
-            case ast.Dict(keys=keys, values=items):
-                names = list(map(value, keys))
-                if not all(isinstance(name, str) and names.count(name) == 1 for name in names):
-                    raise InputError("each key must be text, and be given once")
-                return dict(zip(names, map(value, items), strict=True))
-            case ast.Tuple() | ast.Set():
-                raise InputError("papermill cannot pass a tuple or a set; write a list, [1, 2]")
-        raise SyntaxError(source)
-
-    return value(ast.parse(source, mode="eval").body)
 
 
 def title_of(notebook: NotebookNode) -> str | None:
@@ -243,6 +148,7 @@ def outputs_of(notebook: NotebookNode) -> Iterator[NotebookNode]:
 
 
 def records_of(notebook: NotebookNode) -> dict[str, Record]:
+    """What the outputs of a notebook have recorded, by name."""
     records: dict[str, Record] = {}
     for record in filter(None, map(record_in, outputs_of(notebook))):
         if records.setdefault(record.name, record) != record:

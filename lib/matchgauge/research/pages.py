@@ -11,9 +11,8 @@ import mimetypes
 import os
 import platform
 import re
-import shlex
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from html import escape
 from importlib.metadata import version
 from pathlib import Path
@@ -22,7 +21,7 @@ from urllib.parse import unquote
 from xml.etree.ElementTree import tostring
 
 import nh3
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from latex2mathml.converter import convert_to_element
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
@@ -33,7 +32,9 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
 from matchgauge.research.claims import Claim
-from matchgauge.research.records import MAX_ROWS, Record, anchor, record_in
+from matchgauge.research.notebooks import outputs_of
+from matchgauge.research.recorded import MAX_ROWS, Record, record_in
+from matchgauge.research.records import anchor, html_with_claims
 
 if TYPE_CHECKING:
     from nbformat import NotebookNode
@@ -94,11 +95,11 @@ class Provenance:
 
 
 def render_page(
-    template: str, title: str, provenance: list[Provenance], script: str, **content: Any
+    template: str, title: str, provenance: list[Provenance], rebuild: str, **content: Any
 ) -> bytes:
-    """`script` is the way from the page to the script that rebuilds it."""
+    """Fill in one of the templates. `rebuild` is the command that makes the page again."""
     templates = Environment(
-        loader=PackageLoader("matchgauge.research"),
+        loader=FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -108,7 +109,7 @@ def render_page(
     page = templates.get_template(template).render(
         title=title,
         provenance=provenance,
-        rebuild=shlex.join(["python", script]),
+        rebuild=rebuild,
         versions=versions | {name: version(name) for name in _PACKAGES},
         code_style=_CODE_STYLE.get_token_style_defs(".code"),
         anchor=anchor,
@@ -119,15 +120,23 @@ def render_page(
 
 @dataclass(frozen=True)
 class Article:
-    """`claims` are shown beside the values they address. Images are looked for in `folder`."""
+    """A run as a part of a page. `claims` are shown beside the values that they address.
+
+    A notebook is shown with its prose, whose images are looked for in `folder`. A file of results
+    has only its `records`.
+    """
 
     name: str
-    notebook: NotebookNode
+    notebook: NotebookNode | None
     folder: Path
     claims: Sequence[Claim] = ()
     changed: bool = False
+    records: Mapping[str, Record] = field(default_factory=dict)
 
     def html(self, heading_shift: int = 0) -> str:
+        """The whole of it. The code between two pieces of prose is folded away after its output."""
+        if not self.notebook:
+            return "\n".join(map(self._anchored, self.records.values()))
         parts: list[str] = []
         code: list[str] = []
         shown: set[str] = set()
@@ -143,21 +152,21 @@ class Article:
                         parts.append(_output_html(output, images))
                     elif record.name not in shown:
                         shown.add(record.name)
-                        target = anchor("record", self.name, record.name)
-                        parts.append(f'<div id="{target}">{self._record(record, output)}</div>')
+                        parts.append(self._anchored(record))
         return "\n".join([*parts, _folded(code)])
 
     def excerpt(self, record_name: str) -> str:
         """One recorded figure or table, for showing elsewhere on the page."""
-        for cell in self.notebook.cells:
-            for output in cell.get("outputs", ()):
-                if (record := record_in(output)) and record.name == record_name:
-                    return self._record(record, output)
-        return ""
+        return self._record(self.records[record_name]) if record_name in self.records else ""
 
-    def _record(self, record: Record, output: NotebookNode) -> str:
-        if record.kind != "figure":
-            return f'<div class="scroll">{record.html(self.claims, self.changed, links=True)}</div>'
+    def _anchored(self, record: Record) -> str:
+        return f'<div id="{anchor("record", self.name, record.name)}">{self._record(record)}</div>'
+
+    def _record(self, record: Record) -> str:
+        if record.kind != "figure" or not self.notebook:
+            table = html_with_claims(record, self.claims, self.changed, links=True)
+            return f'<div class="scroll">{table}</div>'
+        output = next(each for each in outputs_of(self.notebook) if record_in(each) == record)
         image = _image_html(output, "image/png", record.caption or record.name)
         links = [
             f'<a href="#{anchor("claim", claim.id)}">{escape(claim.id)}</a>'
@@ -176,6 +185,7 @@ def _folded(code: list[str]) -> str:
 
 
 def _output_html(output: NotebookNode, images: ImageSource) -> str:
+    """An output that is no record, in the richest of its forms that needs no script."""
     if output.output_type == "stream":
         # Warnings are no result, and carry the paths of the machine that ran the notebook.
         return _text_html(output.text) if output.name == "stdout" else ""
@@ -193,6 +203,7 @@ def _output_html(output: NotebookNode, images: ImageSource) -> str:
 
 
 def _text_html(text: str) -> str:
+    """Printed text, as a terminal would leave it, and cut to a length."""
     lines = _TERMINAL_CONTROL.sub("", text).rstrip().splitlines()
     if len(lines) > MAX_ROWS:
         lines[MAX_ROWS:] = [f"… and {len(lines) - MAX_ROWS:,} more lines"]
@@ -264,6 +275,7 @@ def _data_address(kind: str, content: bytes) -> str:
 
 
 def _mathml(latex: str, options: Mapping[str, Any]) -> str:
+    """A formula as MathML, or as its source if it cannot be converted."""
     for pattern, replacement in _LATEX_STAND_INS.items():
         latex = re.sub(pattern, replacement, latex)
     try:

@@ -16,6 +16,7 @@ _EXTRA = re.compile(r"""extra *== *['"](.*?)['"]""")
 
 
 def packages_of(modules: Iterable[str]) -> list[str]:
+    """The names of the packages that provide these modules."""
     imported = set(modules) - sys.stdlib_module_names
     if all(map(_installed, imported)):
         return list(imported)
@@ -51,6 +52,7 @@ def _installed(name: str) -> metadata.Distribution | None:
 
 
 def _line(name: str, version: str, package: metadata.Distribution) -> str:
+    """One package's line in the requirements."""
     origin = json.loads(package.read_text("direct_url.json") or "{}")
     if not origin or "conda" in (package.read_text("INSTALLER") or ""):
         return f"{name}=={version}"

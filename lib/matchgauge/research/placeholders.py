@@ -7,7 +7,7 @@ from typing import Any
 from matchgauge.display import readable
 from matchgauge.errors import InputError
 from matchgauge.research.claims import Paper
-from matchgauge.research.records import Record
+from matchgauge.research.recorded import Record
 
 # A label may itself hold a pair of brackets.
 _LABEL = re.compile(r"\[((?:[^\[\]]|\[[^\[\]]*\])*)\]")
@@ -36,6 +36,7 @@ def filled(text: str, paper: Paper, values: Values, notebook: str, may_lack: boo
 
 
 def _value(name: str, labels: list[str], paper: Paper, values: Values, notebook: str) -> Any:
+    """What a placeholder names: a published value, a record or its cell, or a parameter."""
     if name == "published" and labels:
         for claim in paper.claims:
             if [claim.id] == labels and claim.published:

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import shlex
 import signal
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 from threading import Event
-from typing import Any
 
 from matchgauge.errors import InputError
+
+# Python would otherwise leave __pycache__ beside each original module that the code imports.
+NO_CACHE = {"PYTHONDONTWRITEBYTECODE": "1"}
 
 
 class CodeError(InputError):
@@ -28,14 +29,6 @@ class CodeError(InputError):
         self.lacks_a_file = bool(re.search("No such file|FileNotFound|does not exist", said))
 
 
-def environment_in(folder: Path) -> dict[str, str]:
-    """Our environment variables, for code that runs in `folder`.
-
-    Python would otherwise leave `__pycache__` beside each original module that the code imports.
-    """
-    return os.environ | {"PWD": str(folder), "PYTHONDONTWRITEBYTECODE": "1"}
-
-
 def kill(process: subprocess.Popen[bytes]) -> None:
     """End a process that has a session of its own, with whatever it started."""
     with suppress(ProcessLookupError, PermissionError):
@@ -44,16 +37,6 @@ def kill(process: subprocess.Popen[bytes]) -> None:
         else:
             process.kill()
     process.wait()
-
-
-def with_parameters(command: Sequence[str], parameters: Mapping[str, Any]) -> tuple[str, ...]:
-    """Put each parameter in the place of its {name}. Other braces stay, since code has them too."""
-
-    def filled(found: re.Match[str]) -> str:
-        value = parameters.get(found[1], found[0])
-        return value if isinstance(value, str) else json.dumps(value)
-
-    return tuple(re.sub(r"\{([^{}]+)\}", filled, argument) for argument in command)
 
 
 def search_path() -> str:
@@ -68,7 +51,7 @@ def run_command(command: Sequence[str], folder: Path, stop: Event) -> None:
             process = subprocess.Popen(
                 command,
                 cwd=folder,
-                env=environment_in(folder) | {"PATH": search_path()},
+                env=os.environ | NO_CACHE | {"PATH": search_path(), "PWD": str(folder)},
                 stdin=subprocess.DEVNULL,
                 stdout=log,  # ours may carry JSON
                 stderr=log,

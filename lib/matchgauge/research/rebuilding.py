@@ -15,20 +15,13 @@ import msgspec
 
 from matchgauge.bundled import DATA, NOTEBOOKS
 from matchgauge.research import pins
-from matchgauge.research.report_folder import is_foreign
 
 _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(r"(?:^|[;:])\s*(?:from +(\w+)|import +([\w., ]+))", re.MULTILINE)
 
 
-def script_path(folder: Path) -> Path:
-    """The folder may be the user's own, with their own files of these names."""
-    names = ("rebuild.py", "requirements.txt")
-    is_taken = any(is_foreign(folder, folder / name) for name in names)
-    return (folder / "matchgauge-rebuild" if is_taken else folder) / "rebuild.py"
-
-
 def imported_by(code: Iterable[str]) -> set[str]:
+    """The top-level modules that this Python code imports."""
     found = (name or names for text in code for name, names in _IMPORT.findall(text))
     return {module for names in found for module in re.findall(r"(?:^|,) *(\w+)", names)}
 
@@ -84,6 +77,7 @@ def _wheel(with_papers: bool) -> bytes:
 
 
 def _digest(content: bytes) -> str:
+    """A hash in the form that a wheel's RECORD has."""
     return urlsafe_b64encode(sha256(content).digest()).decode().rstrip("=")
 
 

@@ -1,4 +1,8 @@
-"""Results in CSV, Parquet and JSON files, as records, and the commands that make them."""
+"""Results in CSV, Parquet and JSON files, as records.
+
+A table becomes one record, whose first columns label its rows. A JSON file gives one record for the
+whole, and one for each path of keys that a claim asks for.
+"""
 
 from __future__ import annotations
 
@@ -6,19 +10,13 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-import msgspec
+from typing import Any
 
 from matchgauge.errors import InputError
 from matchgauge.research.labels import is_numbered, label_columns
-from matchgauge.research.manuscripts import text_cells
-from matchgauge.research.records import FORMAT, MIME_TYPE, Record, plain
+from matchgauge.research.recorded import FORMAT, Record, plain
 from matchgauge.tables.files import format_of, open_bytes
 from matchgauge.tables.settings import MARKERS
-
-if TYPE_CHECKING:
-    from nbformat import NotebookNode
 
 MAX_BYTES = 50_000_000
 _NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf(inity)?)", re.I | re.ASCII)
@@ -48,7 +46,24 @@ def read_results(
     return {key: json_record(key, part, labels) for key, part in parts.items()}
 
 
+def text_cells(path: Path) -> tuple[list[list[str]], bool]:
+    """A file's header and rows as they were written, and whether commas part its decimals."""
+    from matchgauge.tables.reading import read_table
+
+    try:
+        cells = (table := read_table(path)).to_arrow()
+    except InputError as error:
+        raise InputError(
+            "a claims file takes no options for reading, so a table must be Parquet, or CSV in"
+            f" UTF-8 under one header. {error}"
+        ) from error
+    rows = zip(*(column.to_pylist() for column in cells.columns), strict=True)
+    grid = [cells.column_names, *([cell or "" for cell in row] for row in rows)]
+    return grid, table.decimal_comma
+
+
 def _file_record(path: Path, name: str, labels: Sequence[str]) -> Record:
+    """A CSV or Parquet file as a table, also as R and pandas write one."""
     (header, *rows), has_decimal_commas = text_cells(path)
     if not labels and format_of(path) == "Parquet":
         from pyarrow.parquet import read_schema
@@ -103,6 +118,7 @@ def _table(
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A JSON object. Python's reader would keep only the last value of a repeated key."""
     if len(unique := dict(pairs)) < len(pairs):
         keys = [key for key, _ in pairs]
         raise ValueError(f"the key {max(unique, key=keys.count)!r} is given twice")
@@ -133,6 +149,7 @@ def json_record(name: str, part: Any, labels: Sequence[str]) -> Record:
 
 
 def _leaves(part: Mapping[str, Any], above: str = "") -> Iterator[tuple[str, Any]]:
+    """The values in nested objects, each under its keys joined by slashes."""
     for key, item in part.items():
         if isinstance(item, dict):
             yield from _leaves(item, f"{above}{key} / ")
@@ -141,22 +158,7 @@ def _leaves(part: Mapping[str, Any], above: str = "") -> Iterator[tuple[str, Any
 
 
 def _cell(value: Any) -> Any:
+    """A JSON value as a cell. An object in it stays as text."""
     if isinstance(value, list):  # R writes a single value as a list of one
         return _cell(value[0]) if len(value) == 1 else [*map(_cell, value)]
     return json.dumps(value) if isinstance(value, dict) else plain(value)
-
-
-def as_notebook(title: str, origin: str, records: Iterable[Record]) -> NotebookNode:
-    """Results in the form in which reports show them."""
-    from nbformat import v4
-
-    outputs = [
-        v4.new_output("display_data", {"text/html": r.html(), MIME_TYPE: msgspec.to_builtins(r)})
-        for r in records
-    ]
-    cells = [
-        v4.new_markdown_cell(f"# {title}", id="title"),
-        v4.new_code_cell(f"# {origin}", id="results", outputs=outputs),
-    ]
-    notebook: NotebookNode = v4.new_notebook(cells=cells)
-    return notebook

@@ -41,7 +41,7 @@ from matchgauge.placenames.estimate import (
 from matchgauge.placenames.matching import Matches
 from matchgauge.placenames.spelling import Spelling
 from matchgauge.research.claims import Claim, Finding, NotebookEntry
-from matchgauge.research.records import Record
+from matchgauge.research.recorded import Record
 from matchgauge.research.spread import VariedAudit
 from matchgauge.research.verdicts import Audit, Judgement
 from matchgauge.tables.writing import write_files

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from matchgauge.research.notebooks import outputs_of
-from matchgauge.research.records import FORMAT, MIME_TYPE, Record, table_fields
+from matchgauge.research.recorded import FORMAT, MIME_TYPE, Record, table_fields
 from matchgauge.research.result_files import json_record
 
 if TYPE_CHECKING:
@@ -38,6 +38,7 @@ def adopt_scraps(notebook: NotebookNode) -> None:
 
 
 def _record(name: str, scrap: dict[str, Any]) -> Record:
+    """A scrap as a record: a figure, a frame in Parquet, or JSON."""
     if scrap["encoder"] == "display":
         return Record(format=FORMAT, name=name, kind="figure", data=None)
     if scrap["encoder"] != "pandas":

@@ -60,7 +60,9 @@ class VariedAudit(Audit):
         others = [t.shown for t in self.trials[claim_id] if type(t.computed) not in (int, float)]
         ends = " to ".join(dict.fromkeys(trial.shown for trial in numbers[:1] + numbers[-1:]))
         kinds = [*filter(None, dict.fromkeys([ends, *others]))]
-        return "; ".join(kinds[:4] + ["…"] * bool(kinds[4:]))
+        if len(kinds) > 4:
+            kinds[4:] = ["…"]
+        return "; ".join(kinds)
 
     def _numbers(self, claim_id: str) -> list[Trial]:
         numbers = [trial for trial in self.trials[claim_id] if type(trial.computed) in (int, float)]
@@ -108,18 +110,19 @@ class VariedAudit(Audit):
         header, *rows = self.tidy()
         return pd.DataFrame(rows, columns=header)
 
-    def tables(self) -> list[Section]:
+    def _listings(self) -> list[Section]:
         """As for one run, but with each claim's spread in place of its value."""
         rows = {}
         for each in self.listed():
             held = "{} of {}".format(*self.held(name := each.claim.id))
             rows[name] = [each.claim.published, self.spread(name), held, each.verdict]
-        spreads = Section("Claim", ["published", "spread", "held", "verdict"], rows)
-        *first, totals = (section for section in super().tables() if section.title != "Claim")
-        return [*first, *([spreads] if rows else []), totals]
+        return [
+            self._findings(),
+            Section("Claim", ["published", "spread", "held", "verdict"], rows),
+        ]
 
     def remarks(self) -> list[str]:
         """Also how many claims the table leaves out."""
         steady = sum(map(bool, self.trials.values())) - len(self.listed())
         note = f"Not listed: {steady:,} more that held in every run, with the same value."
-        return [note] * bool(steady) + super().remarks()
+        return [note, *super().remarks()] if steady else super().remarks()

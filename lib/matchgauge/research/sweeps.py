@@ -1,9 +1,13 @@
-"""Running a claims file once for each combination of some parameters' values, side by side."""
+"""Checking claims files from start to end: once, or for each combination of some parameters.
+
+A check plans its runs, makes a working copy, runs the code in it and judges the records. A sweep
+does so at each point of a grid, side by side, and combines the verdicts. A single check is a grid
+of one point at which nothing is varied.
+"""
 
 import math
-import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import product
@@ -11,29 +15,19 @@ from pathlib import Path
 from threading import Event
 from typing import Any
 
-from msgspec import structs
-
 from matchgauge.display.progress import progress_bar
 from matchgauge.errors import InputError, located, option
-from matchgauge.research.audit import (
-    NotebookRun,
-    copy_for,
-    describe_parameters,
-    execute,
-    judge_runs,
-    plan,
-)
+from matchgauge.research.audit import judge_runs
 from matchgauge.research.changes import Changes
-from matchgauge.research.claims import Paper, as_written, load_claims
+from matchgauge.research.claims import Paper, load_claims
 from matchgauge.research.execution import side_by_side
-from matchgauge.research.notebooks import typed_like
+from matchgauge.research.parameters import as_written, describe_parameters, typed_like
+from matchgauge.research.runs import Run, Runs, copy_for, execute, plan, plan_one
 from matchgauge.research.spread import Trial, VariedAudit
 from matchgauge.research.verdicts import Audit, Judgement
 from matchgauge.research.working_copy import WorkingCopy, working_copy
 
 MAX_RUNS = 1000
-Runs = dict[str, NotebookRun]
-_PIECE = re.compile(r""""[^"]*"|(?<!\w)'[^']*'|.""", re.DOTALL)
 
 
 def verify_claims(path: str | Path, *, vary: Mapping[str, Iterable[Any]] | None = None) -> Audit:
@@ -67,29 +61,28 @@ def verify_claims(path: str | Path, *, vary: Mapping[str, Iterable[Any]] | None 
     return run_and_judge([load_claims(path)], {}, typed)[0]
 
 
-def split_values(text: str) -> list[str]:
-    """At each comma that is outside brackets and quotes. A value loses the quotes around it."""
-    values: list[list[str]] = [[]]
-    depth = 0
-    for piece in _PIECE.findall(text):
-        depth += (piece in "([{") - (piece in ")]}")
-        values.append([]) if piece == "," and not depth else values[-1].append(piece)
-    stripped = ["".join(pieces).strip() for pieces in values]
-    if depth or not all(stripped):
-        raise InputError(f"{text!r} has an empty value or an open bracket; write A,B,C.")
-    return [v[1:-1] if v[1:] and _PIECE.fullmatch(v) else v for v in stripped]
-
-
 def run_and_judge(
     papers: Sequence[Paper], settings: dict[str, str], vary: Mapping[str, Sequence[str]]
 ) -> tuple[Audit, Runs]:
     """Values are as typed. Of a sweep, the runs are those of the point that a report shows."""
-    plans = plan(papers, settings | {key: values[0] for key, values in vary.items() if values})
-    with copy_for(papers, plans) as (copy, changes):
+    firsts = {key: values[0] for key, values in vary.items() if values}
+    plans = plan(papers, settings | firsts, vary)
+    typed = _combinations(settings, vary)
+    grid = _grid(plans, typed)
+    # A notebook with none of the parameters is run only once, unless others make files for it.
+    again = [run for run in plans if run.paper.results or {*settings, *vary} & {*run.in_effect}]
+
+    def plans_at(position: int) -> list[Run]:
+        if position == 0:
+            return plans
+        return [plan_one(run.paper, run.name, settings | typed[position], vary) for run in again]
+
+    # Each point may name other files, and the copy must hold those of all.
+    with copy_for(run for at in range(len(grid)) for run in plans_at(at)) as (copy, changes):
         if vary:
-            audit, runs = _sweep(papers, plans, copy, settings, vary)
+            audit, runs = _sweep(papers, grid, plans_at, again, copy)
         else:
-            runs = execute(papers, plans, copy)
+            runs = execute(plans, copy)
             audit = judge_runs(papers, runs)
     if not changes:
         return audit, runs
@@ -111,40 +104,33 @@ def _with_caveat(audit: Audit, changes: Changes) -> Audit:
 
 def _sweep(
     papers: Sequence[Paper],
-    plans: list[NotebookRun],
+    grid: list[dict[str, Any]],
+    plans_at: Callable[[int], list[Run]],
+    again: list[Run],
     untouched: WorkingCopy,
-    settings: dict[str, str],
-    vary: Mapping[str, Sequence[str]],
 ) -> tuple[Audit, Runs]:
-    """Each run gets its own copy of `untouched`, so that all start from the same files."""
-    typed = [dict(zip(vary, values, strict=True)) for values in _combinations(settings, vary)]
-    grid = _grid(plans, typed)
-    # A notebook with none of the parameters is run only once, unless others make files for it.
-    moved = [run.name for run in plans if {*settings, *vary} & run.in_effect.keys()]
-    again = [
-        paper if paper.results else structs.replace(paper, notebooks=_only(paper.notebooks, moved))
-        for paper in papers
-    ]
-    at_once = side_by_side(len(grid)) // max(1, sum(len(paper.notebooks) for paper in again))
+    """Run each point of the grid. `again` has the sources that are run at every one.
+
+    Each gets its own copy of `untouched`, so that all start from the same files.
+    """
+    at_once = side_by_side(len(grid)) // max(1, sum(bool(run.notebook) for run in again))
     stop, pool = Event(), ThreadPoolExecutor(max(1, at_once))
     errors: list[Exception] = []
 
     def run_point(position: int) -> Runs:
-        which = again if position else papers
-        own = plan(which, settings | typed[position]) if position else plans
         try:
             with (
                 located(f"With {describe_parameters(grid[position])}"),
                 working_copy(untouched.kinds, untouched) as copy,
             ):
-                return execute(which, [_judged_despite(run, vary) for run in own], copy, stop)
+                return execute(plans_at(position), copy, stop)
         except Exception as error:
             errors.append(error)
             stop.set()
             raise errors[0] from None  # the others only say that they were stopped
 
     audits: list[Audit] = []
-    runs = {}
+    runs: Runs = {}
     shown, shown_runs = 0, runs
     with progress_bar("Running", len(grid)) as advance:
         try:
@@ -158,7 +144,7 @@ def _sweep(
         finally:
             stop.set()
             pool.shutdown(cancel_futures=True)
-    repeated = [name for paper in again for name in paper.sources if not runs[name].is_stored]
+    repeated = [run.name for run in again if not runs[run.name].is_stored]
     return _combined(grid, audits, shown, repeated), shown_runs
 
 
@@ -167,21 +153,18 @@ def _rank(audit: Audit) -> tuple[int, int]:
     return -len(audit.failures), len(audit.changed)
 
 
-def _only(entries: Mapping[str, Any], names: Sequence[str]) -> dict[str, Any]:
-    return {name: entry for name, entry in entries.items() if name in names}
-
-
 def _combinations(
     settings: Mapping[str, str], vary: Mapping[str, Sequence[str]]
-) -> Iterator[tuple[str, ...]]:
+) -> list[dict[str, str]]:
+    """The varied values at each point, as typed."""
     if both := [key for key in vary if key in settings]:
         raise InputError(f"{both[0]} is both set and varied; leave out its {option('set')}.")
     if not 1 <= (count := math.prod(map(len, vary.values()))) <= MAX_RUNS:
         raise InputError(f"{option('vary')} gives {count:,} runs; it takes 1 to {MAX_RUNS:,}.")
-    return product(*vary.values())
+    return [dict(zip(vary, values, strict=True)) for values in product(*vary.values())]
 
 
-def _grid(plans: list[NotebookRun], typed: list[dict[str, str]]) -> list[dict[str, Any]]:
+def _grid(plans: list[Run], typed: list[dict[str, str]]) -> list[dict[str, Any]]:
     """The values as the code gets them. So a wrong one is refused before anything runs."""
     defaults = {key: value for run in plans for key, value in run.of_paper.items()}
     grid = [{key: typed_like(defaults[key], key, texts[key]) for key in texts} for texts in typed]
@@ -191,15 +174,10 @@ def _grid(plans: list[NotebookRun], typed: list[dict[str, str]]) -> list[dict[st
     return grid
 
 
-def _judged_despite(run: NotebookRun, varied: Iterable[str]) -> NotebookRun:
-    others = {key: value for key, value in run.other_inputs.items() if key not in varied}
-    may_lack = bool(run.other_inputs.keys() - others.keys() - {"seed"})
-    return replace(run, other_inputs=others, may_lack=may_lack)
-
-
 def _combined(
     grid: list[dict[str, Any]], audits: list[Audit], position: int, repeated: list[str]
 ) -> VariedAudit:
+    """One audit for all points: that of `position`, but a claim that failed anywhere fails."""
     seen: defaultdict[str, list[tuple[dict[str, Any], Judgement]]] = defaultdict(list)
     for point, audit in zip(grid, audits, strict=True):
         for name, each in (audit.judgements | audit.findings).items():

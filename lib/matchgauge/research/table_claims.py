@@ -32,6 +32,7 @@ class _Table(Struct, kw_only=True):
 def cell_claims(
     entry: Mapping[str, Any], folder: Path, where: str, files: list[Path]
 ) -> Iterator[dict[str, Any]]:
+    """The keys of a claim for each cell. Each manuscript that is read is added to `files`."""
     table = convert(entry, _Table, where)
     shared = {key: value for key, value in entry.items() if key not in table.__struct_fields__}
     if min(table.header_rows, table.label_columns) < 0:
@@ -52,13 +53,16 @@ def cell_claims(
         uses[name] += 1
         name += f"-{uses[name]}" if uses[name] > 1 else ""
         last = columns[column][-1:]  # a header's last level will do, if no other column has it
+        others = list(last) if endings[last] == 1 else []
+        if len(columns) == 1:
+            others.append("value")
         claim: dict[str, Any] = {
             "id": f"{table.id}-{name}",
             "statement": "{row}: {column}",
             "published": text,
             "row": _renamed(row, table.rename),
             "column": " / ".join(columns[column]),
-            "other_columns": [*last * (endings[last] == 1), *["value"] * (len(columns) == 1)],
+            "other_columns": others,
         } | shared
         for pattern, own in table.cells.items():
             claim |= own if fnmatchcase(name, pattern) else {}
@@ -83,4 +87,5 @@ def _renamed(label: Label, names: Mapping[str, str]) -> Label:
 
 
 def _some(names: list[str]) -> str:
-    return f"there are {', '.join(map(repr, names[:30]))}{' and more' * (len(names) > 30)}"
+    more = " and more" if len(names) > 30 else ""
+    return f"there are {', '.join(map(repr, names[:30]))}{more}"

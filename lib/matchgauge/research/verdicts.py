@@ -1,4 +1,8 @@
-"""Comparing a claim with what was recorded, and the verdicts on a whole file."""
+"""Comparing a claim with what was recorded, and the verdicts on a whole file.
+
+`compare` applies a claim's rule to a value, `judge` turns the outcome into a verdict with its
+reason, and an `Audit` holds all the verdicts. Nothing here runs code or reads a file.
+"""
 
 from __future__ import annotations
 
@@ -130,6 +134,7 @@ class Audit(Result):
         }
 
     def by_verdict(self, claims: Iterable[Claim]) -> Groups:
+        """The judgements of these claims, grouped by verdict."""
         return _grouped([self.judgements[claim.id] for claim in claims])
 
     def scorecard(self, paper: Paper) -> list[tuple[ScorecardRow, Groups]]:
@@ -179,6 +184,13 @@ class Audit(Result):
                 if row.rerun:
                     scores[f"{row.place}, run again"] = [f"{row.rerun} ({row.data})"]
             sections.append(Section(paper.path.stem, ["scorecard"], scores))
+        totals = [*self.counts.items(), ("in all", len(self.judgements))]
+        counts = {label: [n] for label, n in totals} | {"failed": [len(self.failures)]}
+        sections += [*self._listings(), Section("Verdicts", ["claims"], counts)]
+        return [section for section in sections if section.rows]
+
+    def _listings(self) -> list[Section]:
+        """The tables with a row for each claim or finding."""
         rows = {
             j.claim.id: [j.claim.published, j.shown, j.verdict]
             for j in self.judgements.values()
@@ -187,15 +199,11 @@ class Audit(Result):
             or j.disagrees
             or j.verdict == "not judged"
         }
-        findings = {name: [j.verdict, j.shown] for name, j in self.findings.items()}
-        totals = [*self.counts.items(), ("in all", len(self.judgements))]
-        counts = {label: [n] for label, n in totals} | {"failed": [len(self.failures)]}
-        sections += [
-            Section("Claim", ["published", "computed", "verdict"], rows),
-            Section("Our findings", ["verdict", "borne out by"], findings),
-            Section("Verdicts", ["claims"], counts),
-        ]
-        return [section for section in sections if section.rows]
+        return [Section("Claim", ["published", "computed", "verdict"], rows), self._findings()]
+
+    def _findings(self) -> Section:
+        rows = {name: [j.verdict, j.shown] for name, j in self.findings.items()}
+        return Section("Our findings", ["verdict", "borne out by"], rows)
 
     def remarks(self) -> list[str]:
         """The values behind each statement that does not hold, and what verdicts do not cover."""
@@ -233,7 +241,7 @@ def compare(claim: Claim, computed: Any) -> Comparison:
         return Comparison(False, "undefined", "The computed value is undefined.")
     if not (read := parse_numbers(claim.published)):
         return _compare_text(claim.published, computed)
-    is_text = isinstance(computed, str) and claim.origin != "format 1"
+    is_text = isinstance(computed, str) and not claim.is_strict
     if is_text and (ours := parse_numbers(computed)):
         if ours.numbers[0].bound:
             return _outcome(ours == read, computed, claim.published)
@@ -247,6 +255,7 @@ def compare(claim: Claim, computed: Any) -> Comparison:
 
 
 def _compare_text(published: str, computed: Any) -> Comparison:
+    """Text against text, whatever its case and spacing, or a word such as "yes" against a bool."""
     if isinstance(computed, bool) and published.casefold() in _TRUTHS:
         return _outcome(_TRUTHS[published.casefold()] == computed, str(computed), published)
     if not isinstance(computed, str):
@@ -260,6 +269,7 @@ def _outcome(agrees: bool, shown: str, published: str) -> Comparison:
 
 
 def _compare_within(claim: Claim, printed: Printed, computed: Any) -> Comparison:
+    """Whether the printed number lies in a recorded range."""
     if not isinstance(computed, list) or len(computed) != 2:
         raise InputError(f'rule "within" needs (low, high), but {computed!r} was recorded')
     low, high = (_number(end, claim.scale) for end in computed)
@@ -272,6 +282,7 @@ def _compare_within(claim: Claim, printed: Printed, computed: Any) -> Comparison
 
 
 def _compare_numbers(claim: Claim, read: Numbers, computed: Any) -> Comparison:
+    """Each printed number against its result. A single result may also lie in a printed range."""
     given = computed if isinstance(computed, list) and read.numbers[1:] else [computed]
     if len(given) not in (1, len(read.numbers)):
         raise InputError(f"{claim.published} has {len(read.numbers)} numbers, not {len(given)}")
@@ -303,6 +314,7 @@ def _compare_numbers(claim: Claim, read: Numbers, computed: Any) -> Comparison:
 
 
 def judge(claim: Claim, computed: Any, is_stored: bool = False) -> Judgement:
+    """The verdict on a claim, given its computed value. `is_stored` says that no code made it."""
     if claim.needs:
         reason = _sentences(f"Needs {claim.needs.rstrip('.')}.", claim.evidence, claim.note)
         return Judgement(claim, None, "", "not checkable", reason)
@@ -322,6 +334,7 @@ def _sentences(*sentences: str) -> str:
 
 
 def _number(recorded: Any, scale: float) -> float:
+    """A recorded number in the units of the paper."""
     if recorded in ("inf", "-inf"):
         return float(recorded)
     if isinstance(recorded, bool):

@@ -49,6 +49,7 @@ class WorkingCopy:
     copied: dict[Path, Stamp]  # of the files in the copy, before any code ran
 
     def of(self, path: Path) -> Path:
+        """Where an original is in the copy."""
         return self.root / path.relative_to(path.anchor)
 
     def argument(self, text: str) -> str:
@@ -195,6 +196,7 @@ def quoted_paths(code: str, folder: Path) -> set[Path]:
 
 
 def _is_store(folder: Path) -> bool:
+    """Whether the folder is an environment or another large store, which is linked."""
     holds = (os.path.lexists(folder / name) for name in _ENVIRONMENTS)
     return any(map(folder.match, _STORES)) or any(holds)
 
