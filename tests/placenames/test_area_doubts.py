@@ -27,6 +27,7 @@ texas,Texas,AU,Queensland
 athens,Athens,US,Georgia
 perth,Perth,AU,Western Australia
 tbilisi,Tbilisi,GE
+uk,Uk,RU
 lost,Lost,US
 aurora,Aurora,US,Colorado
 mexican,Pueblo Colorado,MX,Guerrero"""),
@@ -62,6 +63,9 @@ def outcomes(rows, gazetteer=PLACES, **options):
         ("Kinshasa|CD;CG", "kinshasa", doubts.NONE),
         ("Ponce|United States", "ponce", doubts.TERRITORY),
         ("Ponce|US|Puerto Rico", "ponce", doubts.NONE),
+        ("Ponce, United States", "ponce", doubts.TERRITORY),
+        ("UK", "uk", doubts.NAMES_AN_AREA),
+        ("Uk", "uk", doubts.NONE),
         ("Ponce|US|Texas", "", doubts.NONE),
         ("Carolina|US", "carolina", doubts.NONE),
         ("Carolina|US|PR", "carolina-pr", doubts.NONE),

@@ -358,7 +358,8 @@ class Areas:
         elif self._holds_codes and (states or key.isdigit()):
             alike = {}
         likely = _within([home], states) or states
-        found: Choice = {}
+        territories = [code for state in states for code in _TERRITORIES.get(state, "").split()]
+        found = self._marked("inside", territories, doubts.TERRITORY)
         for state in sorted(states, key=likely.__contains__):
             if state not in likely:
                 doubt = doubts.ABROAD

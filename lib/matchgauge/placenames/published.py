@@ -129,4 +129,4 @@ def are_own(bare: pa.Array, places: pa.Table) -> Flags:
     if places["id"].type == pa.string():
         for column in {"id", "uri"} & {*places.column_names}:
             used += pc.extract_regex(as_text(places[column]), _PREFIX).field(0).unique().to_pylist()
-    return is_filled(bare) & np.asarray(pc.is_in(prefixes, pa.array(used)), bool)
+    return np.asarray(is_filled(bare) & pc.is_in(prefixes, pa.array(used)), bool)

@@ -1,6 +1,6 @@
 """What to search for: each distinct name, and the areas of the gazetteer that it may lie in."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -170,75 +170,83 @@ class Queries:
 
 def plan_queries(names: Citations, gazetteer: Gazetteer, scope: Scope) -> Queries:
     """Look up each name's areas. One that is not understood leaves the search wide, in doubt."""
-    written = names.areas.get("country", pa.repeat("", len(names)))
-    has_state = np.zeros(len(names), bool)
-    for state in scope.keys() & STATES:
-        written = with_territories(written, names.areas[state])
-        has_state |= is_filled(names.areas[state])
-    land, first = group(written)
-    lands = written.take(first).to_pylist()
-    known = [countries_in(key) if are_known(countries_in(key)) else [] for key in lands]
-
-    def meant(cells: pa.Array, theirs: str | None, own_codes: bool) -> Narrowing:
-        areas, (value, first) = gazetteer.areas(theirs), group(land, cells)
-        cells, countries = cells.take(first), [known[number] for number in land[first]]
-        found = areas.meant(cells, countries, own_codes=own_codes)
-        both = zip(found, cells.to_pylist(), strict=True)
-        return value, [_or_anywhere(some, cell) for some, cell in both], areas.of_row
-
-    columns: list[Narrowing] = []
-    unknown, outside = {}, 0
+    lookup, columns, unknown, outside = _Lookup(names, gazetteer, scope), [], {}, 0
     for ours, theirs in scope.items():
         if ours == "country":
-            areas = gazetteer.areas(theirs, are_countries=True)
-            found = zip(map(areas.in_countries, lands), lands, known, strict=True)
-            choices = [_or_anywhere(some if some or iso else None, key) for some, key, iso in found]
-            columns.append((land, choices, areas.of_row))
-            outside = int(np.array([not some for some in choices])[land].sum())
+            value, choices, of_rows = lookup.countries(theirs)
+            outside = int(np.array([not some for some in choices])[value].sum())
         else:
-            columns.append(meant(names.areas[ours], theirs, ours == "admin1" or scope.is_named))
-        value, choices, _ = columns[-1]
+            own_codes = ours == "admin1" or scope.is_named
+            value, choices, of_rows = lookup.areas(names.areas[ours], theirs, own_codes)
         is_unknown = np.array([some == {ANYWHERE: UNKNOWN} for some in choices])
         unknown[ours] = np.flatnonzero(is_unknown[value])
         _refuse_other_writing(names, gazetteer, scope, ours, unknown[ours])
-
-    # The states show what the gazetteer's countries cannot: Scotland, or any if it has none.
-    by_state = np.array(["." in key for key in lands])[land]
-    if "country" not in scope:
-        by_state = is_filled(written) & ~has_state
-    if "country" in scope.binding and by_state.any():
-        areas = gazetteer.areas(gazetteer.state_column)
-        choices = [
-            _or_anywhere(areas.by_states(key) if iso else None, key)
-            for key, iso in zip(lands, known, strict=True)
-        ]
-        if "country" not in scope:
-            choices = [*map(_only_checked, choices)]
-        columns.append(
-            (np.where(by_state, land, len(lands)), [*choices, {ANYWHERE: NONE}], areas.of_row)
-        )
-
-    for ours in [area for area in scope.binding if area not in (*scope, "country", "parent_id")]:
-        cells = names.areas[ours]
-        if area_role(ours) in (*STATES, "parent_name"):
-            # One state is enough: beside it, a region may be the Midwest.
-            cells = pc.if_else(has_state, "", cells)
-            has_state |= is_filled(cells)
-        elif ours not in gazetteer.parent_columns:
-            continue
-        counterpart = ours if ours in gazetteer.parent_columns else gazetteer.state_column
-        value, choices, of_rows = meant(cells, counterpart, ours == "admin1")
-        columns.append((value, [*map(_only_checked, choices)], of_rows))
+        columns.append((value, choices, of_rows))
+    columns += [*lookup.countries_by_states(), *lookup.unsearched()]
 
     key, first_of_key = group(names.keys)
     query, first = group(key, *(value for value, *_ in columns))
-    every = np.arange(len(first))
+    every, doubt = np.arange(len(first)), np.full(len(first), NONE)
     free, keys = np.empty((0, len(first)), np.int64), names.keys.take(first_of_key)
-    doubt = np.full(len(first), NONE)
     queries = Queries(keys, query, key[first], every, doubt, free, [], unknown, outside)
     for value, choices, of_rows in columns:
         queries = queries.narrowed(value[first], choices, of_rows)
     return queries
+
+
+class _Lookup:
+    """Finds the gazetteer's areas for each column of a list, within each name's own countries."""
+
+    def __init__(self, names: Citations, gazetteer: Gazetteer, scope: Scope) -> None:
+        self.names, self.gazetteer, self.scope = names, gazetteer, scope
+        written = names.areas.get("country", pa.repeat("", len(names)))
+        self.has_state = np.zeros(len(names), bool)  # one that is searched
+        for state in scope.keys() & STATES:
+            written = with_territories(written, names.areas[state])
+            self.has_state |= is_filled(names.areas[state])
+        self.land, first = group(written)  # per name, a position in `keys` and `codes`
+        self.keys = written.take(first).to_pylist()
+        self.codes = [some if are_known(some) else [] for some in map(countries_in, self.keys)]
+
+    def countries(self, theirs: str) -> Narrowing:
+        areas = self.gazetteer.areas(theirs, are_countries=True)
+        found = zip(map(areas.in_countries, self.keys), self.keys, self.codes, strict=True)
+        choices = [_or_anywhere(some if some or codes else None, key) for some, key, codes in found]
+        return self.land, choices, areas.of_row
+
+    def areas(self, cells: pa.Array, theirs: str | None, own_codes: bool) -> Narrowing:
+        areas, (value, first) = self.gazetteer.areas(theirs), group(self.land, cells)
+        cells, countries = cells.take(first), [self.codes[land] for land in self.land[first]]
+        found = areas.meant(cells, countries, own_codes=own_codes)
+        return value, [*map(_or_anywhere, found, cells.to_pylist())], areas.of_row
+
+    def countries_by_states(self) -> Iterator[Narrowing]:
+        """A gazetteer's states show what its countries cannot: Scotland, or any if it has none."""
+        is_searched = "country" in self.scope
+        if is_searched:
+            is_due = np.array(["." in key for key in self.keys])[self.land]
+        else:
+            is_due = np.array([key != "" for key in self.keys])[self.land] & ~self.has_state
+        if "country" in self.scope.binding and is_due.any():
+            areas = self.gazetteer.areas(self.gazetteer.state_column)
+            choices = [areas.by_states(key) for key in self.keys]
+            choices = choices if is_searched else [*map(_only_checked, choices)]
+            value = np.where(is_due, self.land, len(choices))
+            yield value, [*choices, {ANYWHERE: NONE}], areas.of_row
+
+    def unsearched(self) -> Iterator[Narrowing]:
+        """A check of each other state, and of each smaller area that the gazetteer has too."""
+        has_state, available = self.has_state, self.gazetteer.parent_columns
+        for ours in self.scope.binding:
+            is_state, cells = area_role(ours) in (*STATES, "parent_name"), self.names.areas[ours]
+            if ours in (*self.scope, "country", "parent_id") or not (is_state or ours in available):
+                continue
+            if is_state:  # one is enough: beside a state, a region may be the Midwest
+                cells = pc.if_else(has_state, "", cells)
+                has_state = has_state | is_filled(cells)
+            theirs = ours if ours in available else self.gazetteer.state_column
+            value, choices, of_rows = self.areas(cells, theirs, ours == "admin1")
+            yield value, [*map(_only_checked, choices)], of_rows
 
 
 def _or_anywhere(choice: Choice | None, written: str) -> Choice:

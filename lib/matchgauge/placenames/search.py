@@ -37,7 +37,6 @@ from matchgauge.placenames.retries import RESPELT, WHOLE, base_names, second_tri
 _PER_PLACE = 2 * len(doubts.REASONS)  # room in a number for a doubt and the kind of name
 _SHORTEST = 4  # a shorter key is near to hundreds of names
 _LONGEST = 200
-_LONGEST_CODE = 3
 _KEYS_AT_ONCE = 1 << 14
 _FILTER_SHIFT = np.uint64(40)
 _WEIGHTS = np.random.default_rng(0).integers(0, 2**64, _LONGEST + 2, np.uint64)
@@ -162,7 +161,8 @@ class Hits:
             self.doubt, np.unique(self.offsets)[:-1]
         )
         per_name = per_query[self.queries.query_of_name]
-        per_name[_areas_taken_for_places(self)] = doubts.NAMES_AN_AREA
+        areas = _areas_taken_for_places(self)
+        per_name[areas[per_name[areas] == doubts.NONE]] = doubts.NAMES_AN_AREA
         return pa.array(doubts.REASONS).take(per_name)
 
     @property
@@ -240,9 +240,10 @@ def _areas_taken_for_places(found: Hits) -> Indices:
     places = found.gazetteer.places
     if "country" not in places.column_names:
         return np.empty(0, np.int64)
-    # Ely and Bar are towns, whatever the codes of areas may be.
-    is_word = np.asarray(pc.utf8_length(found.names.keys)) > _LONGEST_CODE
-    names = np.flatnonzero(found.queries.worldwide & (found.hits > 0) & is_word)
+    # UK is a country's code, but Bol is a town.
+    written = found.names.cells["name"].take(found.names.first_row)
+    is_short_word = np.asarray(pc.match_substring_regex(written, r"^.\p{Ll}{0,2}$"))
+    names = np.flatnonzero(found.queries.worldwide & (found.hits > 0) & ~is_short_word)
     keys = found.names.keys.take(names)
     meanings = zip(
         country_codes(keys.to_pylist()), named_states(keys, [()] * len(keys), 1), strict=True
