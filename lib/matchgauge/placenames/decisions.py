@@ -38,9 +38,9 @@ def digest(*parts: object, size: int = 8) -> str:
 def _row_keys(names: Citations) -> list[str]:
     """A key for what each row says of its place. Rows that are not merged get one each."""
     cells = {role: values.to_pylist() for role, values in sorted(names.cells.items())}
-    if names.coordinates is not None:
-        lat, lon = np.nan_to_num(names.coordinates[:, names.name_of_row], nan=np.inf).tolist()
-        cells["at"] = [f"{y},{x}" * (x + y < np.inf) for y, x in zip(lat, lon, strict=True)]
+    if names.row_coordinates is not None:
+        lat, lon = np.nan_to_num(names.row_coordinates, nan=np.inf).tolist()
+        cells["at"] = [f"{y},{x}" if x + y < np.inf else "" for y, x in zip(lat, lon, strict=True)]
     if not names.merge:
         whole = zip(*(each.to_pylist() for each in names.table.to_arrow().columns), strict=True)
         seen: Counter[str] = Counter()
