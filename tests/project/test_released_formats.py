@@ -122,6 +122,7 @@ def test_claims_and_records_of_format_2():
 @pytest.mark.parametrize(
     ("name", "shown"), [("allpairs", "120"), ("linkage", "407"), ("placenames", "271")]
 )
+@pytest.mark.rebuild
 def test_a_report_is_rebuilt_from_its_counts(name, shown, command, tmp_path):
     done = command("report", FORMAT_1 / f"{name}.counts.npz", "--report", tmp_path / "r.html")
     assert done.returncode == 0, done.stderr
@@ -131,6 +132,7 @@ def test_a_report_is_rebuilt_from_its_counts(name, shown, command, tmp_path):
     assert figures_of(read_notebook(tmp_path / "r.ipynb"))
 
 
+@pytest.mark.rebuild
 def test_a_report_is_rebuilt_in_place_and_nothing_is_lost(command, tmp_path):
     counts, notebook = (
         shutil.copy(FORMAT_1 / name, tmp_path / name)

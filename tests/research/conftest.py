@@ -1,7 +1,13 @@
+import json
+from contextlib import chdir, nullcontext
+from copy import deepcopy
+from unittest import mock
+
 import nbformat
 import pytest
-from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
+from matchgauge.research import runs
 from matchgauge.research.execution import NotebookCall, NotebookRunner
 from matchgauge.research.notebooks import read_notebook
 
@@ -54,3 +60,34 @@ def study(tmp_path):
         return tmp_path / "my study" / "claims.toml"
 
     return write
+
+
+class InProcess(nullcontext):
+    """Stands in for the runner in tests of judging, which need a notebook's records and no more."""
+
+    def __init__(self, folders, *_):
+        super().__init__(self)
+        self.folders = folders
+
+    def run(self, calls):
+        return list(map(self.run_one, calls, self.folders))
+
+    def run_one(self, call, folder):
+        notebook, names = deepcopy(call.notebook), {}
+
+        def display(data, metadata, raw):
+            outputs.append(new_output("display_data", json.loads(json.dumps(data))))
+
+        with chdir(folder), mock.patch("IPython.display.display", display):
+            for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
+                outputs = cell.outputs = []
+                exec(cell.source, names)
+                if "parameters" in cell.metadata.get("tags", ()):
+                    names |= call.parameters
+        return notebook
+
+
+@pytest.fixture
+def without_kernels(monkeypatch):
+    """Run the cells in this process. A kernel takes a second to start, and others test those."""
+    monkeypatch.setattr(runs, "NotebookRunner", InProcess)

@@ -22,6 +22,8 @@ COMMANDS = {
 
 
 @pytest.mark.parametrize("example", COMMANDS)
+@pytest.mark.browser
+@pytest.mark.rebuild
 def test_a_report_travels_without_the_data(example, command, rerun, open_report, tmp_path):
     source, out = shutil.copy(EXAMPLES / example, tmp_path / TYPED), tmp_path / "out"
     done = command(*COMMANDS[example], source, "--report", out / "report.html")
@@ -55,6 +57,7 @@ def test_the_users_own_notebook_is_not_overwritten(folder, command, tmp_path):
     assert "give the report another name" in done.stderr
 
 
+@pytest.mark.rebuild
 def test_a_saved_result_is_reported_and_left_as_it_was(command, tmp_path):
     saved = tmp_path / "run.counts.npz"
     mg.save_result(mg.evaluate_linkage(EXAMPLES / "pairs.csv", EXAMPLES / "truth.csv"), saved)
@@ -69,3 +72,8 @@ def test_a_result_without_a_report_is_refused(command, tmp_path):
     mg.save_result(mg.Confusion(tp=1, fp=1, fn=1), tmp_path / "a.npz")
     done = command("report", tmp_path / "a.npz")
     assert done.returncode == 2 and "no report for a Confusion" in done.stderr
+
+
+def test_one_input_that_is_not_in_a_list_is_refused(tmp_path):
+    with pytest.raises(mg.InputError, match="takes a list of paths"):
+        mg.write_report(None, tmp_path / "a.html", inputs="pairs.csv")

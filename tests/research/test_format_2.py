@@ -88,6 +88,7 @@ def test_an_audit_is_saved_with_its_findings_and_scorecard(runs, tmp_path):
     assert (str(loaded), loaded.to_dict()) == (str(audit), audit.to_dict())
 
 
+@pytest.mark.usefixtures("without_kernels")
 def test_braces_are_text_in_format_1(project):
     audit = mg.verify_claims(project(["mg.record('x', 1)"], X_IS_ONE + 'note = "{x} {"'))
     assert audit.judgements["c1"].reason.endswith("{x} {")
@@ -102,6 +103,7 @@ def test_a_finding_fails_with_one_of_its_claims_and_is_not_counted(edited, runs)
     assert sum(audit.counts.values()) == 5
 
 
+@pytest.mark.usefixtures("without_kernels")
 def test_a_finding_fails_with_one_of_its_variations(edited, command):
     notebook = edited("", "").with_name("a.ipynb")
     notebook.write_text(notebook.read_text().replace("[True, True,", "[False, True,"))
@@ -128,6 +130,7 @@ def test_a_sensitivity_table_needs_truth_values(cells):
         ("size=2", "not judged", "(other inputs)"),
     ],
 )
+@pytest.mark.usefixtures("without_kernels")
 def test_only_assumed_inputs_stop_the_judging(project, setting, verdict, mark):
     claims = project(
         ["mg.record('x', seed * size, paper=mg.load_claims('claims.toml', globals()))"],
@@ -151,6 +154,7 @@ def test_only_assumed_inputs_stop_the_judging(project, setting, verdict, mark):
         (1, "parameters", 1, "reproduced"),
     ],
 )
+@pytest.mark.usefixtures("without_kernels")
 def test_an_edited_cell_runs_unless_the_file_sets_it(
     project, command, format, key, computed, verdict
 ):
@@ -161,6 +165,7 @@ def test_an_edited_cell_runs_unless_the_file_sets_it(
     assert ("size = 7" in done.stderr) == (verdict == "not judged")
 
 
+@pytest.mark.usefixtures("without_kernels")
 def test_a_run_with_other_inputs_prints_all_its_values(project, command):
     claims = "".join(X_IS_ONE.replace("c1", f"c{n}") for n in range(30))
     path = project(["mg.record('x', n)"], claims, parameters="n = 1", format=2)

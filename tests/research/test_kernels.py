@@ -17,6 +17,8 @@ from matchgauge.research.notebooks import figures_of, read_notebook, records_of
 from matchgauge.research.runs import plan
 from matchgauge.research.scraps import adopt_scraps
 
+MAY_RAISE = ["x = 1\n1 / 0  # may raise", "raise SystemExit(3)  # may raise"]
+
 
 def test_nothing_is_left_open_and_the_callers_loop_is_left_alone():
     program = """
@@ -126,15 +128,17 @@ def test_what_scrapbook_glued_is_recorded():
 
 
 def test_only_a_tagged_cell_may_raise(project, command):
-    cells = ["x = 1\n1 / 0  # may raise", "raise SystemExit(3)  # may raise", "mg.record('x', x)"]
     claim = '[[claim]]\nid = "c"\npublished = "1"\nvalue = "x"'
-    assert command("verify", project(cells, claim)).returncode == 0
-    done = command("verify", project([*cells, "{}[2]"], claim))
+    done = command("verify", project([*MAY_RAISE, "mg.record('x', x)", "{}[2]"], claim))
     assert done.returncode == 2 and "cell 6 ({}[2]):\n  KeyError" in done.stderr
 
 
-def test_a_kernel_works_in_the_notebooks_folder(project, command):
-    cell = "import os, helper\nmg.record('x', int(str(_dh[0]) == os.getcwd()) + helper.x)"
-    claims = project([cell], '[[claim]]\nid = "c"\npublished = "8"\nvalue = "x"')
+def test_a_kernel_goes_on_after_tagged_cells_and_works_in_the_copy_of_its_folder(project, command):
+    cells = [
+        *MAY_RAISE,
+        "import os, helper\nassert str(_dh[0]) == os.getcwd() == os.environ['PWD']",
+        "assert not os.path.exists('__pycache__')\nmg.record('x', x + helper.x)",
+    ]
+    claims = project(cells, '[[claim]]\nid = "c"\npublished = "8"\nvalue = "x"')
     claims.with_name("helper.py").write_text("x = 7")
     assert command("verify", claims).returncode == 0

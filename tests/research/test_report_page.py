@@ -41,6 +41,7 @@ def page(project, command, open_report, tmp_path):
     return open_report(tmp_path / "report.html")
 
 
+@pytest.mark.browser
 def test_the_page_travels_and_shows_text_as_typed(page, tmp_path):
     assert page.title() == TYPED
     places = ["h1", ".finding h4", ".finding p", ".claims td", "caption", "figcaption", "footer"]
@@ -76,6 +77,7 @@ def failing_report(command, tmp_path):
     return tmp_path / "out" / "index.html"
 
 
+@pytest.mark.browser
 def test_the_page_opens_on_what_fails_and_links_counts_claims_and_cells(
     failing_report, open_report
 ):
@@ -99,6 +101,7 @@ def test_the_page_opens_on_what_fails_and_links_counts_claims_and_cells(
     assert "paper: 0.25 ≈" in page.locator("main").inner_text().partition("Notebooks")[2]
 
 
+@pytest.mark.browser
 def test_a_link_opens_a_fold_in_firefox(failing_report, open_in_firefox):
     tab = open_in_firefox(failing_report)
     is_shown = "() => document.getElementById('claim/cell-fit').checkVisibility()"
@@ -107,6 +110,7 @@ def test_a_link_opens_a_fold_in_firefox(failing_report, open_in_firefox):
     assert tab.evaluate(is_shown)
 
 
+@pytest.mark.browser
 def test_nothing_wide_is_hidden_without_a_sign(project, command, open_report, open_in_firefox):
     cells = [
         "md:$$" + " + ".join(["a_i"] * 40) + "$$\n\n" + "| heading " * 12 + "|\n" + "|-" * 12 + "|",

@@ -174,6 +174,7 @@ def test_a_draft_checks_nothing_until_it_is_filled_in(command, tmp_path, name, t
     assert command("verify", claims).returncode == 0
 
 
+@pytest.mark.usefixtures("without_kernels")
 def test_a_draft_from_a_notebook_that_was_never_run(project, command, tmp_path):
     cells = ["mg.record('x', 1.5); mg.record('t', {'a': 1.5})"]
     notebook, claims = project(cells, "").with_name("analysis.ipynb"), tmp_path / "new" / "c.toml"

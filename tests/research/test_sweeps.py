@@ -48,7 +48,7 @@ def claims(tmp_path):
     return tmp_path / "claims.toml"
 
 
-def test_a_grid_in_the_json_the_table_and_the_page(claims, command, open_report, tmp_path):
+def test_a_grid_in_the_json_and_the_table(claims, command, tmp_path):
     out = tmp_path / "report"
     done = command(
         "verify", claims, "--vary=seed=1,2,3", "--vary=size=10,20", "--json", "--out", out
@@ -70,10 +70,16 @@ def test_a_grid_in_the_json_the_table_and_the_page(claims, command, open_report,
     sums = [(r["seed"], r["size"], r["computed"], r["held"]) for r in table if r["id"] == "sum"]
     grid = product((1, 2, 3), (10, 20))
     assert sums == [tuple(map(str, (a, b, a + b, a + b < 22))) for a, b in grid]
+    assert not (tmp_path / "out.json").exists()
+
+
+@pytest.mark.browser
+def test_a_grid_in_the_page(claims, command, open_report, tmp_path):
+    out = tmp_path / "report"
+    command("verify", claims, "--vary=seed=1,2,3", "--vary=size=10,20", "--out", out)
     page = open_report(out / "index.html")
     first = page.locator("#sweep ~ details tbody tr").first.inner_text()
     assert first.split()[:8] == ["f", "0.85", "0.1000", "to", "0.8500", "4", "of", "6"]
-    assert not (tmp_path / "out.json").exists()
 
 
 def test_in_python_and_in_any_order(claims, tmp_path):

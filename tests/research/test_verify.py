@@ -14,7 +14,7 @@ from matchgauge.research.runs import run_sources
 X_IS_ONE = '[[claim]]\nid = "c1"\npublished = "1"\nvalue = "x"\n'
 
 
-def test_the_worked_example_passes_and_one_changed_digit_fails(command, tmp_path):
+def test_the_worked_example_passes_and_one_changed_digit_fails(command, tmp_path, request):
     claims = shutil.copytree(DATA / "examples" / "claims", tmp_path / "example") / "claims.toml"
     assert len(claims.read_text().splitlines()) == 10
     passed = command("verify", claims, "--json")
@@ -22,6 +22,7 @@ def test_the_worked_example_passes_and_one_changed_digit_fails(command, tmp_path
     assert (passed.returncode, passed.stderr) == (0, "")
     assert (verdict["verdict"], verdict["computed"]) == ("reproduced", 13 / 18)
 
+    request.getfixturevalue("without_kernels")
     claims.write_text(claims.read_text().replace("72.222", "72.223"))
     failed = command("verify", claims)
     assert failed.returncode == 1
@@ -96,6 +97,7 @@ def test_parameters_reach_the_notebook_exactly(project):
     assert runs["analysis"].records["x"].data == repr((*meant, text))
 
 
+@pytest.mark.usefixtures("without_kernels")
 def test_a_changed_parameter_stops_the_judging_and_the_marks(project, command, tmp_path):
     claims = project(["mg.record('x', seed, paper=mg.load_claims('claims.toml'))"], X_IS_ONE)
     done = command("verify", claims, "--set", "seed=2", "--json", "--out", tmp_path / "out")
@@ -120,6 +122,7 @@ def test_a_notebook_sees_by_itself_that_its_inputs_were_changed(project, rerun):
     assert notes == ["✓ to its digits", "✗ to its digits", "(other inputs)"]
 
 
+@pytest.mark.usefixtures("without_kernels")
 def test_a_claim_that_fits_no_record_is_no_verdict(project):
     cells = ["mg.record('y', 1); mg.record('t', {'a': 1, 'b': 2})"]
     runs = run_sources([mg.load_claims(project(cells, X_IS_ONE))], {})
@@ -147,6 +150,7 @@ def test_a_claim_that_fits_no_record_is_no_verdict(project):
         ("", "", ["--report", "claims.toml"], "end claims.toml in .html"),
     ],
 )
+@pytest.mark.usefixtures("without_kernels")
 def test_bad_input_exits_2_in_a_line(project, command, cell, notebook, options, message):
     done = command("verify", project([cell], X_IS_ONE, notebook=notebook), *options)
     assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (2, "", 1)
@@ -163,6 +167,7 @@ def test_a_notebook_that_was_run_before_keeps_its_parameters_but_not_its_outputs
     assert {name: record.data for name, record in run.records.items()} == {"x": 1}
 
 
+@pytest.mark.usefixtures("without_kernels")
 def test_an_output_folder_loses_our_stale_files_and_none_of_the_users(project, command, tmp_path):
     claims = project(["mg.record('x', 1); mg.record(f't{seed}', {'a': 1})"], X_IS_ONE)
     tables = tmp_path / "tables"
@@ -214,3 +219,9 @@ def test_copies_go_neither_over_edits_nor_into_the_originals(command, tmp_path):
         done = command("copy", tmp_path / folder)
         assert done.returncode == 2 and cause in done.stderr
     assert edited.read_text() == "mine" and not (DATA / "new").exists()
+
+
+def test_figures_are_refused_with_a_sweep(command, tmp_path):
+    done = command("reproduce", "--vary=seed=1,2", "--figures=figures", cwd=tmp_path)
+    assert (done.returncode, list(tmp_path.iterdir())) == (2, [])
+    assert "drop --vary" in done.stderr
