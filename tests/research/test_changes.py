@@ -121,6 +121,22 @@ def test_each_run_of_a_sweep_finds_the_file_that_its_parameter_names(study):
     assert mg.verify_claims(claims, vary={"seed": [1, 2]}).held("f") == (1, 2)
 
 
+def test_a_claims_file_above_the_current_folder_is_copied_nowhere_else(study, here, monkeypatch):
+    study(HEAD + CLAIM, {"run.py": WRITES, "a/b/c": ""})
+    monkeypatch.chdir(here / "a" / "b")
+    assert not mg.verify_claims("../../claims.toml").failures
+    assert list(here.parent.rglob("claims.toml")) == [here / "claims.toml"]
+
+
+def test_the_earlier_results_are_kept_from_a_linked_folder(study, here, caplog):
+    files = {"real/m.csv": "old", "run.py": script(here, "os.chdir(here)", WRITES)}
+    claims = study(HEAD + CLAIM, files)
+    (here / "out").symlink_to("real")
+    with pytest.raises(mg.InputError, match="by a relative path"):
+        mg.verify_claims(claims)
+    assert named(caplog, here) == {"real/m.csv": ("changed", "old")}
+
+
 def test_all_runs_of_a_sweep_start_from_the_same_files(study, here):
     lines = ["assert open('a').read() == 'old'", edit("a"), WRITES]
     claims = study(HEAD + CLAIM, {"a": "old", "run.py": script(here, *lines)})

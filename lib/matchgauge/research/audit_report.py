@@ -74,7 +74,7 @@ def save_audit(
     `call` is the command that makes it again, without its claims file and its outputs.
     Returns the names of the files that the code mentions, but that are not handed on.
     """
-    read = [path for run in runs.values() for path in (*run.files, *run.reads)]
+    read = {path for run in runs.values() for path in (*run.files, *run.reads)}
     bundle = Bundle(page, [*read, *(paper.path for paper in audit.papers)], folder)
     folder, files = bundle.folder, bundle.files
     files |= _figures(runs, folder / "figures")
@@ -132,21 +132,20 @@ def save_audit(
 def _add_sources(bundle: Bundle, paper: Paper, runs: Runs) -> str:
     """Add the claims file and all that it names. Returns the way to it from the script."""
     made = {run.files[0] for run in runs.values() if not (run.notebook or run.is_stored)}
-    claims = paper.located(paper.path.name)
     named = {path for run in runs.values() for path in run.files} - made
-    named |= {claims, *paper.manuscripts}
+    named |= {paper.file, *paper.manuscripts}
     root = os.path.commonpath([path.parent for path in named])
     # A manuscript that was edited meanwhile is handed on as it was checked.
     earlier = {path: kept for run in runs.values() for path, kept in run.earlier.items()}
     for path in named:
         copy = bundle.script.with_name("source") / path.relative_to(root)
         bundle.files[copy] = earlier.get(path) or path
-    return f"source/{claims.relative_to(root).as_posix()}"
+    return f"source/{paper.file.relative_to(root).as_posix()}"
 
 
 def _left_out(paper: Paper, runs: Runs) -> list[str]:
     """Files beside the code that it mentions. They may be private, so only inputs are handed on."""
-    declared, found = {paper.located(paper.path.name), *paper.manuscripts}, set()
+    declared, found = {paper.file, *paper.manuscripts}, set()
     for run in runs.values():
         declared |= {*run.files}
         found |= quoted_paths(run.code, run.folder)

@@ -259,6 +259,11 @@ class Paper(Struct, frozen=True, kw_only=True):
     manuscripts: tuple[Path, ...] = ()  # every file that published tables were read from
 
     @property
+    def file(self) -> Path:
+        """The full path of the claims file. `path` is as the user gave it."""
+        return self.located(self.path.name)
+
+    @property
     def sources(self) -> dict[str, Source]:
         return {**self.notebooks, **self.results}
 

@@ -82,7 +82,7 @@ class Run:
     @property
     def folder(self) -> Path:
         """Where its code runs."""
-        return self.files[0].parent if self.notebook else self.paper.located(".")
+        return self.files[0].parent if self.notebook else self.paper.file.parent
 
     @property
     def place(self) -> str:
@@ -173,7 +173,7 @@ def plan_one(paper: Paper, name: str, settings: Mapping[str, str], varied: Colle
         command=command,
         is_stored=bool(results and not command),
         code="\n".join([*cells, *command, *values, *code_in(files[1:])]),
-        reads=[paper.path, *paper.manuscripts, *reads, *files[1:], *named],
+        reads=[paper.file, *paper.manuscripts, *reads, *scripts, *named],
     )
 
 
@@ -200,8 +200,8 @@ def copy_for(plans: Iterable[Run]) -> AbstractContextManager[tuple[WorkingCopy, 
     for run in plans:
         inputs |= {*run.files}
         if not run.is_stored:
-            needed |= {run.paper.located("."), run.folder, run.files[0]}
-            needed |= {*map(Path.absolute, run.reads), *mentioned_above(run.code, run.folder)}
+            needed |= {run.paper.file.parent, run.folder, run.files[0], *run.reads}
+            needed |= {*mentioned_above(run.code, run.folder)}
             read_only |= {*map(run.paper.located, run.paper.read_only)}
             code.add(run.code)
     return watched_copy(needed, read_only, inputs, "\n".join(code))
@@ -212,10 +212,9 @@ def execute(plans: Sequence[Run], copy: WorkingCopy, stop: Event | None = None) 
 
     A file that is to be made is first taken out of the copy, so a stale one cannot be read.
     """
-    plans = [
-        replace(run, hashes={path: sha256(copy.as_it_was(path) or path) for path in run.reads})
-        for run in plans
-    ]
+    read = {path for run in plans for path in run.reads}
+    hashes = {path: sha256(copy.as_it_was(path) or path) for path in read}
+    plans = [replace(run, hashes={path: hashes[path] for path in run.reads}) for run in plans]
     runs = {run.name: run for run in plans}
     files = [run for run in plans if not run.notebook]
 

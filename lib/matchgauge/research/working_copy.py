@@ -83,9 +83,10 @@ class WorkingCopy:
         folder = self.of(path).parent
         if not folder.resolve().is_relative_to(self.root):
             raise InputError(f"{path} is to be made afresh, so it cannot be under `read_only`")
-        if earlier := self.as_it_was(path):
-            self._aside(path).parent.mkdir(parents=True, exist_ok=True)
-            earlier.replace(self._aside(path))
+        original = _real(path.parent) / path.name
+        if earlier := self.as_it_was(original):
+            self._aside(original).parent.mkdir(parents=True, exist_ok=True)
+            earlier.replace(self._aside(original))
         folder.mkdir(parents=True, exist_ok=True)
         self.of(path).unlink(missing_ok=True)
 
