@@ -73,6 +73,7 @@ def test_a_sep_line_names_any_separator_and_is_no_row(tmp_path):
         [["", "name"], ["0", "city"]],  # a saved index
         [["Ort", ""], ["Paris", "2"]],  # no name is known, and a position is none
         [["a", "", "0.9"], ["id", "x", "score"], ["b", "y", "1"]],  # sorted with its header
+        [["Paris", ""], ["Lyon", "city"], ["Nice", "city"]],  # no header at all
         [["Paris"], ["City"], ["Rome"]],
     ],
 )

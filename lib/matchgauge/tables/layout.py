@@ -31,11 +31,20 @@ def header_under_title(rows: Rows, names: Collection[str]) -> int | None:
     for number, header in islice(rows.items(), TITLE_ROWS):
         if has_name(header, names):
             is_set_apart = number - 1 not in rows
-            if above and all(_is_title(rows[n], header, is_set_apart) for n in above):
-                return number
-            return None
+            if not above or not all(_is_title(rows[n], header, is_set_apart) for n in above):
+                return None
+            below = [cells for n, cells in islice(rows.items(), OPENING_ROWS) if n > number]
+            return None if below and _has_names_as_values(header, below, names) else number
         above.append(number)
     return None
+
+
+def _has_names_as_values(
+    header: Sequence[str], below: Sequence[list[str]], names: Collection[str]
+) -> bool:
+    """In a column of kinds, such as town and city, a value may happen to be a column's name."""
+    columns = zip(header, zip_longest(*below, fillvalue=""), strict=False)
+    return all(has_name(values, names) for cell, values in columns if has_name([cell], names))
 
 
 def _is_title(cells: Sequence[str], header: Sequence[str], is_set_apart: bool) -> bool:

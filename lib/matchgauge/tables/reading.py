@@ -112,9 +112,10 @@ def tabs_of(source: Source, *, hidden: bool = False) -> list[Source]:
     file = source if isinstance(source, File) else File(source)
     if file.sheet or format_of(Path(file)) != "spreadsheet":
         return [source]
-    return [replace(file, sheet=name) for name, _ in Workbook(file).filled_tabs(hidden=hidden)] or [
-        source
-    ]
+    book = Workbook(file)
+    if len(book.every) == len(book.visible) == 1:  # which need not be parsed to be listed
+        return [replace(file, sheet=book.visible[0])]
+    return [replace(file, sheet=name) for name, _ in book.filled_tabs(hidden=hidden)] or [source]
 
 
 def _decoded_frame(kind: str, content: bytes, encoding: str) -> Source:
