@@ -202,7 +202,10 @@ class Result(ABC):
         return ()
 
     def frames(self) -> dict[str, pd.DataFrame]:
-        """The printed tables as frames, by title."""
+        """The printed tables as frames, by title.
+
+        The notebooks beside users' reports look tables up here, so the titles are a stored format.
+        """
         return {section.title: section.to_frame() for section in self.tables()}
 
     def __repr__(self) -> str:
