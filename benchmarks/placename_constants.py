@@ -17,12 +17,24 @@ def allowances() -> dict[str, dict[str, tuple[float, float]]]:
 
 
 def risk_weights() -> dict[str, float]:
-    table = datasets.placename_signs()
-    signs, case = table.drop(columns=["matches", "wrong"]), table.index.factorize()[0]
+    table = datasets.placename_signs().query("kind == 'main'")
+    signs, case = table[list(formulas.RISK_WEIGHTS)], table.index.factorize()[0]
     counts = table["matches"].to_numpy(), table["wrong"].to_numpy()
     weights = formulas.fit_risk_weights(signs.to_numpy(float), *counts, case)
     return dict(zip(signs.columns, weights.round(2).tolist(), strict=True))
 
 
+def alternate_weights() -> dict[str, tuple[float, ...]]:
+    weights = {}
+    for kind, rows in datasets.placename_signs().query("kind != 'main'").groupby("kind"):
+        counts = rows["matches"].to_numpy(), rows["wrong"].to_numpy()
+        fitted = formulas.fit_alternate_weights(
+            rows[list(formulas.ALTERNATE_TRAITS)].to_numpy(), *counts
+        )
+        weights[kind] = tuple(fitted.round(2).tolist())
+    return weights
+
+
 if __name__ == "__main__":
-    pprint({"ALLOWANCES": allowances(), "RISK_WEIGHTS": risk_weights()}, sort_dicts=False)
+    risks = {"RISK_WEIGHTS": risk_weights(), "ALTERNATE_WEIGHTS": alternate_weights()}
+    pprint({"ALLOWANCES": allowances(), **risks}, sort_dicts=False)

@@ -18,8 +18,15 @@ import pandas as pd
 
 import matchgauge as mg
 from matchgauge.datasets import airport_cities
+from matchgauge.formulas import ALTERNATE_TRAITS
 from matchgauge.placenames.indices import group
-from matchgauge.placenames.risk import signs_of, unmatchable
+from matchgauge.placenames.risk import (
+    estimated_precision,
+    kinds_of,
+    signs_of,
+    traits_of,
+    unmatchable,
+)
 from matchgauge.placenames.search import near_places
 from matchgauge.placenames.truth import judge
 
@@ -104,13 +111,22 @@ def default_row(search: Row, matches: mg.Matches) -> Row:
 
 
 def sign_counts(search: Row, matches: mg.Matches) -> pd.DataFrame:
-    """How many unique matches show each combination of signs, and how many of them are wrong."""
+    """How many unique matches there are of each kind, and how many of them are wrong.
+
+    Matches by a main name are counted by their signs. The other kinds have their list's traits.
+    """
     query, first = group(matches.queries.query_of_name)
     is_unique = matches.hits[first] == 1
+    kinds = kinds_of(matches, first[is_unique])
     signs = signs_of(matches, first[is_unique])
+    signs = {sign: np.where(kinds == "main", steps, 0) for sign, steps in signs.items()}
     wrong = np.bincount(query, ~judge(matches)[0]).astype(int)
     counts = {"matches": np.bincount(query)[is_unique], "wrong": wrong[is_unique]}
-    return pd.DataFrame(search | signs | counts).groupby([*search, *signs], as_index=False).sum()
+    table = pd.DataFrame(search | {"kind": kinds} | signs | counts)
+    table = table.groupby([*search, "kind", *signs], as_index=False).sum()
+    traits = traits_of(matches, first[is_unique], kinds, estimated_precision(matches))
+    traits = pd.DataFrame.from_dict(traits, "index", float, list(ALTERNATE_TRAITS))
+    return table.join(traits.round(3), on="kind")
 
 
 def new_lists() -> dict[str, pd.DataFrame]:

@@ -106,12 +106,13 @@ def test_the_committed_counts_and_signs_under_our_defaults_can_be_rebuilt(counte
     assert_committed(counter, "calibration", [counter.default_row(*each) for each in searches])
     committed = pd.read_csv(counter.SIGNS).query("list == 'lgl' and gazetteer == 'cities15000'")
     rebuilt = pd.concat(counter.sign_counts(*each) for each in searches)
-    assert rebuilt.to_dict("list") == committed.to_dict("list")
+    assert rebuilt.fillna(0).to_dict("list") == committed.fillna(0).to_dict("list")
 
 
 def test_the_calibrated_constants_are_what_the_committed_counts_give(benchmark_script):
     constants = benchmark_script("placename_constants")
     assert constants.risk_weights() == formulas.RISK_WEIGHTS
+    assert constants.alternate_weights() == formulas.ALTERNATE_WEIGHTS
     assert constants.allowances() == formulas.ALLOWANCES
 
 

@@ -263,7 +263,9 @@ def test_following_the_advice_leads_from_names_to_links(command, tmp_path):
         if sheet := re.search(r"--review (\S+)", line):
             drawn = pd.read_excel(tmp_path / sheet[1], engine="openpyxl", dtype=str)
             drawn.assign(label=1).to_excel(tmp_path / sheet[1], index=False)
-            assert "may hold labels" in command(*shlex.split(line), cwd=tmp_path).stderr
+            filled = (tmp_path / sheet[1]).read_bytes()
+            assert command(*shlex.split(line), cwd=tmp_path).returncode == 0
+            assert (tmp_path / sheet[1]).read_bytes() == filled
         line = re.search(r"^  matchgauge (.*)", done.stdout, re.M)[1]
     line = line.removesuffix(" --report report.html")  # which another test makes
     result = json.loads(command(*shlex.split(line), "--json", cwd=tmp_path).stdout)
@@ -291,7 +293,7 @@ def test_the_best_evidence_leads():
         ),
         (bare, mg.sample_placenames(bare, 30), "By a checked sample of 30, about"),
         (bare, mg.sample_placenames(bare, 200), "All 200 unique matches were checked, and 40"),
-        (located, mg.sample_placenames(located), "By the list's own coordinates (to 30 km), 40 "),
+        (located, mg.sample_placenames(located), "By a checked sample of 100, about"),
     ]:
         counts = matches.counts(labels=None if sheet is None else labelled(sheet))
         assert counts.findings()["conclusion"].startswith(start)

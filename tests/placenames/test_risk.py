@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import matchgauge as mg
-from matchgauge.datasets import airport_cities
+from matchgauge.datasets import airport_cities, placename_signs
 from matchgauge.placenames.risk import NO_REASON, REASONS, _others_near, match_risks
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -22,11 +22,11 @@ def airports():
 
 
 def test_every_unique_match_has_a_risk_and_the_riskiest_are_more_often_wrong(airports):
-    rows = risks(airports)
+    rows = risks(airports).query("match_decision != 'area in doubt'")
     assert rows[RISK].notna().eq(rows["match_status"] == "unique", axis=0).all(axis=None)
     rows = rows.dropna(subset=RISK).sort_values("match_risk")
     assert rows["match_risk"].between(0, 1, "neither").all()
-    assert {*rows["match_reason"].str.split("; ").explode()} <= {*REASONS.values(), NO_REASON}
+    assert {*rows["match_reason"]} <= {*REASONS.values(), NO_REASON}
     wrong = (rows["match_holds_truth"] == "no").to_numpy()
     safest, *_, riskiest = np.array_split(wrong, 5)
     assert riskiest.mean() > 2 * safest.mean()
@@ -40,17 +40,19 @@ def test_risks_ignore_the_truth_the_order_and_the_merging_of_rows(airports):
     assert risks(shuffled)[RISK].set_axis(shuffled.index).sort_index().equals(expected)
 
 
-def test_the_risks_add_up_to_the_estimate(airports):
+def test_the_risks_by_main_names_add_up_to_the_estimate(airports):
     matches = mg.match_placenames(airports[["name", "country"]], "cities15000")
     wrong = matches.estimate().semantic_inconsistency
-    assert np.nanmean(match_risks(matches).chance) == pytest.approx(wrong, abs=0.03)
+    by_main_names = match_risks(matches).chance[~matches.by_alternate]
+    assert np.nanmean(by_main_names) == pytest.approx(wrong, abs=0.03)
 
 
 @pytest.mark.parametrize(
     ("sign", "name", "changed"),
     [
-        ("alternate", "Otherwise", {"alternates": "Otherwise"}),
-        ("retried", "Saint Abcdef", {"name": "St Abcdef"}),
+        ("unlike", "Otherwise", {"alternates": "Otherwise"}),
+        ("like", "x00 plase", {"alternates": "x00 plase"}),
+        ("like", "x00", {"alternates": "x00"}),
         ("state_name", "Louisiana", {"name": "Louisiana"}),
         ("short", "Ab", {"name": "Ab"}),
         ("small", "x00 place", {"population": 10}),
@@ -79,6 +81,20 @@ def test_short_lists_and_bare_gazetteers_get_an_ordinary_risk(names, columns):
     assert rows["match_risk"].notna().tolist() == [name in ("Aaa", "Bbb") for name in names]
     assert rows["match_risk"].dropna().between(0.05, 0.15).all()
     assert rows["match_reason"][0] == NO_REASON
+
+
+def test_an_unlike_name_in_a_short_list_gets_about_the_usual_risk_of_its_kind():
+    names = pd.DataFrame({"name": ["Franklinville", "Trenton"], "state": "NJ", "country": "US"})
+    counts = placename_signs().query("kind == 'unlike'")[["wrong", "matches"]].sum()
+    rows = risks(names, "cities500")
+    assert rows["match_reason"][0] == REASONS["unlike"]
+    assert rows["match_risk"][0] == pytest.approx(counts["wrong"] / counts["matches"], abs=0.1)
+
+
+def test_a_town_with_the_name_of_a_state_is_no_risk_if_its_state_is_given():
+    names = pd.DataFrame({"name": ["Delaware"], "state": "OH", "country": "US"})
+    assert risks(names)["match_reason"][0] == NO_REASON
+    assert risks(names, scope="country")["match_reason"][0] == REASONS["state_name"]
 
 
 def test_a_list_without_a_unique_match_has_no_risks():

@@ -19,7 +19,6 @@ from matchgauge.research import saved
 RELEASED = Path(__file__).parent / "released"
 FILES = sorted(RELEASED.rglob("*.counts.npz"))
 NOT_KEPT = set()
-NOT_KEPT.add("unknown_countries")  # delete this line once SearchCounts has the field
 
 
 def stored(path):

@@ -42,11 +42,6 @@ def check_outputs(inputs: Sequence[Path], report: Path | None, *tables: Path | N
         check_report_path(report, inputs)
 
 
-def check_new_sheet(sheet: Path | None) -> None:
-    if sheet and sheet.exists():
-        raise InputError(f"{sheet} exists, and may hold labels. Give the new sheet another name.")
-
-
 def print_json(value: Any) -> None:
     """Print strict JSON, in which NaN and infinity are null. It is ASCII, to suit any console."""
     import msgspec

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from collections import Counter
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from matchgauge.cli.common import print_table
+from matchgauge.cli.reading import path_named
 from matchgauge.errors import option
 
 if TYPE_CHECKING:
     from matchgauge.placenames.curation import Curation
 
 _OF_ONE_RUN = ("review", "size", "pick", "seed", "linked", "matches", "report", "as_json")
-_WITH_PATHS = ("names", "gazetteer", "labels", "review", "read", "encoding")
 _SHOWN = 5
 
 
@@ -31,6 +32,7 @@ def print_guidance(work: "Curation", steps: dict[str, str], linked: Path | None)
         tidy = [[" ".join(text.split())[:120] for text in row] for row in rows]
         print()
         print_table([("Look first at", "matched to", "why"), *tidy])
+    _print_doubted_areas(work)
     if linked:
         written, found = len(matches.names.name_of_row), work.cited[work.place >= 0].sum()
         print(f"\nWrote {written:,} rows to {linked}, {found:,} of them with a place.")
@@ -38,6 +40,17 @@ def print_guidance(work: "Curation", steps: dict[str, str], linked: Path | None)
             print(f"Left unlinked until you label them, as the list contradicts them: {doubted:,}.")
     for purpose, command in steps.items():
         print(f"\n{purpose}:\n  {command}")
+
+
+def _print_doubted_areas(work: "Curation") -> None:
+    """How many rows are held back, for each reason."""
+    is_held, rows = work.are("area in doubt"), Counter[str]()
+    reasons = work.matches.area_doubts.filter(is_held).to_pylist()
+    for reason, cited in zip(reasons, work.cited[is_held].tolist(), strict=True):
+        rows[reason] += cited
+    if rows:
+        print()
+        print_table([("Area in doubt, so not linked", "rows"), *rows.most_common()])
 
 
 def next_steps(
@@ -51,7 +64,7 @@ def next_steps(
 
     given, words = dict(context.params), ["matchgauge placenames"]
     if suspects is not None:
-        given |= {name: _without_folders(given[name]) for name in _WITH_PATHS}
+        given = _without_folders(given)
     for each in context.command.params:
         value = given[each.name or ""]
         if each.name == "names":
@@ -66,16 +79,17 @@ def next_steps(
             " not, ? if unsure. Then run": f"{again} {option('labels', sheet)}"
         }
     is_sampled = checked.get("precision") is not None and not checked["gaps"]
-    contradicted = int(work.are("contradicted").sum())
+    is_held = work.are("contradicted", "area in doubt")
+    held = int((is_held & work.unchecked).sum())
     steps, riskiest = {}, f"{again} --review {_free('riskiest', '.xlsx')} --pick riskiest --size"
     if checked.get("unchecked"):
         steps["Label the rest, and run again"] = again
-    elif not (is_sampled or is_measured(values)) and work.are("unique", "contradicted").any():
+    elif not (is_sampled or is_measured(values)) and work.unchecked.any():
         size = f" --size {checked['gaps']}" if checked.get("gaps") else ""
         steps["Check a random sample"] = f"{again} --review {_free('sample', '.xlsx')}{size}"
-    elif contradicted:
-        steps["Check the matches that the list contradicts"] = f"{riskiest} {contradicted}"
-    elif work.are("ambiguous", "outdated").any():
+    elif held:
+        steps["Check the matches that are held back"] = f"{riskiest} {held}"
+    elif work.are("ambiguous", "outdated", "area in doubt").any():
         sheet = f"--review {_free('open', '.xlsx')} --pick open"
         steps["Choose places for the open names"] = f"{again} {sheet}"
     if suspects and not checked.get("unchecked") and riskiest not in "".join(steps.values()):
@@ -86,10 +100,24 @@ def next_steps(
     return steps
 
 
-def _without_folders(value: Any) -> Any:
-    if isinstance(value, list | tuple):
-        return list(map(_without_folders, value))
-    return Path(value).name if value and Path(value).is_absolute() else value
+def _without_folders(given: dict[str, Any]) -> dict[str, Any]:
+    """The options with every path cut down to its last part, also in FILE=SETTING."""
+    paths = [Path(each) for each in (given["names"], given["gazetteer"], *(given["labels"] or ()))]
+
+    def setting(text: str) -> str:
+        for at in (at for at, mark in enumerate(text) if mark == "="):
+            if path := path_named(text[:at], paths):
+                return path.name + text[at:]
+        return text
+
+    names, gazetteer, *labels = (path.name for path in paths)
+    review = given["review"] and Path(given["review"]).name
+    settings = {key: list(map(setting, given[key] or ())) for key in ("read", "encoding")}
+    return (
+        given
+        | settings
+        | {"names": names, "gazetteer": gazetteer, "labels": labels, "review": review}
+    )
 
 
 def _free(stem: str, suffix: str) -> Path:

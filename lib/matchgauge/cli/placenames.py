@@ -10,7 +10,6 @@ import typer
 from matchgauge.cli.common import (
     JsonOption,
     ReportOption,
-    check_new_sheet,
     check_outputs,
     print_json,
     print_table,
@@ -156,15 +155,19 @@ def placenames(
     from matchgauge.placenames.matching import match_placenames
     from matchgauge.placenames.sheets import draw_sheet
     from matchgauge.placenames.spelling import Spelling
-    from matchgauge.tables.writing import check_destination, check_distinct, write_table
+    from matchgauge.tables.writing import (
+        check_destination,
+        check_distinct,
+        check_replaceable,
+        write_table,
+    )
 
     path = None if gazetteer in BUNDLED else Path(gazetteer)
     inputs = Inputs([names, path, *(labels or ())], encoding, read)
     check_distinct(filter(None, (report, matches, review, linked)))
     if is_map := linked and is_geojson(linked):
         check_destination(linked, inputs.paths)
-    check_outputs(inputs.paths, report, matches, review, None if is_map else linked)
-    check_new_sheet(review)
+    check_outputs(inputs.paths, report, matches, None if is_map else linked)
     if not review and (size, pick, seed) != (100, "sample", 1):
         raise InputError("--size, --pick and --seed go with --review SHEET.")
     matched = match_placenames(
@@ -196,12 +199,17 @@ def placenames(
     work = Curation(matched, [inputs[each] for each in labels or ()], radius, inputs.encoding)
     counts = matched.counts(method=method, radius_km=radius, compare=bool(report), labels=work)
     counts = counts.supposing(misspelt)
+    tables = {matches: matched.to_frame(radius_km=radius, labels=work)} if matches else {}
+    if linked and not is_map:
+        tables[linked] = write_links(work, None, ())
+    for file, frame in tables.items():  # a refusal comes before anything is written
+        check_replaceable(file, frame)
     if review:
-        write_table(draw_sheet(work, size, seed, pick), review, inputs.paths)
-    if linked:
+        draw_sheet(work, size, seed, pick, review, inputs.paths)
+    for file, frame in tables.items():
+        write_table(frame, file, inputs.paths)
+    if is_map:
         write_links(work, linked, inputs.paths)
-    if matches:
-        write_table(matched.to_frame(radius_km=radius), matches, inputs.paths)
     values = counts.to_dict()
     if report:
         counts = replace(counts, next_steps=next_steps(context, work, values, len(counts.suspects)))

@@ -122,14 +122,15 @@ def placename_signs() -> pd.DataFrame:
     Returns
     -------
     DataFrame
-        For each search, a row per combination of signs: how many `matches` show it, and how many
-        of them are `wrong` at 30 km.
+        For each search, a row per `kind` of match: how many `matches` are of it, and how many of
+        them are `wrong` at 30 km. The kind "main" has a row for each combination of signs. The two
+        kinds of alternate name have their list's traits instead.
 
     Examples
     --------
-    >>> counts = placename_signs().groupby("alternate")[["wrong", "matches"]].sum()
-    >>> (counts["wrong"] / counts["matches"]).round(1).tolist()
-    [0.1, 0.4]
+    >>> counts = placename_signs().groupby("kind")[["wrong", "matches"]].sum()
+    >>> (counts["wrong"] / counts["matches"]).round(1).to_dict()
+    {'like': 0.3, 'main': 0.1, 'unlike': 0.6}
     """
     return pd.read_csv(DATA / "placename-signs.csv.gz", index_col=_SEARCH)
 

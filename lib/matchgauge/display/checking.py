@@ -9,6 +9,7 @@ import numpy as np
 from matchgauge.display.text import readable
 
 Values = Mapping[str, Any]
+RULES = ("by coordinates", "by true id", "by main name")  # that choose among several places
 GEONAMES_CREDIT = "Places are from GeoNames (www.geonames.org), under CC BY 4.0."
 
 
@@ -31,18 +32,20 @@ def evidence(values: Values) -> list[str]:
     """What the list's own truth and the labels show, or failing both, the hit counts."""
     checked, truth = values["checked"], values.get("measured")
     shown = truth["unique"] - truth["unique_undecided"] - truth["unique_right"] if truth else 0
-    sentences = [_measured(values["measured"], shown)] if shown or is_measured(values) else []
+    sentences = []
+    if shown or is_measured(values):
+        sentences.append(_measured(values["measured"], shown))
     if not checked or checked["precision"] is None:
         is_refuted = 0 < shown > values["unique"] * (1 - values["precision"])
         return sentences if is_refuted or is_measured(values) else sentences + _estimated(values)
     unique, precision = checked["unique"], checked["precision"]
     if checked["right"] + checked["wrong"] == unique:
         found = f"All {unique:,} unique matches were checked, and {checked['wrong']:,} were wrong"
-        return [*sentences, f"{found}: a precision of {_percent(precision)}."]
+        return [f"{found}: a precision of {_percent(precision)}."]
     return [
-        *sentences,
         f"By a checked sample of {checked['sampled']:,}, {_how_many_wrong(values)}",
         f"The labels have caught {checked['wrong']:,} of them.",
+        *sentences,
     ]
 
 
@@ -76,11 +79,28 @@ def _estimated(values: Values) -> list[str]:
 def _measured(truth: Values, wrong: int) -> str:
     judged = truth["unique"] - truth["unique_undecided"]
     by = "ids" if truth["radius_km"] is None else f"coordinates (to {truth['radius_km']:g} km)"
+    if overruled := truth["unique_overruled"]:
+        by += f" and the labels, which overrule them for {overruled:,}"
     return (
         f"By the list's own {by}, {wrong:,} of the {judged:,} unique"
         f" matches{' that they can judge' * (judged < truth['unique'])} are wrong: a precision of"
         f" {_percent(truth['unique_right'] / judged)}."
     )
+
+
+def link_notes(values: Values) -> list[str]:
+    """The names that are linked without being unique matches, or are held back despite a hit."""
+    decisions, notes = values.get("decisions", {}), []
+    if by_rule := [f"{decisions[rule]:,} {rule}" for rule in RULES if rule in decisions]:
+        notes.append(
+            f"Names with several places that are linked to one of them: {', '.join(by_rule)}."
+            " They are no unique matches, and do not count towards the precision."
+        )
+    if held := decisions.get("area in doubt"):
+        notes.append(
+            f"Names whose area is in doubt: {held:,}. They stay unlinked until they are labelled."
+        )
+    return notes
 
 
 def label_notes(values: Values) -> list[str]:

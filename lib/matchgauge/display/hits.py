@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from matchgauge.display.checking import GEONAMES_CREDIT, evidence, label_notes
+from matchgauge.display.checking import GEONAMES_CREDIT, evidence, label_notes, link_notes
 from matchgauge.display.text import Section
 from matchgauge.errors import option
 from matchgauge.formulas import GAZETTEER_MEASURES, Intervals
@@ -76,7 +76,10 @@ def notes(
     unknown_areas: Sequence[str] = (),
 ) -> list[str]:
     """`outside` counts the names from a country in which the gazetteer has no place."""
-    lines, truth = [*label_notes(values), *values["cautions"]], values.get("measured")
+    lines, truth = (
+        [*label_notes(values), *link_notes(values), *values["cautions"]],
+        values.get("measured"),
+    )
     if across := values.get("merged_across_ids"):
         lines.append(
             f"The list's own ids were ignored, so {_counted(across, 'repeat')} with another id"

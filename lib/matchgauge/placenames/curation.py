@@ -11,14 +11,24 @@ from numpy.typing import NDArray
 
 from matchgauge.formulas import right_by_risk
 from matchgauge.placenames.checked import Checked, Suspect
+from matchgauge.placenames.choices import chosen_by_rules
 from matchgauge.placenames.decisions import MOST_OFFERED, Decisions, digest, place_keys
-from matchgauge.placenames.indices import Flags, Indices
-from matchgauge.placenames.risk import match_risks
+from matchgauge.placenames.indices import Flags, Indices, is_filled
+from matchgauge.placenames.risk import Risks, match_risks
 from matchgauge.placenames.search import Hits
-from matchgauge.placenames.truth import RADIUS_KM, great_circle_km, has_truth, judge
+from matchgauge.placenames.truth import (
+    RADIUS_KM,
+    Labels,
+    great_circle_km,
+    has_truth,
+    judge,
+    overruled,
+)
 from matchgauge.tables.reading import Source
 
-OPEN = ("outdated", "ambiguous", "not found")
+IN_DOUBT = "area in doubt"
+_LABELLED = ("confirmed", "chosen", "rejected", "unsure")
+_UNKNOWN_RISK = 0.5  # stands in for a match without a risk, when a sample is weighed
 
 
 class Curation(Decisions):
@@ -32,20 +42,71 @@ class Curation(Decisions):
         encoding: str = "utf-8",
     ) -> None:
         super().__init__(matches, labels, encoding)
-        hits = matches.hits
-        self.unique, self.risks = np.flatnonzero(hits == 1), match_risks(matches)
+        hits, self.radius_km = matches.hits, radius_km
+        self.unique, self.matched = np.flatnonzero(hits == 1), matches.only_place
         self.cited = np.bincount(matches.names.name_of_row + 1)[1:]  # the number of its rows
-        self.matched = matches.only_place
-        self.doubt = self.risks.chance.copy()  # the list's own truth outranks any risk
+        # What the list's own coordinates and true ids say, before any label.
+        self.is_right, self.is_undecided = np.zeros(len(hits), bool), hits > 0
         if has_truth(matches):
-            right, undecided = judge(matches, radius_km=radius_km)
-            self.doubt += np.select([right, undecided], [-2, 0], 2)
-        how = ["not found", "unique", "ambiguous", "contradicted"]
-        self.how = np.array(how, object)[np.where(self.doubt > 1, 3, hits.clip(max=2))]
+            self.is_right, self.is_undecided = judge(matches, radius_km=radius_km)
+        self.how = np.array(["not found", "unique", "ambiguous"], object)[hits.clip(max=2)]
+        self.how[(hits == 1) & ~self.is_right & ~self.is_undecided] = "contradicted"
+        self.how[is_filled(matches.area_doubts) & (hits > 0)] = IN_DOUBT
+        self.place = np.where(self.are("unique"), self.matched, -1)  # the row that it is linked to
+        for rule, places in chosen_by_rules(matches, radius_km).items():
+            applies = self.are("ambiguous") & (places >= 0)
+            applies[list(self.sheets)] = False  # any label on a name outranks the rules
+            self.how[applies], self.place[applies] = rule, places[applies]
         for name in self.sheets:
             self.how[name] = self._decided(name)
-        self.place = np.where(self.are("unique"), self.matched, -1)  # the row that it is linked to
-        self.place[list(self.chosen)] = list(self.chosen.values())
+            if self.how[name] != "unique":
+                self.place[name] = self.chosen.get(name, -1)
+
+    @cached_property
+    def risks(self) -> Risks:
+        return match_risks(self.matches)
+
+    @cached_property
+    def doubt(self) -> NDArray[np.float64]:
+        """The order in which to check unique matches. The list's own word outranks any risk."""
+        is_wrong, chance = ~self.is_right & ~self.is_undecided, self.risks.chance
+        return np.where(np.isnan(chance), 4, chance + np.select([self.is_right, is_wrong], [-2, 2]))
+
+    @property
+    def labels(self) -> Labels:
+        return Labels(self.chosen, self.rejected)
+
+    @property
+    def decisions(self) -> dict[str, int]:
+        """How many names have each decision."""
+        return dict(sorted(Counter(self.how).items()))
+
+    @property
+    def unchecked(self) -> Flags:
+        """The names for a sheet of unique matches."""
+        return (self.matches.hits == 1) & ~self.are(*_LABELLED)
+
+    @property
+    def open(self) -> Flags:
+        """The names for a sheet of places to choose from, also those that a rule has linked."""
+        return ((self.matches.hits != 1) & ~self.are(*_LABELLED)) | self.are("outdated")
+
+    @property
+    def area_doubts(self) -> pa.Array:
+        """Why each name that is held back for its area is so, and null for the others."""
+        return pc.if_else(self.are(IN_DOUBT), self.matches.area_doubts, None)
+
+    def review_columns(self) -> dict[str, pa.Array]:
+        """The columns of `Matches.to_frame` that say how far to trust each name's hits."""
+        matches, risks = self.matches, self.risks
+        columns = {"risk": pa.array(risks.chance, from_pandas=True), "reason": risks.reason}
+        columns["area_doubt"] = self.area_doubts
+        if has_truth(matches):
+            undecided = self.is_undecided
+            right = overruled(matches, self.is_right, undecided, self.radius_km, self.labels)
+            verdicts = np.select([right, undecided], ["yes", "undecided"], "no")
+            columns["holds_truth"] = pa.array(verdicts, mask=matches.hits == 0)
+        return columns | {"decision": pa.array(self.how, pa.string())}
 
     def _decided(self, name: int) -> str:
         if name in self.chosen:
@@ -69,7 +130,7 @@ class Curation(Decisions):
     def first(self, most: int) -> Indices:
         """The unchecked matches to look at first."""
         names = self.by_doubt(self.matches.names.keys)
-        is_open = self.are("unique", "contradicted") & (self.doubt >= 0)
+        is_open = self.are("unique", "contradicted", IN_DOUBT) & (self.doubt >= 0)
         return names[is_open[names]][:most]
 
     def suspects(self, most: int) -> tuple[Suspect, ...]:
@@ -81,13 +142,14 @@ class Curation(Decisions):
         return tuple(map(Suspect, map(table.row_number, numbers), self.reasons(names)))
 
     def reasons(self, names: Indices) -> list[str]:
-        """Why to doubt these unique matches."""
+        """Why to doubt these unique matches. Risks are too rough to be quoted beside one."""
         found = []
         for name, km in zip(names, self.km(names, self.matched[names]), strict=True):
-            if self.doubt[name] <= 1:
-                found.append(f"{self.risks.chance[name]:.0%} risk: {self.risks.reason[name]}")
-            else:
+            is_wrong = not (self.is_right[name] or self.is_undecided[name])
+            if is_wrong and not np.isnan(self.risks.chance[name]):
                 found.append(f"{km:,.0f} km from its coordinates" if km >= 0 else "not its true id")
+            else:
+                found.append(self.risks.reason[name].as_py())
         return found
 
     def km(self, names: Indices, rows: Indices) -> NDArray[np.float64]:
@@ -133,7 +195,8 @@ class Curation(Decisions):
         names = self.by_doubt(self.keys)
         right, wrong = self.are("confirmed")[names], self.are("chosen", "rejected")[names]
         unsure, sample = self.are("unsure")[names], self._sample()[names]
-        labelled, risk = right | wrong | unsure, self.risks.chance[names]
+        labelled = right | wrong | unsure
+        risk = np.nan_to_num(self.risks.chance[names], nan=_UNKNOWN_RISK)
         # Matches that were picked for their risk are known, but say nothing about the others.
         apart = np.logical_and.accumulate(labelled) | (labelled & ~sample)
         precision = interval = None
@@ -152,7 +215,7 @@ class Curation(Decisions):
             gaps=int((sample & ~labelled).sum()),
             precision=precision,
             interval=interval,
-            decisions=dict(sorted(Counter(self.how).items())),
+            decisions=self.decisions,
             unchecked=len({name for name, _, _ in self.drawn} - self.sheets.keys()),
             unlisted=len(self.unlisted),
         )

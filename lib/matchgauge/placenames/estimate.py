@@ -199,11 +199,12 @@ class MeasuredQuality(Result):
     unique_undecided: int
     radius_km: float | None  # None if coordinates played no part
     by_id: bool
+    unique_overruled: int = 0  # unique matches on which a label corrects the list
 
     @property
     def bounds(self) -> Intervals:
         counts = asdict(self)
-        del counts["radius_km"], counts["by_id"]
+        del counts["radius_km"], counts["by_id"], counts["unique_overruled"]
         return measured_bounds(**counts)
 
     @property
@@ -260,6 +261,7 @@ class SearchCounts:
     unknown_area: int = 0  # as `unknown_country`, for states and the like
     second_try: int = 0  # names found only under a spelling rule or without their qualifier
     unmatchable: int | None = None  # as in `Estimate`
+    unknown_countries: tuple[str, ...] = ()  # only 0.1.0 stored these, as written
 
     def estimate(self, method: Method) -> Estimate:
         return estimate_from_histogram(
@@ -300,6 +302,7 @@ class HitCounts(Result):
     checked: Checked | None = None
     suspects: tuple[Suspect, ...] = ()  # the matches to look at first
     next_steps: dict[str, str] = field(default_factory=dict)  # commands, by what they are for
+    decisions: dict[str, int] = field(default_factory=dict)  # the names, by their link_decision
 
     @cached_property
     def estimate(self) -> Estimate:
@@ -329,6 +332,7 @@ class HitCounts(Result):
             values |= {"match": run.match, "scope": run.scope, "searched_worldwide": run.worldwide}
             values |= {"outside_gazetteer": run.uncovered, "unknown_country": run.unknown_country}
             values |= {"unknown_area": run.unknown_area, "found_on_second_try": run.second_try}
+            values["decisions"] = self.decisions
             values["measured"] = run.truth and run.truth.to_dict()
         return values
 

@@ -40,7 +40,8 @@ def link_placenames(
     path : path, optional
         Also write the result: as GeoJSON if this ends in .geojson, and otherwise as a table.
     radius_km : float
-        An unchecked match further than this from its own coordinates stays unlinked.
+        An unchecked match further than this from its own coordinates stays unlinked, and of
+        several hits, the only one within this distance is linked.
 
     Returns
     -------
@@ -74,7 +75,9 @@ def write_links(work: Curation, path: AnyPath | None, inputs: Sequence[AnyPath])
         **{key: places[key] for key in ("id", "name", "area", "country", "lat", "lon", "uri")},
         "decision": pa.array(work.how, pa.string()),
         "sheet": pa.array(sheets, pa.string()),
-        "risk": pa.array(work.risks.chance, mask=~work.are("unique")),
+        # A risk knows nothing of the row's coordinates, so it is not true of a match they confirm.
+        "risk": pa.array(work.risks.chance, mask=~work.are("unique") | work.is_right),
+        "area_doubt": work.area_doubts,
     }
     table = beside_own_columns(matches, "link", per_name, decision="no name")
     frame: pd.DataFrame = table.to_pandas()

@@ -29,13 +29,13 @@ from matchgauge.placenames.estimate import (
     estimate_from_histogram,
 )
 from matchgauge.placenames.gazetteers import Gazetteer, load_gazetteer
-from matchgauge.placenames.indices import Indices, as_text, group, is_filled, taken
+from matchgauge.placenames.indices import Indices, as_text, group, taken
 from matchgauge.placenames.queries import Scope, named_parents, resolve_scope
 from matchgauge.placenames.reading import read_citations
-from matchgauge.placenames.risk import match_risks, unmatchable
+from matchgauge.placenames.risk import unmatchable
 from matchgauge.placenames.search import OPERATORS, Hits, near_places
 from matchgauge.placenames.spelling import Spelling
-from matchgauge.placenames.truth import RADIUS_KM, has_truth, judge, measure_truth
+from matchgauge.placenames.truth import RADIUS_KM, has_truth, measure_with_labels
 from matchgauge.tables.reading import Source
 from matchgauge.tables.settings import File, IdsAs, Markers, Reading
 
@@ -73,14 +73,15 @@ class Matches(Hits, Result):
         With `compare`, as for a report, also search in the paper's other ways and list suspects.
         """
         names, gazetteer = self.names, self.gazetteer
-        runs = [_counted(self, radius_km)]
+        work = self._curated(labels, radius_km)
+        runs = [_counted(self, work)]
         scopes = [self.scope, Scope()]
         if compare and not self.scope:
             scopes[1] = resolve_scope("areas", names, gazetteer)
         for scope in scopes[: 1 + any(scopes)] if compare else []:
             with suppress(InputError):  # the user may have searched worldwide for just this reason
                 runs += [
-                    _counted(Hits.search(names, gazetteer, match, scope, self.plain), radius_km)
+                    _counted(Hits.search(names, gazetteer, match, scope, self.plain), work)
                     for match in OPERATORS
                     if (match, scope) != (self.match, self.scope)
                 ]
@@ -97,12 +98,18 @@ class Matches(Hits, Result):
             is_geonames=gazetteer.is_geonames,
         )
         headers = {role: column.name for role, column in names.columns.items()}
-        counts = HitCounts(tuple(runs), method, headers, sample)
-        if labels is None and not compare:
-            return counts
-        work = labels if isinstance(labels, Curation) else Curation(self, labels, radius_km)
-        suspects = work.suspects(_MOST_SUSPECTS) if compare else ()
-        return replace(counts, checked=work.checked if work.drawn else None, suspects=suspects)
+        return HitCounts(
+            tuple(runs),
+            method,
+            headers,
+            sample,
+            checked=work.checked if work.drawn else None,
+            suspects=work.suspects(_MOST_SUSPECTS) if compare else (),
+            decisions=work.decisions,
+        )
+
+    def _curated(self, labels: Source | None, radius_km: float) -> Curation:
+        return labels if isinstance(labels, Curation) else Curation(self, labels, radius_km)
 
     def estimate(self, *, method: Method = "likelihood", labels: Source | None = None) -> Estimate:
         """As `estimate_completeness(self.hits)`, less the misses that could not have matched.
@@ -119,9 +126,11 @@ class Matches(Hits, Result):
         """Plain values, as the command prints them in JSON."""
         return self.counts().to_dict()
 
-    def to_frame(self, *, radius_km: float = RADIUS_KM) -> pd.DataFrame:
+    def to_frame(
+        self, *, radius_km: float = RADIUS_KM, labels: Source | None = None
+    ) -> pd.DataFrame:
         """Every input row with its status, its risk, and its candidates or near spellings."""
-        return _review_table(self, radius_km)
+        return _review_table(self, self._curated(labels, radius_km))
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """The names by their number of hits, and the fitted model."""
@@ -262,7 +271,7 @@ def match_placenames(
     return Matches.search(sample, gazetteer, match, resolve_scope(scope, sample, gazetteer), plain)
 
 
-def _counted(matches: Hits, radius_km: float) -> SearchCounts:
+def _counted(matches: Hits, work: Curation) -> SearchCounts:
     return SearchCounts(
         histogram=matches.histogram,
         match=matches.match,
@@ -274,11 +283,13 @@ def _counted(matches: Hits, radius_km: float) -> SearchCounts:
         unknown_area=len(matches.queries.unknown_area),
         second_try=int(matches.retried.sum()),
         unmatchable=unmatchable(matches),
-        truth=measure_truth(matches, radius_km=radius_km) if has_truth(matches) else None,
+        truth=measure_with_labels(matches, work.radius_km, work.labels)
+        if has_truth(matches)
+        else None,
     )
 
 
-def _review_table(matches: Hits, radius_km: float) -> pd.DataFrame:
+def _review_table(matches: Hits, work: Curation) -> pd.DataFrame:
     """Every input row, in order and with its own columns as text, then columns named match_*."""
     gazetteer, queries = matches.gazetteer, matches.queries
     _, one_name_each = group(queries.query_of_name)
@@ -297,17 +308,13 @@ def _review_table(matches: Hits, radius_km: float) -> pd.DataFrame:
     for axis in ("lat", "lon"):
         if axis in gazetteer.places.column_names:
             per_name[axis] = gazetteer.places[axis].take(only_row)
-    risks = match_risks(matches)
-    per_name |= {"risk": pa.array(risks.chance, from_pandas=True), "reason": risks.reason}
-    per_name["area_doubt"] = pc.if_else(is_filled(matches.area_doubts), matches.area_doubts, None)
-    if has_truth(matches):
-        right, undecided = judge(matches, radius_km=radius_km)
-        verdicts = np.select([right, undecided], ["yes", "undecided"], "no")
-        per_name["holds_truth"] = pa.array(verdicts, mask=matches.hits == 0)
+    per_name |= work.review_columns()
 
     status = pa.array(_STATUSES).take(np.minimum(matches.hits, 2))
     per_name = {"status": status, "hits": pa.array(matches.hits), **per_name}
-    table = beside_own_columns(matches, "match", per_name, status=_STATUSES[0], hits=0)
+    table = beside_own_columns(
+        matches, "match", per_name, status=_STATUSES[0], hits=0, decision="no name"
+    )
     frame: pd.DataFrame = table.to_pandas()
     return frame
 

@@ -5,14 +5,25 @@ and true ids, and those must not reach a risk.
 """
 
 import json
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from matchgauge.formulas import RISK_WEIGHTS, Floats, risks_of_scores, unmatchable_names
+from matchgauge.formulas import (
+    ALTERNATE_WEIGHTS,
+    RISK_WEIGHTS,
+    Floats,
+    alternate_risk,
+    alternate_traits,
+    risks_of_scores,
+    strongest_signs,
+    unmatchable_names,
+)
 from matchgauge.placenames.estimate import estimate_from_histogram
 from matchgauge.placenames.gazetteers import Gazetteer
 from matchgauge.placenames.geonames import PACKAGED
@@ -21,19 +32,20 @@ from matchgauge.placenames.indices import (
     Flags,
     Indices,
     as_text,
-    distinct,
     group,
+    is_filled,
     positions,
+    ranges,
     taken,
 )
 from matchgauge.placenames.queries import Queries
-from matchgauge.placenames.search import Hits, equals
+from matchgauge.placenames.search import Hits
 
 REASONS = {
-    "alternate": "found only through an alternate name",
+    "like": "found only through an alternate name like its main one",
+    "unlike": "found only through an alternate name unlike its main one",
     "retried": "not found as written",
     "state_name": "also the name of a country or US state",
-    "namesakes": "has namesakes outside the area searched",
     "short": "a short name",
     "common": "many names begin or end like this place's",
     "small": "a small place for this list",
@@ -43,36 +55,117 @@ REASONS = {
     "wide_search": "searched in a large area",
 }
 NO_REASON = "nothing stands out"
-_WORTH_SAYING = 0.3  # in log-odds
 _LARGE_CITY = 500_000  # people; New York and Singapore are meant as often as their states
+_ALIKE = 0.75  # the share of two names' letters that they have in common, in order
+_MOST_HITS_SEEN = 20  # of one name; a phrase may have millions
 _LETTERS = 4  # that make the beginning or the end of a name
 
 
 @dataclass(frozen=True, eq=False)
 class Risks:
-    """Per name, the chance that its unique match is wrong and why; NaN and null for the others."""
+    """Per name, the chance that its unique match is wrong and why; NaN and null for the others.
+
+    A match whose area is in doubt has a reason but no chance, as none was measured for such rows.
+    """
 
     chance: Floats
     reason: pa.Array
 
 
 def match_risks(matches: Hits) -> Risks:
-    """Weigh the signs of each unique match, and give the two strongest as its reason."""
-    names, query_of_name = group(matches.queries.query_of_name)[1], matches.queries.query_of_name
-    hits = matches.hits[names]
-    unique = names[hits == 1]
-    if not len(unique):
-        return Risks(np.full(len(query_of_name), np.nan), pa.nulls(len(query_of_name), pa.string()))
-    inside = names[(hits > 0) | ~matches.queries.uncovered[names]]
-    estimate = estimate_from_histogram(
-        np.bincount(matches.hits[inside]), unmatchable=unmatchable(matches, inside)
+    """Give each unique match the risk of its kind, and rank those by a main name by their signs."""
+    names = group(matches.queries.query_of_name)[1]
+    unique = names[matches.hits[names] == 1]
+    chance, reason = np.full(len(unique) + 1, np.nan), np.full(len(unique) + 1, None)
+    if len(unique):
+        kinds, precision = kinds_of(matches, unique), estimated_precision(matches)
+        if len(main := np.flatnonzero(kinds == "main")):
+            signs = signs_of(matches, unique)
+            parts = np.array([weight * signs[sign][main] for sign, weight in RISK_WEIGHTS.items()])
+            chance[main] = risks_of_scores(parts.sum(axis=0), precision)
+            reason[main] = [REASONS.get(sign, NO_REASON) for sign in strongest_signs(parts)]
+        for kind, traits in traits_of(matches, unique, kinds, precision).items():
+            some = np.flatnonzero(kinds == kind)
+            chance[some] = alternate_risk(traits, len(unique), ALTERNATE_WEIGHTS[kind])
+            reason[some] = REASONS[kind]
+    at = positions(matches.queries.query_of_name, matches.queries.query_of_name[unique])
+    doubts = matches.area_doubts
+    in_doubt = is_filled(doubts)
+    return Risks(
+        np.where(in_doubt, np.nan, chance.round(4).clip(1e-4, 1 - 1e-4)[at]),
+        pc.if_else(in_doubt, doubts, pa.array(reason, pa.string()).take(at % len(reason))),
     )
-    signs = signs_of(matches, unique)
-    parts = np.array([weight * signs[sign] for sign, weight in RISK_WEIGHTS.items()])
-    chance = risks_of_scores(parts.sum(axis=0), estimate.precision)
-    at = positions(query_of_name, query_of_name[unique])
-    shown = np.append(chance.round(4).clip(1e-4, 1 - 1e-4), np.nan)
-    return Risks(shown[at], _reasons(parts).take(pa.array(at, mask=at < 0)))
+
+
+def _inside(matches: Hits) -> Indices:
+    """One name for each query, but for the misses from areas that the gazetteer does not cover."""
+    names = group(matches.queries.query_of_name)[1]
+    return names[(matches.hits[names] > 0) | ~matches.queries.uncovered[names]]
+
+
+def estimated_precision(matches: Hits) -> float:
+    inside = _inside(matches)
+    histogram = np.bincount(matches.hits[inside])
+    return estimate_from_histogram(histogram, unmatchable=unmatchable(matches, inside)).precision
+
+
+def kinds_of(matches: Hits, unique: Indices) -> NDArray[np.str_]:
+    """Whether each was found by a "main" name, or by another that is "like" or "unlike" it."""
+    kinds, alternate = np.full(len(unique), "main", "U6"), matches.by_alternate[unique]
+    names = unique[alternate]
+    kinds[alternate] = _likeness(matches, names, matches.only_place[names])
+    return kinds
+
+
+def _likeness(matches: Hits, names: Indices, rows: Indices) -> NDArray[np.str_]:
+    """A name is like a place's main name if it is another spelling, or one is part of the other."""
+    from rapidfuzz.distance import Indel
+
+    gazetteer = matches.gazetteer
+    mains = gazetteer.spelling.keys(taken(gazetteer.places.select(["name"]), rows)[0])
+    pairs = zip(matches.found_keys.take(names).to_pylist(), mains.to_pylist(), strict=True)
+    alike = [
+        f" {a} " in f" {b} " or f" {b} " in f" {a} " or Indel.normalized_similarity(a, b) >= _ALIKE
+        for a, b in pairs
+    ]
+    return np.where(alike, "like", "unlike")
+
+
+def traits_of(
+    matches: Hits, unique: Indices, kinds: NDArray[np.str_], precision: float
+) -> dict[str, Floats]:
+    """The `alternate_traits` of each kind of alternate name among the unique matches' `kinds`.
+
+    A name that is found as a main name shows how often chance adds a hit through an alternate one.
+    The names whose own place is missing get such a hit about as often, and it is then unique.
+    """
+    inside, hits = _inside(matches), matches.hits
+    missed, in_state = int((hits[inside] == 0).sum()), is_within_state(matches)[unique]
+    by_main = inside[(hits[inside] > 1) & ~matches.by_alternate[inside]]
+    name, row = matches.candidates(by_main, _MOST_HITS_SEEN)
+    is_alternate = matches.is_alternate[hit_positions(matches, by_main, _MOST_HITS_SEEN)]
+    name, row = name[is_alternate], row[is_alternate]
+    likeness, traits = _likeness(matches, name, row), {}
+    for kind in sorted(ALTERNATE_WEIGHTS.keys() & {*kinds.tolist()}):
+        rate = (len(np.unique(name[likeness == kind])) + 0.5) / (len(inside) - missed)
+        by_chance = rate * (missed - unmatchable(matches, inside) + 1)
+        ours = in_state[kinds == kind]
+        traits[kind] = alternate_traits(len(ours), len(unique), precision, by_chance, ours.sum())
+    return traits
+
+
+def is_within_state(matches: Hits) -> Flags:
+    """Per name, whether it was searched only within areas below the country."""
+    queries = matches.queries
+    below = queries.areas[[at for at, role in enumerate(matches.scope) if role != "country"]]
+    is_wider = (below < 0).all(axis=0)
+    return ~np.isin(queries.query_of_name, queries.query_of_choice[is_wider])
+
+
+def hit_positions(matches: Hits, names: Indices, most: int = sys.maxsize) -> Indices:
+    """Where the pairs of `matches.candidates(names, most)` stand in `matches.is_alternate`."""
+    starts = matches.offsets[matches.queries.query_of_name[names]]
+    return ranges(starts, matches.hits[names].clip(max=most))
 
 
 def unmatchable(matches: Hits, names: Indices | slice = slice(None)) -> int:
@@ -86,11 +179,11 @@ def unmatchable(matches: Hits, names: Indices | slice = slice(None)) -> int:
 def signs_of(matches: Hits, unique: Indices) -> dict[str, Indices]:
     """The signs of these unique matches, one for each query, in whole steps towards risk.
 
-    The first four are 0 where they are absent. The rest count doublings from what is usual in the
+    The first two are 0 where they are absent. The rest count doublings from what is usual in the
     list, so that they mean the same in any gazetteer, and are 0 where it does not tell.
     """
     gazetteer, keys = matches.gazetteer, matches.found_keys.take(unique)
-    rows, alternate = matches.only_place[unique], matches.by_alternate[unique]
+    rows = matches.only_place[unique]
     people = _numbers(taken(gazetteer.places, rows), "population")
     people = np.where(people > 0, people, np.nan)  # GeoNames' 0 means unknown
     known_as = np.zeros(len(gazetteer), np.int32)
@@ -98,15 +191,13 @@ def signs_of(matches: Hits, unique: Indices) -> dict[str, Indices]:
         np.add.at(known_as, gazetteer.place_of_row[owners], np.int32(1))
     remote, passed_over = _surroundings(gazetteer, rows)
     query = matches.queries.query_of_name[unique]
+    may_mean_state = _name_states(gazetteer, keys) & ~is_within_state(matches)[unique]
     signs = {
-        "alternate": alternate,
         "retried": matches.retried[unique],
-        "state_name": _name_states(gazetteer, keys) & (people < _LARGE_CITY),
-        "namesakes": np.log2(_places_named(gazetteer, keys).clip(min=1)).round(),
+        "state_name": may_mean_state & (people < _LARGE_CITY),
         "short": _doublings(np.asarray(pc.utf8_length(keys), float) ** -3),
         "common": _doublings(_named_alike(gazetteer, rows)),
-        # A large city has more alternate names to be found by in error, so its size is no comfort.
-        "small": _doublings(1 / people) * ~alternate,
+        "small": _doublings(1 / people),
         "obscure": _doublings(1 / known_as[gazetteer.place_of_row[rows]]),
         "remote": _doublings(remote),
         "passed_over": _doublings(passed_over),
@@ -131,14 +222,6 @@ def _name_states(gazetteer: Gazetteer, keys: pa.Array) -> Flags:
     files = (json.loads((PACKAGED / f).read_bytes()) for f in ("countries.json", "us_states.json"))
     states = [state["name"] for file in files for state in file.values()]
     return positions(keys, gazetteer.spelling.keys(states)) >= 0
-
-
-def _places_named(gazetteer: Gazetteer, keys: pa.Array) -> Indices:
-    """How many places anywhere have each key."""
-    key, first = group(keys)
-    found = gazetteer.find(equals(keys.take(first)))
-    pairs = [asked * len(gazetteer) + gazetteer.place_of_row[row] for asked, row, _ in found]
-    return np.bincount(distinct(np.concatenate(pairs)) // len(gazetteer), minlength=len(first))[key]
 
 
 def _named_alike(gazetteer: Gazetteer, rows: Indices) -> Floats:
@@ -198,12 +281,3 @@ def _rows_searched(queries: Queries, rows: int) -> Floats:
     for areas, of_rows in zip(queries.areas, queries.areas_of_rows, strict=True):
         searched = np.minimum(searched, np.where(areas < 0, rows, np.bincount(of_rows)[areas]))
     return np.asarray(np.bincount(queries.query_of_choice, searched, len(queries)), float)
-
-
-def _reasons(parts: Floats) -> pa.Array:
-    """From the log-odds that each sign adds to each match."""
-    phrases = [*(REASONS[sign] for sign in RISK_WEIGHTS), ""]
-    texts = ["; ".join(filter(None, (a, b))) or NO_REASON for a in phrases for b in phrases]
-    order = np.argsort(-parts, axis=0, kind="stable")[:2]
-    first, second = np.where(np.take_along_axis(parts, order, 0) < _WORTH_SAYING, len(parts), order)
-    return pa.array(texts).take(first * len(phrases) + second)

@@ -11,7 +11,7 @@ import numpy as np
 from matchgauge.display.checking import place_in_words
 from matchgauge.errors import InputError, option
 from matchgauge.formulas import Seed
-from matchgauge.placenames.curation import OPEN, Curation
+from matchgauge.placenames.curation import Curation
 from matchgauge.placenames.decisions import MOST_OFFERED, gazetteer_key, place_keys
 from matchgauge.placenames.indices import Indices, as_text
 from matchgauge.placenames.matching import MOST_NEAR, Matches, beside_own_columns
@@ -124,7 +124,7 @@ def _picked(
 ) -> tuple[Indices, str, str]:
     """The names, and of a sample its seed and what it is a fair sample of by itself."""
     earlier = [each for each in work.drawn if each[1]["pick"] == pick]
-    is_left = work.are(*OPEN) if pick == "open" else work.are("unique", "contradicted", "outdated")
+    is_left = work.open if pick == "open" else work.unchecked
     is_left[[name for name, _, is_labelled in earlier if not is_labelled]] = False
     seed, order = "", work.by_doubt(work.keys).tolist()
     if pick == "sample":
@@ -133,7 +133,9 @@ def _picked(
         order.sort(key=work.lots(seed).__getitem__)
     elif pick == "open":
         cited, hits, order = work.cited, work.matches.hits, list(range(len(is_left)))
-        order.sort(key=lambda n: (not hits[n], n not in near, -cited[n], work.keys[n]))
+        order.sort(
+            key=lambda n: (work.place[n] >= 0, not hits[n], n not in near, -cited[n], work.keys[n])
+        )
     if not (names := [name for name in order if is_left[name]][:size]):
         kind = "name with several places or none" if pick == "open" else "unique match"
         raise InputError(f"No name is left for {option('pick', pick)}: no {kind} awaits a sheet.")

@@ -1,7 +1,10 @@
-"""The chance that a unique match is wrong: a logistic model with a level for each list.
+"""The chance that a unique match is wrong, for each kind of match.
 
-The signs of a match say how it ranks within its list. The list's precision says how many are wrong.
+Matches by a main name are wrong as often as the list's estimate of precision says, and their signs
+rank them. Matches through an alternate name are of two kinds, and all of a kind share one risk.
 """
+
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,21 +14,28 @@ from matchgauge.formulas.values import Counts, Floats
 # Calibrated: `fit_risk_weights` on data/placename-signs.csv.gz, which a test repeats.
 # Each is the change in log-odds for one step of a sign; placenames/risk.py defines the steps.
 RISK_WEIGHTS = {
-    "alternate": 1.66,
-    "retried": 0.91,
-    "state_name": 2.68,
-    "namesakes": 0.04,
-    "short": 0.24,
-    "common": 0.1,
-    "small": 0.09,
-    "obscure": 0.16,
-    "remote": 0.25,
-    "passed_over": 0.31,
-    "wide_search": 0.25,
+    "retried": 0.13,
+    "state_name": 3.61,
+    "short": 0.3,
+    "common": 0.13,
+    "small": 0.08,
+    "obscure": 0.18,
+    "remote": 0.29,
+    "passed_over": 0.33,
+    "wide_search": 0.23,
 }
+# Calibrated: `fit_alternate_weights` on the same file. For an alternate name that is like or unlike
+# the main one: the usual share that is wrong, a level, and a weight for each of `alternate_traits`.
+ALTERNATE_WEIGHTS = {
+    "like": (0.31, -0.9, 1.26, -0.98, -0.06, -0.74),
+    "unlike": (0.58, -1.53, 0.91, -1.02, 0.97, 1.17),
+}
+ALTERNATE_TRAITS = ("list_odds", "share", "by_chance", "in_state")
+_ENOUGH_MATCHES = 100  # a search with more of a kind counts no more in the fit
 # A short list says little about its own level, so every list is joined by some ordinary matches.
 _ORDINARY_MATCHES, _ORDINARY_RISK = 20, 0.1
 _LEAST_WRONG = 0.01  # even where nothing is missed, some rows name the wrong town
+_WORTH_SAYING = 0.3  # in log-odds
 _STEPS = 50
 
 
@@ -42,6 +52,75 @@ def risks_of_scores(scores: Floats, precision: float) -> Floats:
     distinct, matches = np.unique(scores, return_counts=True)  # sums in one order, whatever came in
     joined = np.append(distinct, 0), np.append(matches, _ORDINARY_MATCHES)
     return expit(scores + _level(*joined, wrong))
+
+
+def strongest_signs(parts: Floats) -> list[str]:
+    """For each match, the sign that adds most to its log-odds, or "none" if all add little.
+
+    `parts` has a row for each of the `RISK_WEIGHTS`, and a column for each match.
+
+    Examples
+    --------
+    >>> strongest_signs(np.array([[0.0, 0.1], [3.6, 0.0]]))
+    ['state_name', 'none']
+    """
+    signs = [*RISK_WEIGHTS, "none"]
+    strongest = np.where(parts.max(axis=0) < _WORTH_SAYING, -1, parts.argmax(axis=0))
+    return [signs[at] for at in strongest.tolist()]
+
+
+def alternate_traits(
+    matches: int, unique: int, precision: float, by_chance: float, in_state: int
+) -> Floats:
+    """Four things about a list that tell how many of its `matches` of one kind are wrong.
+
+    Three are logarithms: of the odds that any of its `unique` matches is wrong, by the estimated
+    `precision`; of this kind's share of them; and of the share of this kind that would be expected
+    `by_chance`, from names whose own place is missing. The fourth is the share of this kind that
+    was searched `in_state`, and not in a whole country or the world.
+
+    Examples
+    --------
+    >>> traits = alternate_traits(99, 980, precision=0.8, by_chance=50, in_state=99)
+    >>> np.exp(traits[:3]).round(2).tolist(), float(traits[3])
+    ([0.25, 0.1, 0.5], 1.0)
+    """
+    wrong = min(max(1 - precision, _LEAST_WRONG), 1 - _LEAST_WRONG)
+    share = (matches + 1) / (unique + _ORDINARY_MATCHES)
+    logs = np.log([wrong / (1 - wrong), share, by_chance / (matches + 1)])
+    return np.append(logs, in_state / matches)
+
+
+def alternate_risk(traits: Floats, unique: int, weights: Sequence[float]) -> float:
+    """The share of one kind of match that is wrong, in a list with so many `unique` matches.
+
+    A short list says little about itself, and so gets nearly the usual share.
+
+    Examples
+    --------
+    >>> weights = 0.6, 0.0, 1.0, 0.0, 0.0
+    >>> [round(alternate_risk(np.log([0.25, 1, 1]), n, weights), 2) for n in (1, 10_000)]
+    [0.58, 0.2]
+    """
+    usual, level, *slopes = weights
+    own = expit(level + traits @ slopes)
+    return float((unique * own + _ORDINARY_MATCHES * usual) / (unique + _ORDINARY_MATCHES))
+
+
+def fit_alternate_weights(traits: Floats, matches: Counts, wrong: Counts) -> Floats:
+    """The weights for `alternate_risk`, by logistic regression on a row for each search.
+
+    Examples
+    --------
+    >>> traits, matches, wrong = np.array([[0.0], [1]]), np.array([10, 10]), np.array([5, 8])
+    >>> fit_alternate_weights(traits, matches, wrong).round(2) + 0
+    array([0.65, 0.  , 1.39])
+    """
+    counted = matches.clip(max=_ENOUGH_MATCHES)
+    wrong = wrong * counted / matches
+    slopes = fit_risk_weights(traits, counted, wrong, np.zeros_like(matches))
+    level = _level(traits @ slopes, counted, wrong.sum())
+    return np.array([wrong.sum() / counted.sum(), level, *slopes])
 
 
 def fit_risk_weights(signs: Floats, matches: Counts, wrong: Counts, case: Counts) -> Floats:
