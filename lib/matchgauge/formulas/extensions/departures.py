@@ -18,14 +18,14 @@ ALLOWANCES: dict[str, Allowances] = {
     "counts": {
         "completeness": (0.09, 0.641),
         "precision": (0.094, 0.615),
-        "recall": (0.234, 0.099),
-        "success_rate": (0.089, 0.382),
+        "recall": (0.234, 0.097),
+        "success_rate": (0.089, 0.404),
     },
     "names": {
-        "completeness": (0.129, 0.584),
-        "precision": (0.133, 0.571),
-        "recall": (0.165, 0.365),
-        "success_rate": (0.127, 0.378),
+        "completeness": (0.131, 0.598),
+        "precision": (0.135, 0.592),
+        "recall": (0.168, 0.367),
+        "success_rate": (0.128, 0.413),
     },
 }
 # The next list may be worse than any of ours. From counts alone the intervals are too wide already.
