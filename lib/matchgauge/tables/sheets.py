@@ -224,7 +224,9 @@ def check_gaps(rows: Sequence[Row], answers: Iterable[str], remedy: str) -> None
         elif answer != "unsure":
             given.add(answer)
             is_skipped = bool(gap)
-    if gap and is_skipped and len(given) == 1:
+        if len(given) > 1:
+            return
+    if gap and is_skipped:
         raise InputError(
             f"{gap.place} is empty, and all the rows that are filled in give the same answer. Does "
             f"empty mean the other answer?\nIf so, {remedy}. If those rows are not yet checked, "
