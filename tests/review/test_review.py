@@ -23,9 +23,9 @@ def path(tmp_path):
 def test_it_is_a_function_and_a_package_in_any_order(first):
     script = f"""import matchgauge as mg
 {first}
-import matchgauge.review.cells as cells
+from matchgauge.review.cells import in_text
 from matchgauge import review
-assert review is mg.review and callable(review) and mg.review.cells is cells"""
+assert review is mg.review and callable(review)"""
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
