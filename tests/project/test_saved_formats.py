@@ -18,7 +18,6 @@ from matchgauge.research import saved
 
 RELEASED = Path(__file__).parent / "released"
 FILES = sorted(RELEASED.rglob("*.counts.npz"))
-NOT_KEPT = set()
 
 
 def stored(path):
@@ -28,7 +27,7 @@ def stored(path):
 
     def with_arrays(part):
         if isinstance(part, dict):
-            return {key: with_arrays(item) for key, item in part.items() if key not in NOT_KEPT}
+            return {key: with_arrays(item) for key, item in part.items()}
         if isinstance(part, list):
             return list(map(with_arrays, part))
         return arrays.get(part, part)
