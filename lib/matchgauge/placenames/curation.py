@@ -70,7 +70,9 @@ class Curation(Decisions):
     def doubt(self) -> NDArray[np.float64]:
         """The order in which to check unique matches. The list's own word outranks any risk."""
         is_wrong, chance = ~self.is_right & ~self.is_undecided, self.risks.chance
-        return np.where(np.isnan(chance), 4, chance + np.select([self.is_right, is_wrong], [-2, 2]))
+        in_doubt = np.isnan(chance)  # for its area, so it waits for a label even if it seems right
+        is_right = self.is_right & ~in_doubt
+        return np.where(in_doubt, 1, chance) + np.select([is_right, is_wrong], [-2, 2])
 
     @property
     def labels(self) -> Labels:
