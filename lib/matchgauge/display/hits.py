@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 Values = Mapping[str, Any]
 # The mean absolute error in precision on the panel of docs/estimator-results.md; a test checks it.
-PANEL_ERROR = {"likelihood": 0.06, "paper": 0.11, "names": 0.04}
+PANEL_ERROR = {"likelihood": 0.06, "paper": 0.11, "names": 0.05}
 _METHODS = {
     "likelihood": "likelihood fit with a smooth real distribution",
     "paper": "root-finding, as in Doerr and Papagelis (2007)",
