@@ -18,6 +18,7 @@ from scipy.stats import binomtest, hypergeom
 import matchgauge as mg
 from matchgauge.datasets import airport_cities
 from matchgauge.formulas import right_by_risk
+from matchgauge.placenames.curation import UNKNOWN_RISK
 
 SIZE, SAMPLES = 100, 400
 SEARCHES = list(product(("cities500", "cities15000"), ("areas", "world")))
@@ -34,7 +35,7 @@ def cases(places: Path) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
         if len(rows) > SIZE:
             yield (
                 label,
-                rows["match_risk"].to_numpy(),
+                rows["match_risk"].fillna(UNKNOWN_RISK).to_numpy(),
                 rows["match_holds_truth"].eq("yes").to_numpy(),
             )
 

@@ -43,7 +43,8 @@ def _is_only(seen: Evidence, flags: Flags) -> Flags:
 
 def _is_unopposed(seen: Evidence, *tests: Flags) -> Flags:
     """Per hit, whether it passes each of these tests that any hit of its name passes."""
-    return np.all([test | ~np.isin(seen.name, seen.name[test]) for test in tests], axis=0)
+    passes = [test | ~np.isin(seen.name, seen.name[test]) for test in tests]
+    return np.asarray(np.all(passes, axis=0))
 
 
 def only_main_names(matches: Hits) -> Indices:

@@ -28,7 +28,7 @@ from matchgauge.tables.reading import Source
 
 IN_DOUBT = "area in doubt"
 _LABELLED = ("confirmed", "chosen", "rejected", "unsure")
-_UNKNOWN_RISK = 0.5  # stands in for a match without a risk, when a sample is weighed
+UNKNOWN_RISK = 0.5  # stands in for a match without a risk, when a sample is weighed
 
 
 class Curation(Decisions):
@@ -72,7 +72,7 @@ class Curation(Decisions):
         is_wrong, chance = ~self.is_right & ~self.is_undecided, self.risks.chance
         in_doubt = np.isnan(chance)  # for its area, so it waits for a label even if it seems right
         is_right = self.is_right & ~in_doubt
-        return np.where(in_doubt, 1, chance) + np.select([is_right, is_wrong], [-2, 2])
+        return np.asarray(np.where(in_doubt, 1, chance) + np.select([is_right, is_wrong], [-2, 2]))
 
     @property
     def labels(self) -> Labels:
@@ -86,12 +86,12 @@ class Curation(Decisions):
     @property
     def unchecked(self) -> Flags:
         """The names for a sheet of unique matches."""
-        return (self.matches.hits == 1) & ~self.are(*_LABELLED)
+        return np.where(self.are(*_LABELLED), False, self.matches.hits == 1)
 
     @property
     def open(self) -> Flags:
         """The names for a sheet of places to choose from, also those that a rule has linked."""
-        return ((self.matches.hits != 1) & ~self.are(*_LABELLED)) | self.are("outdated")
+        return ~(self.are(*_LABELLED) | self.unchecked) | self.are("outdated")
 
     @property
     def area_doubts(self) -> pa.Array:
@@ -198,7 +198,7 @@ class Curation(Decisions):
         right, wrong = self.are("confirmed")[names], self.are("chosen", "rejected")[names]
         unsure, sample = self.are("unsure")[names], self._sample()[names]
         labelled = right | wrong | unsure
-        risk = np.nan_to_num(self.risks.chance[names], nan=_UNKNOWN_RISK)
+        risk = np.nan_to_num(self.risks.chance[names], nan=UNKNOWN_RISK)
         # Matches that were picked for their risk are known, but say nothing about the others.
         apart = np.logical_and.accumulate(labelled) | (labelled & ~sample)
         precision = interval = None

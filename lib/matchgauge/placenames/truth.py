@@ -197,7 +197,7 @@ def _distances(matches: Hits, name: Indices, row: Indices) -> NDArray[np.float64
         matches.names.coordinates[:, name[pair]],
         np.full((1 + len(_SLIPS), len(row)), np.nan),
     )
-    for km, matrix in zip(nearest, [np.eye(2), *_SLIPS.values()], strict=True):
+    for km, matrix in zip(nearest, np.array([np.eye(2), *_SLIPS.values()]), strict=True):
         np.fmin.at(km, pair, great_circle_km(matrix @ ours, places))
     return nearest
 
