@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Values = Mapping[str, Any]
-# The mean absolute error in precision on the panel of docs/estimator-results.md; a test checks it.
-PANEL_ERROR = {"likelihood": 0.06, "paper": 0.11, "names": 0.05}
+# The mean absolute error in precision on the counts in data/placename-counts.csv; a test checks it.
+PANEL_ERROR = {"likelihood": 0.07, "paper": 0.11, "names": 0.05}
 _METHODS = {
     "likelihood": "likelihood fit with a smooth real distribution",
     "paper": "root-finding, as in Doerr and Papagelis (2007)",
