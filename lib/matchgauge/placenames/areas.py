@@ -207,7 +207,9 @@ def _states(deepest: int) -> dict[str, str]:
             if key and state[:3] not in above.get(key, ""):
                 found[key].add(state)
         for key, code in _usual_countries().items():
-            found[key] |= _SOVEREIGN.keys() & code.split("|")
+            whole = _SOVEREIGN.keys() & code.split("|")
+            # The state of Réunion is no second meaning beside the territory.
+            found[key] = whole | {state for state in found[key] if state[:2] not in whole}
         return {key: " ".join(some) for key, some in found.items() if some}
 
     return _kept(f"states-{deepest}", [_STATE_NAMES, _COUNTRIES], read)
