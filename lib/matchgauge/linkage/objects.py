@@ -45,7 +45,8 @@ def _is_system(value: Any) -> bool:
 
 def _rows_of(pairs: Any) -> Any:
     """The (id, id) or (id, id, value) of each pair, or None if this is no collection of pairs."""
-    if not isinstance(pairs, (*_ROW, set, frozenset)):
+    is_collection = isinstance(pairs, (*_ROW, set, frozenset))
+    if not is_collection:
         return None
     first = next(iter(pairs), ())
     if not isinstance(first, _ROW):
