@@ -38,7 +38,7 @@ lint: $(INSTALLED)
 
 docs: $(INSTALLED)
 	$(PY) -m pdoc --docformat numpy --no-show-source --output-directory build/api \
-		matchgauge '!matchgauge.review.'
+		matchgauge '!matchgauge.labelling.widget'
 
 refresh: $(INSTALLED)
 	$(PY) tests/refresh_outputs.py $(NOTEBOOKS)

@@ -9,7 +9,7 @@ from typing import Any
 import nbval.plugin
 import pytest
 
-from matchgauge.research.records import MIME_TYPE
+from matchgauge.claims.recording import MIME_TYPE
 
 # Wide enough for another BLAS or processor, far too narrow for a changed formula.
 RELATIVE_NOISE = 1e-7

@@ -16,7 +16,7 @@ from sklearn.metrics import pair_confusion_matrix
 
 import matchgauge as mg
 from matchgauge.formulas import Sweep
-from matchgauge.linkage.closure import Merges
+from matchgauge.linkage.exact.closure import Merges
 
 PAIRS = {"small": 1_000, "usual": 1_000_000, "large": 10_000_000}
 PROCESS_TARGETS = {"small": 1, "usual": 2, "large": 5}

@@ -15,9 +15,9 @@ import pyarrow.compute as pc
 from harness import CAPPED, MATCHGAUGE, Case, Size, run_process
 
 import matchgauge as mg
-from matchgauge.placenames.gazetteers import load_gazetteer
-from matchgauge.placenames.geonames import bundled_blocks
 from matchgauge.placenames.indices import joined
+from matchgauge.placenames.inputs.gazetteers import load_gazetteer
+from matchgauge.placenames.inputs.geonames import bundled_blocks
 
 NAMES = {"small": 1_000, "usual": 100_000, "large": 1_000_000}
 DUMP_ROWS = {"small": 120_000, "usual": 1_200_000, "large": 12_000_000}

@@ -9,18 +9,18 @@ import sys
 from itertools import takewhile
 from pathlib import Path
 
+from matchgauge.claims.files import select
+from matchgauge.claims.judging import judge_runs
+from matchgauge.claims.placeholders import PLACEHOLDER
+from matchgauge.claims.runs import Run
 from matchgauge.formulas import parse_printed
-from matchgauge.research.audit import judge_runs
-from matchgauge.research.claims import select
-from matchgauge.research.notebooks import (
+from matchgauge.running.notebooks import (
     default_parameters,
     notebook_bytes,
     read_notebook,
     records_of,
 )
-from matchgauge.research.placeholders import PLACEHOLDER
-from matchgauge.research.recorded import record_in
-from matchgauge.research.runs import Run
+from matchgauge.running.records import record_in
 
 ROOT = Path(__file__).parents[1]
 NUMBER = re.compile(

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from prose import pin_files
 
-from matchgauge.research.execution import NotebookCall, NotebookRunner
-from matchgauge.research.notebooks import notebook_bytes, read_notebook
+from matchgauge.running.notebooks import notebook_bytes, read_notebook
+from matchgauge.running.runner import NotebookCall, NotebookRunner
 from matchgauge.tables.writing import write_files
 
 paths = [Path(argument) for argument in sys.argv[1:]]

@@ -1,4 +1,4 @@
-"""Both estimators against the truth, scored as the benchmarks score them."""
+"""Both estimators against the truth, scored as the studies score them."""
 
 import math
 from importlib import import_module
@@ -13,14 +13,14 @@ from matchgauge import datasets, formulas
 
 
 @pytest.fixture
-def benchmark_script(monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
+def script(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2])
     return import_module
 
 
 @pytest.fixture
-def grid(benchmark_script):
-    return benchmark_script("estimator_grid")
+def grid(script):
+    return script("studies.estimator_grid")
 
 
 @pytest.fixture(scope="module")
@@ -59,8 +59,8 @@ def test_the_default_halves_the_papers_error_on_us_airports_against_large_cities
 
 
 @pytest.fixture
-def counter(benchmark_script):
-    return benchmark_script("placename_counts")
+def counter(script):
+    return script("data_builders.placename_counts")
 
 
 def assert_committed(counter, study, rows):
@@ -109,8 +109,8 @@ def test_the_committed_counts_and_signs_under_our_defaults_can_be_rebuilt(counte
     assert rebuilt.fillna(0).to_dict("list") == committed.fillna(0).to_dict("list")
 
 
-def test_the_calibrated_constants_are_what_the_committed_counts_give(benchmark_script):
-    constants = benchmark_script("placename_constants")
+def test_the_calibrated_constants_are_what_the_committed_counts_give(script):
+    constants = script("data_builders.placename_constants")
     assert constants.risk_weights() == formulas.RISK_WEIGHTS
     assert constants.alternate_weights() == formulas.ALTERNATE_WEIGHTS
     assert constants.allowances() == formulas.ALLOWANCES

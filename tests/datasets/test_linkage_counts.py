@@ -1,4 +1,4 @@
-"""The counts in data/linkage-counts are what benchmarks/linkage_counts.py gives today."""
+"""The counts in data/linkage-counts are what data_builders/linkage_counts.py gives today."""
 
 import runpy
 from pathlib import Path
@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
-SCRIPT = Path(__file__).parents[2] / "benchmarks" / "linkage_counts.py"
+SCRIPT = Path(__file__).parents[2] / "data_builders" / "linkage_counts.py"
 
 
 @pytest.fixture(scope="module")

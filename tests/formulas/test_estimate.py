@@ -16,7 +16,7 @@ from scipy import stats
 import matchgauge as mg
 from matchgauge import formulas
 from matchgauge.formulas import GAZETTEER_MEASURES, METHODS
-from matchgauge.placenames.estimate import estimate_from_histogram
+from matchgauge.placenames.estimates.estimate import estimate_from_histogram
 
 pytestmark = pytest.mark.filterwarnings("error")
 

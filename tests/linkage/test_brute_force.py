@@ -11,7 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import matchgauge as mg
-from matchgauge.linkage import closure, judged, pairs
+from matchgauge.linkage.exact import closure, judged
+from matchgauge.linkage.inputs import pairs
 
 SCORES = (-math.inf, -1.5, 0.0, 0.3, 2.0, math.inf)
 RECORDS = [(source, id) for source in "abc" for id in ("1", "01", "2", "x")]

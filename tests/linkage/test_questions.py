@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import matchgauge as mg
-from matchgauge.linkage import error_lists, groups
+from matchgauge.linkage.exact import error_lists, groups
 from matchgauge.tables import engines
 
 EXAMPLES = mg.datasets.EXAMPLES

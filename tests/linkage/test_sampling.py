@@ -12,7 +12,7 @@ from scipy import stats
 
 import matchgauge as mg
 from matchgauge import formulas
-from matchgauge.linkage import strata
+from matchgauge.linkage.sampled import strata
 
 NAMES = formulas.SAMPLED_MEASURES
 IDS = ["id_l", "id_r"]

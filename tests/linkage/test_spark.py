@@ -10,10 +10,10 @@ import pyarrow as pa
 import pytest
 
 import matchgauge as mg
-from matchgauge.linkage import roles
-from matchgauge.linkage.judged import JudgedPairs
-from matchgauge.linkage.pairs import PairTable
-from matchgauge.linkage.truth import against_entities, read_labels, truth_columns
+from matchgauge.linkage.exact.judged import JudgedPairs
+from matchgauge.linkage.inputs import roles
+from matchgauge.linkage.inputs.pairs import PairTable
+from matchgauge.linkage.inputs.truth import against_entities, read_labels, truth_columns
 from matchgauge.tables import engines
 from matchgauge.tables.engines import engine_for, tally
 from matchgauge.tables.settings import Reading

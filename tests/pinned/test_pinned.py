@@ -24,7 +24,7 @@ HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These install things or take minutes, and other tests run them.
-NOT_RUN = re.compile(r"^(make|pip|git|cd|conda|papermill|pytest|\S*python\S* \S+\.py)", re.M)
+NOT_RUN = re.compile(r"^(make|pip|git|cd|conda|papermill|pytest|\S*python\S* -m)", re.M)
 COMMAND = r"(?:.*\\\n)*.+"  # which may go on after a backslash
 LINES_SHOWN = 40  # of a longer file, a digest stands for the rest
 PARTS_OF_A_REPORT = re.compile(r"(_files|tables|figures|executed)/|\.whl$")

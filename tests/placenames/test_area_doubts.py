@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import matchgauge as mg
-from matchgauge.placenames import doubts
+from matchgauge.placenames.inputs import doubts
 
 COLUMNS = ["id", "name", "country", "state", "county"]
 PLACES = pd.read_csv(

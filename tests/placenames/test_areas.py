@@ -11,8 +11,8 @@ import pytest
 
 import matchgauge as mg
 from matchgauge.datasets import airport_cities
-from matchgauge.placenames.areas import area_keys
-from matchgauge.placenames.truth import judge
+from matchgauge.placenames.estimates.truth import judge
+from matchgauge.placenames.inputs.areas import area_keys
 
 PARIS_TX, MUNICH, TORONTO, SYDNEY = "4717560", "2867714", "6167865", "2147714"
 

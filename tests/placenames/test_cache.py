@@ -6,8 +6,8 @@ import pyarrow as pa
 import pytest
 
 from matchgauge import Spelling
-from matchgauge.placenames import gazetteers, geonames
-from matchgauge.placenames.cache import cached
+from matchgauge.placenames.inputs import gazetteers, geonames
+from matchgauge.placenames.inputs.cache import cached
 
 TABLES = [pa.table({"key": ["a", "b"] * 500}), pa.table({"row": [1]})]
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import matchgauge as mg
-from matchgauge.placenames import curation
+from matchgauge.placenames.checking import curation
 
 # On the equator and the prime meridian, a degree is 111 km.
 PLACES = pd.DataFrame(

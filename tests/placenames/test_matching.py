@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
 
 from matchgauge import InputError, Spelling, load_gazetteer, match_placenames
-from matchgauge.placenames import gazetteers
+from matchgauge.placenames.inputs import gazetteers
 
 TOWNS = {
     "id": ["1", "2", "3", "4", "5", "6"],
@@ -64,7 +64,7 @@ def test_matches_equal_brute_force(match, places, asked, depth):
     names = pd.DataFrame([(k, *area) for k, area in asked], columns=["name", "country", "region"])
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(gazetteers, "_NAMES_AT_ONCE", 5)  # so that places straddle blocks
-        patch.setattr("matchgauge.placenames.areas.ROWS_AT_ONCE", 3)
+        patch.setattr("matchgauge.placenames.inputs.areas.ROWS_AT_ONCE", 3)
         patch.setattr("matchgauge.placenames.indices.ROWS_AT_ONCE", 3)
         scope = ["world", "country", "region"][depth]
         matches = match_placenames(names, gazetteer, match=match, scope=scope)

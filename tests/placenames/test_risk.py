@@ -6,7 +6,7 @@ import pytest
 
 import matchgauge as mg
 from matchgauge.datasets import airport_cities, placename_signs
-from matchgauge.placenames.risk import NO_REASON, REASONS, _others_near, match_risks
+from matchgauge.placenames.estimates.risk import NO_REASON, REASONS, _others_near, match_risks
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 RISK = ["match_risk", "match_reason"]

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from matchgauge import InputError
-from matchgauge.placenames.spelling import Spelling
+from matchgauge.placenames.inputs.spelling import Spelling
 
 TRICKY = (
     "aAeEoOuUßẞİıőÖйгが한ΣςＡﬁ北क़\u0301\u0308\u0306\u3099\u00ad\u200b\u00a0'’-–./ \t\n\0😀1½\u212b"

@@ -7,9 +7,9 @@ import pytest
 
 from matchgauge import InputError, match_placenames
 from matchgauge.datasets import airport_cities
-from matchgauge.placenames import truth as truth_module
-from matchgauge.placenames.estimate import MeasuredQuality
-from matchgauge.placenames.truth import great_circle_km, judge, measure_truth
+from matchgauge.placenames.estimates import truth as truth_module
+from matchgauge.placenames.estimates.estimate import MeasuredQuality
+from matchgauge.placenames.estimates.truth import great_circle_km, judge, measure_truth
 
 PLACES = {
     "id": ["1", "2", "3", "4,a"],

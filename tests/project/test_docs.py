@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 import matchgauge as mg
-from matchgauge.research.claims import load_claims
+from matchgauge.claims.files import load_claims
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -65,7 +65,7 @@ def test_each_way_to_end_has_its_status(command, monkeypatch, error, status, wor
     def fail(_):
         raise error
 
-    monkeypatch.setattr("matchgauge.research.claims.copy_bundled", fail)
+    monkeypatch.setattr("matchgauge.claims.files.copy_bundled", fail)
     done = command("copy", "nowhere")
     assert done.returncode == status
     assert words in done.stderr
@@ -136,7 +136,7 @@ def test_low_memory_is_no_failed_claim(matchgauge, megabytes):
 def test_a_damaged_numba_cache_stops_no_run(tmp_path, monkeypatch):
     import numba
 
-    from matchgauge.linkage.compiling import compiled
+    from matchgauge.linkage.exact.compiling import compiled
 
     def double(x):
         return 2 * x

@@ -10,9 +10,8 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
-from matchgauge.research.claims import select
-from matchgauge.research.execution import NotebookCall, NotebookRunner
-from matchgauge.research.notebooks import (
+from matchgauge.claims.files import select
+from matchgauge.running.notebooks import (
     default_parameters,
     figures_of,
     outputs_of,
@@ -20,6 +19,7 @@ from matchgauge.research.notebooks import (
     records_of,
     title_of,
 )
+from matchgauge.running.runner import NotebookCall, NotebookRunner
 
 ROOT = Path(__file__).parents[2]
 ARTICLES = sorted((ROOT / "notebooks").glob("*.ipynb"))

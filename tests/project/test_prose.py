@@ -9,11 +9,11 @@ import pytest
 from msgspec.structs import replace
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
-from matchgauge.research.audit import judge_runs
-from matchgauge.research.audit_report import save_audit
-from matchgauge.research.claims import select
-from matchgauge.research.notebooks import read_notebook
-from matchgauge.research.records import MIME_TYPE
+from matchgauge.claims.files import select
+from matchgauge.claims.judging import judge_runs
+from matchgauge.claims.recording import MIME_TYPE
+from matchgauge.reports.audit_report import save_audit
+from matchgauge.running.notebooks import read_notebook
 
 ROOT = Path(__file__).parents[2]
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))

@@ -8,9 +8,9 @@ import pytest
 
 import matchgauge as mg
 from matchgauge.allpairs.model import load_model
-from matchgauge.research.notebooks import figures_of, read_notebook, records_of
-from matchgauge.research.records import locate
-from matchgauge.research.verdicts import judge
+from matchgauge.claims.recording import locate
+from matchgauge.claims.verdicts import judge
+from matchgauge.running.notebooks import figures_of, read_notebook, records_of
 
 FORMAT_1 = Path(__file__).parent / "released" / "1"
 FORMAT_2 = FORMAT_1.with_name("2")

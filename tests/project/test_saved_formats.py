@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 import matchgauge as mg
-from matchgauge.research import saved
+from matchgauge.reports import saved
 
 RELEASED = Path(__file__).parent / "released"
 FILES = sorted(RELEASED.rglob("*.counts.npz"))

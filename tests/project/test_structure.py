@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import tomllib
+from collections import Counter
 from graphlib import TopologicalSorter
 from importlib import import_module
 from importlib.util import resolve_name
@@ -37,10 +38,12 @@ RESTS_ON = {
     "linkage": ["tables"],
     "allpairs": ["linkage"],
     "placenames": ["tables"],
-    "review": ["linkage"],
+    "labelling": ["linkage"],
     "datasets": ["allpairs", "placenames"],
-    "research": ["allpairs", "placenames"],
-    "cli": ["datasets", "research"],
+    "running": ["tables"],
+    "claims": ["running"],
+    "reports": ["claims", "allpairs", "placenames"],
+    "cli": ["datasets", "reports"],
     "__main__": ["cli"],
 }
 PUBLIC = ("matchgauge", "matchgauge.formulas", "matchgauge.datasets", "matchgauge.display")
@@ -164,6 +167,11 @@ def test_docs_and_reports_use_public_names_only(source):
         }
     public = {(m, name) for m in PUBLIC for name in (None, *import_module(m).__all__)}
     assert used - public - {tuple(module.split(".")) for module in PUBLIC} == set()
+
+
+def test_a_folder_can_be_taken_in_at_a_glance():
+    modules = Counter(path.parent for path in MODULES.values() if path.stem != "__init__")
+    assert [folder for folder, count in modules.items() if count > 13] == []
 
 
 def test_experiments_are_not_kept_in_the_library():

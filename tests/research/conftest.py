@@ -7,9 +7,9 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
-from matchgauge.research import runs
-from matchgauge.research.execution import NotebookCall, NotebookRunner
-from matchgauge.research.notebooks import read_notebook
+from matchgauge.claims import runs
+from matchgauge.running.notebooks import read_notebook
+from matchgauge.running.runner import NotebookCall, NotebookRunner
 
 
 @pytest.fixture

@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 from nbformat.v4 import new_code_cell, new_notebook
 
 import matchgauge as mg
-from matchgauge.research.claims import Claim
-from matchgauge.research.notebooks import Expression, default_parameters, read_notebook
-from matchgauge.research.parameters import typed_like
-from matchgauge.research.verdicts import Audit, judge
-from matchgauge.tables.toml_files import MAX_BYTES
+from matchgauge.claims.files import Claim
+from matchgauge.claims.verdicts import Audit, judge
+from matchgauge.running.notebooks import Expression, default_parameters, read_notebook
+from matchgauge.running.parameters import typed_like
+from matchgauge.tables.formats.toml_files import MAX_BYTES
 
 CLAIM = '[[claim]]\nid = "c1"\n'
 SOUND = CLAIM + 'published = "0.5"\nvalue = "x"\n'

@@ -8,7 +8,7 @@ import pytest
 
 import matchgauge as mg
 from matchgauge.bundled import DATA
-from matchgauge.research.notebooks import read_notebook, records_of
+from matchgauge.running.notebooks import read_notebook, records_of
 
 EXAMPLES = DATA / "examples"
 TYPED = "<b>x $5 and $6 *a*.csv"

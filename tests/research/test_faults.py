@@ -9,7 +9,7 @@ import time
 import psutil
 import pytest
 
-from matchgauge.research.notebooks import read_notebook, records_of
+from matchgauge.running.notebooks import read_notebook, records_of
 
 X_IS_ONE = '[[claim]]\nid = "c1"\npublished = "1"\nvalue = "x"\n'
 WAITS_IF_SEED_IS_2 = """

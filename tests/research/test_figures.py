@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
-from matchgauge.research.figures import content_of
+from matchgauge.running.figures import content_of
 
 DAYS = [date(2020, 1, 1), date(2020, 2, 1)]
 DRAWINGS = {

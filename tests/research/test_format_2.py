@@ -7,13 +7,13 @@ from pathlib import Path
 import pytest
 
 import matchgauge as mg
-from matchgauge.research.audit import judge_runs
-from matchgauge.research.claims import Claim
-from matchgauge.research.notebooks import outputs_of
-from matchgauge.research.recorded import Record
-from matchgauge.research.records import html_with_claims
-from matchgauge.research.runs import run_sources
-from matchgauge.research.verdicts import judge
+from matchgauge.claims.files import Claim
+from matchgauge.claims.judging import judge_runs
+from matchgauge.claims.recording import html_with_claims
+from matchgauge.claims.runs import run_sources
+from matchgauge.claims.verdicts import judge
+from matchgauge.running.notebooks import outputs_of
+from matchgauge.running.records import Record
 
 PINNED = Path(__file__).parents[1] / "project" / "released" / "2"
 X_IS_ONE = '[[claim]]\nid = "c1"\npublished = "1"\nvalue = "x"\n'

@@ -12,10 +12,10 @@ from nbformat import v4
 
 import matchgauge as mg
 from matchgauge.bundled import EXAMPLES
-from matchgauge.research.kernels import python_of
-from matchgauge.research.notebooks import figures_of, read_notebook, records_of
-from matchgauge.research.runs import plan
-from matchgauge.research.scraps import adopt_scraps
+from matchgauge.claims.runs import plan
+from matchgauge.running.kernels import python_of
+from matchgauge.running.notebooks import figures_of, read_notebook, records_of
+from matchgauge.running.scraps import adopt_scraps
 
 MAY_RAISE = ["x = 1\n1 / 0  # may raise", "raise SystemExit(3)  # may raise"]
 

@@ -6,8 +6,8 @@ import pytest
 
 import matchgauge as mg
 from matchgauge.bundled import EXAMPLES
-from matchgauge.research.manuscripts import published_cells
-from matchgauge.research.recorded import Record, table_fields
+from matchgauge.claims.manuscripts import published_cells
+from matchgauge.running.records import Record, table_fields
 
 HEAD = 'format = 2\n[results.m]\npath = "m.csv"\n[[table]]\nid = "t"\n'
 PAPER = r"""

@@ -16,9 +16,9 @@ from packaging.utils import canonicalize_name
 
 import matchgauge as mg
 from matchgauge.bundled import DATA, EXAMPLES, NOTEBOOKS
-from matchgauge.research.notebooks import read_notebook, records_of
-from matchgauge.research.pins import packages_of, pins
-from matchgauge.research.rebuilding import imported_by, rebuild_files
+from matchgauge.reports.pins import packages_of, pins
+from matchgauge.reports.rebuilding import imported_by, rebuild_files
+from matchgauge.running.notebooks import read_notebook, records_of
 
 
 def test_the_pins_are_the_installed_versions_and_lack_no_requirement():

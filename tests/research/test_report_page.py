@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from matchgauge.research.pages import images_in, markdown_html
+from matchgauge.reports.pages import images_in, markdown_html
 
 PINNED = Path(__file__).parents[1] / "project" / "released" / "2"
 TYPED = "<b>x</b> costs $5 and $6, *a* & {{ 7 }}"

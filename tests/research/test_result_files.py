@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import matchgauge as mg
-from matchgauge.research import working_copy
+from matchgauge.running import working_copy
 
 OURS_F = '[[claim]]\nid = "f"\npublished = "0.85"\nrow = "ours"\ncolumn = "f"\n'
 RUN = f'command = [{json.dumps(sys.executable)}, "-S", "run.py"]\n'

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import matchgauge as mg
-from matchgauge.research.parameters import split_values
+from matchgauge.running.parameters import split_values
 
 SCRIPT = """
 import json, sys

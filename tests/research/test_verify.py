@@ -7,9 +7,9 @@ import pytest
 
 import matchgauge as mg
 from matchgauge.bundled import DATA
-from matchgauge.research.audit import judge_runs
-from matchgauge.research.notebooks import outputs_of, read_notebook, records_of
-from matchgauge.research.runs import run_sources
+from matchgauge.claims.judging import judge_runs
+from matchgauge.claims.runs import run_sources
+from matchgauge.running.notebooks import outputs_of, read_notebook, records_of
 
 X_IS_ONE = '[[claim]]\nid = "c1"\npublished = "1"\nvalue = "x"\n'
 

@@ -27,10 +27,10 @@ from matchgauge.display.progress import progress_bar
 from matchgauge.display.views import Sweep
 from matchgauge.errors import InputError, option
 from matchgauge.formulas import ThresholdRule, pair_count
-from matchgauge.linkage.objects import pair_table
-from matchgauge.linkage.results import KeyCost, LinkageResult
-from matchgauge.linkage.roles import GivenColumns
-from matchgauge.linkage.truth import Sample, ask_for_sample, check_sample
+from matchgauge.linkage.inputs.objects import pair_table
+from matchgauge.linkage.inputs.roles import GivenColumns
+from matchgauge.linkage.inputs.truth import Sample, ask_for_sample, check_sample
+from matchgauge.linkage.results.pairs import KeyCost, LinkageResult
 from matchgauge.tables.database import workspace
 from matchgauge.tables.engines import LocalEngine, open_all
 from matchgauge.tables.reading import Source

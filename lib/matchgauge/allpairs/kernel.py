@@ -13,7 +13,7 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from matchgauge.allpairs.comparisons import MISSING
-from matchgauge.linkage.compiling import compiled
+from matchgauge.linkage.exact.compiling import compiled
 
 Integers = NDArray[np.int32]
 Histograms = tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]  # as in a `Tally`

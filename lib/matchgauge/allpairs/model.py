@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Struct
 
 from matchgauge.errors import InputError
-from matchgauge.tables.toml_files import convert, read_toml
+from matchgauge.tables.formats.toml_files import convert, read_toml
 
 FORMAT = 1
 UNITS_PER_WEIGHT = 100  # weights add as whole hundredths, so that equal sums are equal

@@ -25,10 +25,10 @@ from matchgauge.allpairs.comparisons import (
 from matchgauge.allpairs.model import Field, Model
 from matchgauge.errors import InputError, Questions, for_each, option, together
 from matchgauge.formulas import Mode, pair_count
-from matchgauge.linkage import roles
-from matchgauge.linkage.pairs import PAIR, PairTable, join_records, refuse_repeated_header
-from matchgauge.linkage.true_pairs import listed_truth, read_true_pairs
-from matchgauge.linkage.truth import UNNAMED_SOURCES, check_labels
+from matchgauge.linkage.inputs import roles
+from matchgauge.linkage.inputs.pairs import PAIR, PairTable, join_records, refuse_repeated_header
+from matchgauge.linkage.inputs.true_pairs import listed_truth, read_true_pairs
+from matchgauge.linkage.inputs.truth import UNNAMED_SOURCES, check_labels
 from matchgauge.tables.engines import Frame, LocalEngine, row_count
 from matchgauge.tables.ids import are_plain, as_number, check_ids, refuse_twins, select_ids, twins
 from matchgauge.tables.table import A_NUMBER, Column, Table

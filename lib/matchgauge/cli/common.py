@@ -37,7 +37,7 @@ def check_outputs(inputs: Sequence[Path], report: Path | None, *tables: Path | N
     for path in filter(None, tables):
         check_table(path, inputs)
     if report:
-        from matchgauge.research.data_report import check_report_path
+        from matchgauge.reports.data_report import check_report_path
 
         check_report_path(report, inputs)
 

@@ -14,7 +14,7 @@ from matchgauge.cli.reading import path_named
 from matchgauge.errors import option
 
 if TYPE_CHECKING:
-    from matchgauge.placenames.curation import Curation
+    from matchgauge.placenames.checking.curation import Curation
 
 _OF_ONE_RUN = ("review", "size", "pick", "seed", "linked", "matches", "report", "as_json")
 _SHOWN = 5

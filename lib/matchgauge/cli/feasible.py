@@ -43,7 +43,7 @@ def feasible(
     as_json: JsonOption = False,
 ) -> None:
     """Tell whether printed measures can come from any confusion matrix. Exits with 1 if not."""
-    from matchgauge.research import feasibility
+    from matchgauge.claims import feasibility
 
     result = feasibility.feasible(
         precision=precision,

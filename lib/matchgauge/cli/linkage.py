@@ -92,7 +92,7 @@ def deliver(
     errors: Path | None = None,
 ) -> None:
     """Write the files that were asked for, then print the result."""
-    from matchgauge.linkage.ranking import Ranked
+    from matchgauge.linkage.results.ranking import Ranked
     from matchgauge.tables.writing import check_replaceable, write_table
 
     tables = {sweep: result.to_frame()} if sweep else {}
@@ -103,7 +103,7 @@ def deliver(
     for path, frame in tables.items():
         write_table(frame, path, inputs)
     if report:
-        from matchgauge.research.data_report import write_report
+        from matchgauge.reports.data_report import write_report
 
         files = ("truth", "true_pairs", "show")  # the footer lists these with their hashes
         settings = {name: v for name, v in options.items() if v is not False and name not in files}

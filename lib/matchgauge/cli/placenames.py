@@ -26,7 +26,7 @@ from matchgauge.cli.reading import (
 from matchgauge.errors import InputError
 
 if TYPE_CHECKING:
-    from matchgauge.placenames.estimate import HitCounts
+    from matchgauge.placenames.estimates.estimate import HitCounts
 
 commands = typer.Typer()
 
@@ -149,12 +149,12 @@ def placenames(
     ] = None,
 ) -> None:
     """Match placenames, say how many unique matches are wrong, and check and link them."""
-    from matchgauge.placenames.curation import Curation
-    from matchgauge.placenames.geonames import BUNDLED
-    from matchgauge.placenames.linking import is_geojson, write_links
+    from matchgauge.placenames.checking.curation import Curation
+    from matchgauge.placenames.checking.linking import is_geojson, write_links
+    from matchgauge.placenames.checking.sheets import draw_sheet
+    from matchgauge.placenames.inputs.geonames import BUNDLED
+    from matchgauge.placenames.inputs.spelling import Spelling
     from matchgauge.placenames.matching import match_placenames
-    from matchgauge.placenames.sheets import draw_sheet
-    from matchgauge.placenames.spelling import Spelling
     from matchgauge.tables.writing import (
         check_destination,
         check_distinct,
@@ -242,7 +242,7 @@ def completeness(
     encoding: EncodingOption = None,
 ) -> None:
     """Estimate the same from the hit counts of any matcher."""
-    from matchgauge.placenames.reading import read_hits
+    from matchgauge.placenames.inputs.reading import read_hits
 
     inputs = Inputs([table], encoding, read)
     check_outputs(inputs.paths, report)
@@ -267,7 +267,7 @@ def _deliver(
     *unknown_areas: Sequence[str],
 ) -> None:
     if report:
-        from matchgauge.research.data_report import write_report
+        from matchgauge.reports.data_report import write_report
 
         write_report(counts, report, inputs=inputs, settings=counts.settings())
     if as_json:

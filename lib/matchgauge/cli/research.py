@@ -9,7 +9,7 @@ from matchgauge.cli.common import JsonOption, ReportOption, print_json
 from matchgauge.errors import InputError, option
 
 if TYPE_CHECKING:
-    from matchgauge.research.claims import Paper
+    from matchgauge.claims.files import Paper
 
 commands = typer.Typer()
 
@@ -46,7 +46,7 @@ def reproduce(
     as_json: JsonOption = False,
 ) -> None:
     """Re-run the two papers' experiments and audit their claims."""
-    from matchgauge.research.claims import select
+    from matchgauge.claims.files import select
 
     if figures and vary:
         raise InputError("--figures copies only the figures of the paper's own run; drop --vary.")
@@ -82,7 +82,7 @@ def verify(
 ) -> None:
     """Check your own claims file. This runs the notebooks and commands that it names."""
     if init:
-        from matchgauge.research.drafts import write_draft
+        from matchgauge.claims.drafts import write_draft
 
         if settings or vary or kernel or report or out or as_json:
             raise InputError(
@@ -95,7 +95,7 @@ def verify(
         raise InputError("Give a claims file, or draft one with --init FILE.")
     if report and out:
         raise InputError("Give --report or --out, not both.")
-    from matchgauge.research.claims import load_claims
+    from matchgauge.claims.files import load_claims
 
     paper = load_claims(claims).on_kernels(_by_key(kernel or [], "kernel"))
     page = out / "index.html" if out else report
@@ -114,7 +114,7 @@ def rebuild(
     ] = None,
 ) -> None:
     """Rebuild a report's page and notebook from its saved counts, without the data."""
-    from matchgauge.research.data_report import rebuild_report
+    from matchgauge.reports.data_report import rebuild_report
 
     page = report or saved.parent / f"{saved.stem.removesuffix('.counts')}.html"
     for kept in rebuild_report(saved, page):
@@ -125,7 +125,7 @@ def rebuild(
 @commands.command()
 def copy(folder: Annotated[Path, typer.Argument(help="Where the copies go.")]) -> None:
     """Copy the notebooks, claims files and examples out for editing."""
-    from matchgauge.research.claims import copy_bundled
+    from matchgauge.claims.files import copy_bundled
 
     copy_bundled(folder)
     print(f"Copied to {folder}. After editing, check them with, for example:")
@@ -143,14 +143,14 @@ def _check(
     as_json: bool,
 ) -> None:
     """Check the papers, with a report if there is a `page`, and print the verdicts."""
-    from matchgauge.research.execution import keeping_failures
-    from matchgauge.research.parameters import describe_parameters, split_values
-    from matchgauge.research.sweeps import run_and_judge
+    from matchgauge.claims.checking import run_and_judge
+    from matchgauge.running.parameters import describe_parameters, split_values
+    from matchgauge.running.runner import keeping_failures
 
     typed = _by_key(settings, "set")
     varied = {key: split_values(text) for key, text in _by_key(vary, "vary").items()}
     if page:
-        from matchgauge.research.audit_report import check_and_report
+        from matchgauge.reports.audit_report import check_and_report
 
         call += [*(f"--set={each}" for each in settings), *(f"--vary={each}" for each in vary)]
         audit, notes = check_and_report(papers, typed, varied, page, folder, call, figures)

@@ -77,7 +77,7 @@ def sample(
     arguments = locals() | {"rng": seed}
     inputs = Inputs([pairs, out, *(labels or ()), *(show or ())], encoding, read)
     done = "Kept the {:,} {} that are in {}" if out.exists() else "Wrote {:,} {} to {}"
-    from matchgauge.linkage.entity_sheet import lists_records, sample_records
+    from matchgauge.linkage.sampled.entity_sheet import lists_records, sample_records
     from matchgauge.linkage.sampling import sample_pairs
 
     options = inputs.keywords(arguments, "pairs", "seed", "width")

@@ -8,7 +8,7 @@ from matchgauge.bundled import DATA
 from matchgauge.errors import InputError
 from matchgauge.formulas import GAZETTEER_MEASURES, Counts, measured_bounds
 from matchgauge.formulas.extensions.departures import Case
-from matchgauge.placenames.estimate import estimate_from_histogram
+from matchgauge.placenames.estimates.estimate import estimate_from_histogram
 
 _SEARCH = ["list", "gazetteer", "scope", "match"]
 _TRUTH = ["names", "found", "undecided", "unique", "unique_right", "unique_undecided"]

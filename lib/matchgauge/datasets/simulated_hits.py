@@ -19,7 +19,7 @@ from matchgauge.formulas import (
     paper_measures,
     shares,
 )
-from matchgauge.placenames.estimate import estimate_from_histogram
+from matchgauge.placenames.estimates.estimate import estimate_from_histogram
 
 _PLACES = np.arange(1, 1001)
 

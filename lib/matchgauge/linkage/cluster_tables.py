@@ -11,18 +11,14 @@ import numpy as np
 from matchgauge import errors
 from matchgauge.errors import InputError, option
 from matchgauge.formulas import Contingency, EntityDesign, whole_count
-from matchgauge.linkage import roles
-from matchgauge.linkage.cluster_result import Clusterings, ClusterResult
-from matchgauge.linkage.cluster_truth import entities_of_pairs
-from matchgauge.linkage.comparing import compare_clusters
-from matchgauge.linkage.entities import estimate_from_cells, with_all_records
-from matchgauge.linkage.entity_results import ClusterEstimate
-from matchgauge.linkage.entity_sheet import open_truth, stated_design
-from matchgauge.linkage.error_lists import cluster_errors
-from matchgauge.linkage.pairs import refuse_unknown
-from matchgauge.linkage.questions import Answering, Questions
-from matchgauge.linkage.true_pairs import read_true_pairs
-from matchgauge.linkage.truth import (
+from matchgauge.linkage.exact.comparing import compare_clusters
+from matchgauge.linkage.exact.error_lists import cluster_errors
+from matchgauge.linkage.exact.questions import Answering, Questions
+from matchgauge.linkage.inputs import roles
+from matchgauge.linkage.inputs.cluster_truth import entities_of_pairs
+from matchgauge.linkage.inputs.pairs import refuse_unknown
+from matchgauge.linkage.inputs.true_pairs import read_true_pairs
+from matchgauge.linkage.inputs.truth import (
     SAMPLES,
     Labels,
     Truth,
@@ -31,6 +27,10 @@ from matchgauge.linkage.truth import (
     reused_id,
     truth_columns,
 )
+from matchgauge.linkage.results.clusters import Clusterings, ClusterResult
+from matchgauge.linkage.results.entity_estimates import ClusterEstimate
+from matchgauge.linkage.sampled.entities import estimate_from_cells, with_all_records
+from matchgauge.linkage.sampled.entity_sheet import open_truth, stated_design
 from matchgauge.tables.engines import Engine, Frame, open_all, row_count, tally
 from matchgauge.tables.reading import Source, is_same
 from matchgauge.tables.table import Column, Header

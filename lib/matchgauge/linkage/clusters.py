@@ -15,17 +15,17 @@ from numpy.typing import NDArray
 
 from matchgauge.errors import InputError, option
 from matchgauge.formulas import Contingency, EntityDesign, source_sizes
-from matchgauge.linkage import roles
-from matchgauge.linkage.cluster_result import Clusterings, ClusterResult
 from matchgauge.linkage.cluster_tables import ClusterRequest, ask_about_mixed, compare_tables
-from matchgauge.linkage.entity_results import ClusterEstimate
-from matchgauge.linkage.objects import label_table, named_systems, pair_table
-from matchgauge.linkage.questions import Columns, Questions
-from matchgauge.linkage.truth import (
+from matchgauge.linkage.exact.questions import Columns, Questions
+from matchgauge.linkage.inputs import roles
+from matchgauge.linkage.inputs.objects import label_table, named_systems, pair_table
+from matchgauge.linkage.inputs.truth import (
     SAMPLES,
     Sample,
     check_sample,
 )
+from matchgauge.linkage.results.clusters import Clusterings, ClusterResult
+from matchgauge.linkage.results.entity_estimates import ClusterEstimate
 from matchgauge.tables.engines import engine_for
 from matchgauge.tables.ids import are_plain
 from matchgauge.tables.reading import (

@@ -16,22 +16,18 @@ import numpy as np
 from matchgauge.display.views import Sweep
 from matchgauge.errors import ON_COMMAND_LINE, InputError, for_each, option, together
 from matchgauge.formulas import EntityDesign, Mode, ThresholdRule, pair_count, source_sizes
-from matchgauge.linkage import roles
-from matchgauge.linkage.closure import closed_sweep
-from matchgauge.linkage.comparing import compare_pairs
-from matchgauge.linkage.entities import all_candidates, estimate_from_pairs, with_all_records
-from matchgauge.linkage.entity_results import EntityEstimate
-from matchgauge.linkage.entity_sheet import open_truth, stated_design
-from matchgauge.linkage.error_lists import check_room, listed_errors
-from matchgauge.linkage.fields import Fields
-from matchgauge.linkage.judged import JudgedPairs, check_room_for_scores
-from matchgauge.linkage.objects import named_systems, pair_table
-from matchgauge.linkage.one_to_one import one_to_one_sweep
-from matchgauge.linkage.pairs import PAIR, JoinedPairs, Kind, PairTable, only_accepted
-from matchgauge.linkage.questions import Answering, Columns, Questions
-from matchgauge.linkage.results import LinkageResult, Systems
-from matchgauge.linkage.true_pairs import Order, against_true_pairs, read_true_pairs
-from matchgauge.linkage.truth import (
+from matchgauge.linkage.exact.closure import closed_sweep
+from matchgauge.linkage.exact.comparing import compare_pairs
+from matchgauge.linkage.exact.error_lists import check_room, listed_errors
+from matchgauge.linkage.exact.judged import JudgedPairs, check_room_for_scores
+from matchgauge.linkage.exact.one_to_one import one_to_one_sweep
+from matchgauge.linkage.exact.questions import Answering, Columns, Questions
+from matchgauge.linkage.inputs import roles
+from matchgauge.linkage.inputs.fields import Fields
+from matchgauge.linkage.inputs.objects import named_systems, pair_table
+from matchgauge.linkage.inputs.pairs import PAIR, JoinedPairs, Kind, PairTable, only_accepted
+from matchgauge.linkage.inputs.true_pairs import Order, against_true_pairs, read_true_pairs
+from matchgauge.linkage.inputs.truth import (
     SAMPLES,
     Sample,
     Truth,
@@ -40,6 +36,14 @@ from matchgauge.linkage.truth import (
     check_sample,
     read_truth,
 )
+from matchgauge.linkage.results.entity_estimates import EntityEstimate
+from matchgauge.linkage.results.pairs import LinkageResult, Systems
+from matchgauge.linkage.sampled.entities import (
+    all_candidates,
+    estimate_from_pairs,
+    with_all_records,
+)
+from matchgauge.linkage.sampled.entity_sheet import open_truth, stated_design
 from matchgauge.tables.engines import Engine, Frame, engine_for, local, open_all, row_count, tally
 from matchgauge.tables.reading import Source, is_same, source_name, unwrapped
 from matchgauge.tables.settings import IdsAs, Markers, Reading

@@ -16,12 +16,12 @@ import numpy as np
 from matchgauge import formulas
 from matchgauge.errors import InputError, for_each, option, together
 from matchgauge.formulas import Mode, Seed, Strata, ThresholdRule
-from matchgauge.linkage import roles
-from matchgauge.linkage.objects import pair_table
-from matchgauge.linkage.pair_estimate import LinkageEstimate
-from matchgauge.linkage.pair_sheets import ANSWERS, PairLabels, fields_of, sheet_of
-from matchgauge.linkage.pairs import PairTable
-from matchgauge.linkage.strata import Candidates, PairStrata
+from matchgauge.linkage.inputs import roles
+from matchgauge.linkage.inputs.objects import pair_table
+from matchgauge.linkage.inputs.pairs import PairTable
+from matchgauge.linkage.results.pair_estimate import LinkageEstimate
+from matchgauge.linkage.sampled.pair_sheets import ANSWERS, PairLabels, fields_of, sheet_of
+from matchgauge.linkage.sampled.strata import Candidates, PairStrata
 from matchgauge.tables.engines import Engine, engine_for, open_all
 from matchgauge.tables.reading import Source, source_name, unwrapped
 from matchgauge.tables.settings import IdsAs, Markers, Reading

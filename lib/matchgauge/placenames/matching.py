@@ -18,24 +18,24 @@ import pyarrow.compute as pc
 from matchgauge.display.text import Result, Section
 from matchgauge.errors import InputError, Questions, option
 from matchgauge.formulas import Method
-from matchgauge.placenames import geonames
-from matchgauge.placenames.areas import AREAS, state_names
-from matchgauge.placenames.curation import Curation
-from matchgauge.placenames.estimate import (
+from matchgauge.placenames.checking.curation import Curation
+from matchgauge.placenames.estimates.estimate import (
     Estimate,
     HitCounts,
     Sample,
     SearchCounts,
     estimate_from_histogram,
 )
-from matchgauge.placenames.gazetteers import Gazetteer, load_gazetteer
+from matchgauge.placenames.estimates.risk import unmatchable
+from matchgauge.placenames.estimates.truth import RADIUS_KM, has_truth, measure_with_labels
 from matchgauge.placenames.indices import Indices, as_text, group, taken
-from matchgauge.placenames.queries import Scope, named_parents, resolve_scope
-from matchgauge.placenames.reading import read_citations
-from matchgauge.placenames.risk import unmatchable
-from matchgauge.placenames.search import OPERATORS, Hits, near_places
-from matchgauge.placenames.spelling import Spelling
-from matchgauge.placenames.truth import RADIUS_KM, has_truth, measure_with_labels
+from matchgauge.placenames.inputs import geonames
+from matchgauge.placenames.inputs.areas import AREAS, state_names
+from matchgauge.placenames.inputs.gazetteers import Gazetteer, load_gazetteer
+from matchgauge.placenames.inputs.reading import read_citations
+from matchgauge.placenames.inputs.spelling import Spelling
+from matchgauge.placenames.searching.queries import Scope, named_parents, resolve_scope
+from matchgauge.placenames.searching.search import OPERATORS, Hits, near_places
 from matchgauge.tables.reading import Source
 from matchgauge.tables.settings import File, IdsAs, Markers, Reading
 

@@ -16,9 +16,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import duckdb
 
 from matchgauge.errors import InputError
-from matchgauge.tables import layout
 from matchgauge.tables.database import Stream, connect, first_line, literal
-from matchgauge.tables.files import (
+from matchgauge.tables.formats import layout
+from matchgauge.tables.formats.files import (
     decoded,
     format_of,
     is_packed,
@@ -26,9 +26,9 @@ from matchgauge.tables.files import (
     partition_of,
     parts_of,
 )
+from matchgauge.tables.formats.workbooks import Workbook, cell_text, workbook_table
 from matchgauge.tables.settings import File, Reading
 from matchgauge.tables.table import Column, Relation, Table
-from matchgauge.tables.workbooks import Workbook, cell_text, workbook_table
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -215,7 +215,7 @@ def _text_table(
 ) -> Table:
     import pyarrow as pa
 
-    from matchgauge.tables.text import NO_SEPARATOR, TextFile
+    from matchgauge.tables.formats.text import NO_SEPARATOR, TextFile
 
     path, encoding = Path(file), file.encoding or reading.encoding
     files = [replace(file, path=part) for part in parts] if path.is_dir() else [file]

@@ -12,7 +12,7 @@ from matchgauge.formulas.extensions.sampling import expit
 from matchgauge.formulas.values import Counts, Floats
 
 # Calibrated: `fit_risk_weights` on data/placename-signs.csv.gz, which a test repeats.
-# Each is the change in log-odds for one step of a sign; placenames/risk.py defines the steps.
+# Each is the change in log-odds for one step of a sign; `signs_of` defines the steps.
 RISK_WEIGHTS = {
     "retried": 0.13,
     "state_name": 3.61,

@@ -1,0 +1,1 @@
+"""Claims files, manuscripts and verdicts."""

@@ -1,0 +1,108 @@
+"""The counts when each record gets at most one link, at every threshold.
+
+Pairs are taken from the best score down, and one is kept if both its records are still free. A
+lower threshold then only adds links, so one pass serves all thresholds. Tied pairs are taken in
+the order of their ids as text: by that of the first record, and then by that of the second.
+"""
+
+from dataclasses import replace
+from fractions import Fraction
+
+import narwhals as nw
+import numpy as np
+from numpy.typing import NDArray
+
+from matchgauge.display.views import Sweep
+from matchgauge.errors import InputError, option
+from matchgauge.linkage.exact.closure import Integers, score_bands
+from matchgauge.linkage.exact.judged import JudgedPairs
+from matchgauge.linkage.inputs.pairs import PAIR, fits_in_memory
+from matchgauge.linkage.sampled.strata import listed_codes
+from matchgauge.tables.engines import Arrays, Engine, Frame, row_count
+
+_ROUNDS = 10  # in each, a list of real scores loses most of its pairs
+
+
+def one_to_one_sweep(pairs: JudgedPairs, step: Fraction | None) -> Sweep:
+    """Links are chosen by the exact scores, and then counted in steps, if there are any."""
+    engine, truth = pairs.engine, pairs.truth
+    frame = replace(pairs, frame=pairs.frame.with_columns(exact="score")).in_steps(step).frame
+    records = truth.records.with_columns(is_later=nw.col("source") != truth.sources[0])
+    ranks = records.with_row_index("rank", order_by=["is_later", "source", "id"])
+    ranks = ranks.select("record", "rank")
+    settled: list[Arrays] = []
+    if fits_in_memory(engine, pairs.most_rows):
+        ranked = engine.arrays(ranks)
+        found = engine.arrays(frame.select(*PAIR, "exact", "score", "is_match"))
+        left, right = found["low"], found["high"]
+        rank = ranked["rank"][ranked["record"].argsort()]
+    else:
+        ends = [f"{end}_rank" for end in PAIR]
+        frame = replace(truth, records=ranks).with_fields(frame, "rank")
+        frame = frame.with_columns(low=nw.min_horizontal(ends), high=nw.max_horizontal(ends))
+        settled, found = _thinned(engine, frame.select(*PAIR, "exact", "score", "is_match"))
+        rank, places = np.unique(np.r_[found["low"], found["high"]], return_inverse=True)
+        left, right = np.split(places, 2)
+    kept = _greedy(left, right, found["exact"], rank)
+    links = [*settled, {name: found[name][kept] for name in ("score", "is_match")}]
+    score, is_match = (np.concatenate([each[n] for each in links]) for n in ("score", "is_match"))
+    counts = np.concatenate([*(each["rows"] for each in settled), np.ones(kept.size, np.int64)])
+    return Sweep.from_counts(
+        score,
+        counts * is_match,
+        counts * ~is_match,
+        total_matches=truth.total_matches,
+        total_pairs=truth.total_pairs,
+    )
+
+
+def _greedy(
+    left: Integers, right: Integers, scores: NDArray[np.float64], rank: Integers
+) -> Integers:
+    """The places of the pairs that are kept."""
+    taken, kept = bytearray(rank.size), []
+    is_taken = np.frombuffer(taken, bool)
+    for band in score_bands(scores, rank.size):
+        band = band[~(is_taken[left[band]] | is_taken[right[band]])]
+        ranks = rank[left[band]], rank[right[band]]
+        band = band[np.lexsort((np.maximum(*ranks), np.minimum(*ranks), -scores[band]))]
+        for pair, one, other in zip(
+            *(a.data for a in (band, left[band], right[band])), strict=True
+        ):
+            if not (taken[one] or taken[other]):
+                taken[one] = taken[other] = True
+                kept.append(pair)
+    return np.array(kept, np.int64)
+
+
+def _thinned(engine: Engine, pairs: Frame) -> tuple[list[Arrays], Arrays]:
+    """Keep the pairs that come first for both their records, until the rest can be fetched.
+
+    Gives the counts of the links of each round, and that rest.
+    """
+    settled: list[Arrays] = []
+    pairs, columns = engine.store(pairs, "Choosing links"), pairs.columns
+    # A join gives each pair a row for each record. A union would double Spark's plan every round.
+    sides, is_low = listed_codes(engine, [1]), nw.col("code") < 0
+    while row_count(engine, pairs) > engine.capacity:
+        ends = pairs.join(sides, how="cross").with_columns(
+            record=nw.when(is_low).then("low").otherwise("high"), behind=0.0 - nw.col("exact")
+        )
+        is_first = nw.col("record").is_first_distinct().over(order_by=["behind", *PAIR])
+        ends = (
+            ends.with_columns(first=is_first.cast(nw.Int8))
+            .with_columns(kept=nw.col("first").min().over(PAIR))
+            .with_columns(taken=nw.col("kept").max().over("record"))
+            .with_columns(ended=nw.col("taken").max().over(PAIR))
+        )
+        ends = ends.filter(is_low, nw.col("kept") >= nw.col("ended"))
+        ends = engine.store(ends.select(*columns, "kept"), "Choosing links")
+        links = ends.filter(nw.col("kept") == 1).group_by("score", "is_match").agg(rows=nw.len())
+        settled.append(engine.arrays(links.head(engine.capacity + 1)))
+        if len(settled) > _ROUNDS or settled[-1]["rows"].size > engine.capacity:
+            raise InputError(
+                f"Too many pairs compete for one link, and there is room for {engine.capacity:,}. "
+                f"Leave out the lowest scores, or off Spark raise {option('memory')}."
+            )
+        pairs = ends.filter(nw.col("kept") == 0).select(columns)
+    return settled, engine.arrays(pairs)

@@ -1,0 +1,1 @@
+"""Reading pairs, clusters, records and the truth, and finding the columns for each role."""

@@ -1,0 +1,1 @@
+"""Drawing pairs or records to check, and counting what the completed sheets say."""

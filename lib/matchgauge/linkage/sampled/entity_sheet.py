@@ -1,0 +1,160 @@
+"""The sheet of random records whose entities are to be resolved, and what it says of its draw."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, cast, get_args
+
+import narwhals as nw
+
+from matchgauge.errors import InputError, option
+from matchgauge.formulas import EntityDesign, Seed
+from matchgauge.linkage.inputs import roles
+from matchgauge.linkage.inputs.objects import label_table
+from matchgauge.linkage.inputs.pairs import record_name
+from matchgauge.tables import sheets
+from matchgauge.tables.engines import Engine, engine_for, examples, row_count, tally
+from matchgauge.tables.ids import check_ids, select_ids
+from matchgauge.tables.reading import Source, is_spark, read_table, source_name
+from matchgauge.tables.settings import IdsAs, Markers, Reading
+from matchgauge.tables.sheets import RECORDS
+from matchgauge.tables.table import Header
+from matchgauge.tables.writing import AnyPath
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def sample_records(
+    records: Source,
+    *,
+    size: int = 100,
+    rng: Seed = 1,
+    out: AnyPath | None = None,
+    id: str | None = None,
+    source: str | None = None,
+    memory: str | None = None,
+    encoding: str = "utf-8",
+    missing: Markers = (),
+    not_missing: Markers = (),
+    ids_as: IdsAs | None = None,
+) -> pd.DataFrame:
+    """Draw the records whose entities are to be resolved, as a sheet that becomes the truth.
+
+    From the top, give each record a name in `entity`, and add a row with the same name for every
+    other record of that entity. A larger `size` with the same seed adds rows at the end.
+
+    Parameters
+    ----------
+    records : path or frame
+        Every record, singletons too. The predicted clusters will do if they list all.
+    size : int
+        The number of records to draw.
+    rng : int or Generator
+        The seed. The order of the rows does not matter.
+    out : path, optional
+        Where to write the sheet, as .xlsx or CSV. It is written once: run again, the call returns
+        the sheet in that file, with its entities. A file that is not of this draw is refused.
+    id, source, memory, encoding, missing, not_missing, ids_as
+        As for `evaluate_clusters`.
+
+    Returns
+    -------
+    DataFrame
+        The ids, an empty `entity`, the other columns but for cluster labels, and `draw`, which
+        says how the sheet was drawn.
+
+    Examples
+    --------
+    >>> sheet = sample_records("data/examples/clusters.csv", size=5)
+    >>> len(sheet), sheet.draw[0]
+    (5, 'at random from 30 records')
+
+    To complete it in a spreadsheet, write it to a file:
+
+    >>> sample_records("clusters.csv", out="to-resolve.xlsx")  # doctest: +SKIP
+    """
+    import pandas as pd
+
+    size, generator = sheets.size_and_generator(size, rng)
+    records, given = label_table(records), roles.GivenColumns(id=id, source=source)
+    reading = Reading.of(encoding, missing, not_missing, ids_as).looking_for(given.names())
+    with engine_for([records], reading, memory) as engine:
+        table = engine.open(records, "the records")
+        keys = roles.record_keys(table, roles.id_names(engine, [], [table], given), given)
+        hidden = [*keys.values(), *table.fitting([*roles.PREDICTED_LABELS, "draw"])]
+        fields = {column.sql: column for column in table.named_columns if column not in hidden}
+        for column in keys.values():
+            engine.check_filled(table, column)
+        frame = select_ids(engine, table, keys, carried=fields)
+        check_ids(engine, frame, "id", table.where(keys["id"]))
+        repeated = frame.group_by(*keys).agg(rows=nw.len()).filter(nw.col("rows") > 1)
+        for name, *_ in examples(engine, repeated.select(*keys)):
+            raise InputError(
+                f"{table.name} repeats the id {record_name('', name)}. List each record once, or "
+                f"give {option('source')} if sources reuse ids."
+            )
+        total = row_count(engine, frame)
+        if size > total:
+            raise InputError(f"{option('size', size)}: give 1 to {total:,}, the number of records.")
+        places = generator.permutation(total)[:size].tolist()
+        ranked = frame.with_row_index("place", order_by=list(keys))
+        drawn = ranked.filter(nw.col("place").is_in(places)).select("place", *keys, *fields)
+        rows = {place: values for place, *values in engine.rows(drawn)}
+    headers = [column.header for column in (*keys.values(), *fields.values())]
+    sheet = pd.DataFrame([rows[place] for place in places], columns=headers, dtype=object)
+    sheet.insert(len(keys), "entity", None)
+    sheet["draw"] = RECORDS.draw.format(total)
+    return sheets.write_once(sheet, RECORDS, out, [records], size)
+
+
+def open_truth(engine: Engine, truth: Source, given: roles.GivenColumns) -> Header:
+    """Open a table of records with their entities. A sheet is checked, and its tabs are joined."""
+    if is_spark(truth) and "draw" not in truth.columns:
+        return engine.open(truth, "the truth")
+    tabs = sheets.open_tabs(truth, lambda tab: engine.open(tab, "the truth"))
+    if not any(tab.fitting(["draw"]) and sheets.has_draw(tab) for tab in tabs):
+        return tabs[0] if len(tabs) == 1 else engine.open(truth, "the truth")
+    rows = []
+    for tab in sheets.sheet_tabs(tabs, [given.entity or RECORDS.answer]):
+        entity = roles.entity_column(engine, tab, given.entity, option("entity"))
+        rows += sheets.read_rows(tab, RECORDS, entity)
+    sheets.check_entities(rows)
+    headers = dict.fromkeys(header for row in rows for header in row.cells)
+    joined = {header: [row.cells.get(header) for row in rows] for header in headers}
+    return engine.open(joined, source_name(truth, "the truth"))
+
+
+def lists_records(source: Source, id: str | None, encoding: str) -> bool:
+    """Whether a table has a record's id, and not the two of a pair."""
+    reading = Reading.of(encoding).looking_for(roles.GivenColumns(id=id).names())
+    table, stems = read_table(source, reading), [id] if id else []
+    has_id = table.fitting(roles.RECORD_IDS) or (id and table.named(id))
+    return bool(has_id) and not roles.usual_pair_ids(table, [*stems, *roles.RECORD_IDS])
+
+
+def stated_design(
+    engine: Engine, truth: Header, sample: str | None, records: int | None
+) -> tuple[EntityDesign | None, int | None]:
+    """How whole entities were drawn, if they were, and from how many records, if that is said."""
+    cells = [
+        text or ""
+        for column in truth.fitting(["draw"])
+        for text, _ in tally(engine, engine.select(truth, {}, carried={"draw": column}), "draw")
+    ]
+    for total in sorted(int(m[1]) for c in cells if (m := re.fullmatch(RECORDS.pattern, c))):
+        if sample not in (None, "records") or records not in (None, total):
+            raise InputError(
+                f"{truth.name} was drawn at random from {total:,} records, as its column 'draw' "
+                f"says. Leave out {option('sample')} and {option('records')}, and keep apart "
+                "sheets that were drawn from different records."
+            )
+        sample, records = "records", total
+    if sample in get_args(EntityDesign):
+        return cast("EntityDesign", sample), records
+    if records is not None:
+        raise InputError(
+            f"{option('records')} goes with a list of true pairs, or with {option('sample')} of "
+            f"whole entities; otherwise {option('truth')} lists the records itself."
+        )
+    return None, None

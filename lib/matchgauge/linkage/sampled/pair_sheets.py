@@ -1,0 +1,193 @@
+"""Sheets of pairs to check, and labels from them or from elsewhere."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+import narwhals as nw
+
+from matchgauge.errors import InputError, option
+from matchgauge.linkage.inputs import roles
+from matchgauge.linkage.inputs.fields import Fields
+from matchgauge.linkage.inputs.pairs import SIDES
+from matchgauge.linkage.inputs.truth import reused_id
+from matchgauge.linkage.sampled.strata import Candidates, PairStrata
+from matchgauge.tables import sheets
+from matchgauge.tables.ids import as_number, check_ids, refuse_twins, select_ids
+from matchgauge.tables.sheets import Row
+from matchgauge.tables.table import Column, Header, Table, plain
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+ANSWERS = ("right", "wrong", "unsure", "unchecked")  # of two for one pair, the earlier here counts
+_SPLINK_LABEL = "clerical_match_score"
+_LABELS = ("label", _SPLINK_LABEL)
+_ANSWER_TO = {"": "unchecked", "yes": "right", "no": "wrong", "unsure": "unsure"}
+_UNUSUAL_HEADERS = {"left_id": "id_l", "right_id": "id_r"}
+_WOULD_LEAD = ("cluster_id", "z_cluster", "cluster", "z_minscore", "z_maxscore")
+
+
+@dataclass
+class PairLabels:
+    """What all the sheets say. A pair is known by its code, or else by its ids."""
+
+    answers: dict[Any, str] = field(default_factory=dict)
+    draws: dict[tuple[float, str], str] = field(default_factory=dict)  # the sheet of each
+    drawn: list[tuple[int, Row, list[str]]] = field(default_factory=list)  # code, row and its ids
+    foreign: str | None = None  # a table with labels that we did not draw
+
+    def add(
+        self, candidates: Candidates, tabs: list[Table], stems: Sequence[str], label: str | None
+    ) -> None:
+        """Take in one sheet. Its pairs must be labelled as in the earlier ones, if at all."""
+        for table in sheets.sheet_tabs(tabs, [label] if label else _LABELS):
+            column = _label_column(table, label)
+            rows = sheets.read_rows(table, sheets.PAIRS, column)
+            keys = _key_columns(candidates, table, stems)
+            table.one_role_each(keys | {"label": column})
+            answers = {row.answer: _answer(row) for row in rows}
+            sheets.check_labels(rows)
+            for row in rows:
+                if row.draw:
+                    code = int(row.draw["code"], 16)
+                    ids = [row.cells[keys[f"{side}_id"].name] for side in SIDES]
+                    self.draws[float(row.draw["threshold"]), row.draw["fingerprint"]] = table.name
+                    self.drawn.append((code, row, ids))
+                    self._note(code, ids, answers[row.answer])
+            if any(row.answer and not row.draw for row in rows):
+                self.foreign = table.name
+                for code, *ids, text in _with_codes(candidates, table, keys, column):
+                    self._note(code or tuple(sorted(ids)), ids, answers[text])
+
+    def _note(self, key: Any, ids: Sequence[str], answer: str) -> None:
+        both = {answer, self.answers.get(key, answer)}
+        if both == {"right", "wrong"}:
+            raise InputError(
+                f"The pair {ids[0]!r} and {ids[1]!r} is labelled as a match and as a non-match. "
+                "Correct one of the two labels."
+            )
+        self.answers[key] = min(both, key=ANSWERS.index)
+
+    def check_rows(self, candidates: Candidates, strata: PairStrata) -> None:
+        """Refuse a sheet on which the ids and the draws were sorted apart."""
+        real = candidates.ids(strata.find(code for code, _, _ in self.drawn))
+        for code, row, _ in self.drawn:
+            if code not in real:
+                raise InputError(f"{row.place}: its draw names no pair. Restore that cell.")
+        sheets.check_together(
+            [(row, ids, [real[code][f"{s}_id"] for s in SIDES]) for code, row, ids in self.drawn]
+        )
+
+
+def _key_columns(candidates: Candidates, table: Header, stems: Sequence[str]) -> dict[str, Column]:
+    """Those named as in the pairs, or else in a usual way."""
+    headers = _key_headers(candidates)
+    own = {role: column for role, name in headers.items() if (column := table.find([name]))}
+    if len(own) == len(headers) and not (candidates.given.has_sources and len(own) == 2):
+        return own
+    if "left_id" in own and "right_id" in own:
+        return roles.pair_keys(table, (own["left_id"], own["right_id"]), roles.GivenColumns())
+    if not (ids := roles.usual_pair_ids(table, stems)):
+        raise InputError(
+            f"{table.name} has no pair of id columns. Name them {headers['left_id']} and "
+            f"{headers['right_id']}. {table.title_remedy}".rstrip()
+        )
+    return roles.pair_keys(table, ids, roles.GivenColumns())
+
+
+def _key_headers(candidates: Candidates) -> dict[str, str]:
+    columns = candidates.given.columns
+    order = [f"{side}_{key}" for side in SIDES for key in ("source", "id")]
+    return {r: columns[r].header or _UNUSUAL_HEADERS[r] for r in order if r in columns}
+
+
+def _label_column(table: Header, given: str | None) -> Column:
+    if given is None and len(fitting := table.fitting(_LABELS)) > 1:
+        raise table.ask_which("the label", fitting, "label")
+    return table.require("label", _LABELS, option=option("label"), given=given)
+
+
+def _answer(row: Row) -> str:
+    if answer := _ANSWER_TO.get(sheets.meaning(row.answer)):
+        return answer
+    if plain(row.column.header) == _SPLINK_LABEL and re.fullmatch(r"0[.,]\d+", row.answer):
+        return "unsure"
+    raise row.unclear("1 or yes for a match, 0 or no for none, ? for unsure, or nothing yet")
+
+
+def _with_codes(
+    candidates: Candidates, table: Header, keys: Mapping[str, Column], label: Column
+) -> list[tuple[Any, ...]]:
+    """The labelled rows that we did not draw, with no code where a record is in no candidate."""
+    engine, records, on = candidates.engine, candidates.records, ["id"]
+    carried = {"label": label, "draw": table.find(["draw"]) or label}
+    frame = select_ids(engine, table, keys, carried=carried).drop_nulls("label")
+    frame = frame.filter(~nw.col("draw").fill_null("").str.contains(f"^{sheets.ANY_DRAW}"))
+    if candidates.given.has_sources and (reused := reused_id(engine, records)):
+        on = ["source", "id"]
+        if "left_source" not in candidates.given.columns:
+            frame = frame.with_columns(left_source=nw.lit("left"), right_source=nw.lit("right"))
+        elif "left_source" not in keys:
+            raise InputError(
+                f"The id {reused!r} is in several sources, so {table.name} needs the columns "
+                "source_dataset_l and source_dataset_r."
+            )
+    for side in SIDES:
+        named = {f"{side}_{name}": name for name in (*on, "hash")}
+        frame = frame.join(records.select(**named), on=[f"{side}_{key}" for key in on], how="left")
+        unknown = frame.filter(nw.col(f"{side}_hash").is_null()).select(id=f"{side}_id")
+        if engine.rows(unknown.filter(nw.col("id").is_null()).head(1)):
+            raise InputError(f"{table.where(keys[f'{side}_id'])}: a labelled row has no id.")
+        check_ids(engine, unknown, "id", table.name)
+        if engine.reading.ids_as is None and engine.rows(unknown.head(1)):
+            ours = unknown.select(as_number("id"), one="id")
+            both = ours.join(records.select(as_number("id"), other="id"), on="id")
+            places = f"{table.name} and {candidates.given.table.name}"
+            refuse_twins(engine, both.filter(nw.col("one") != nw.col("other")), places)
+    code = nw.col("left_hash") + nw.col("right_hash")
+    return engine.rows(frame.select(code.alias("code"), "left_id", "right_id", "label"))
+
+
+def sheet_of(
+    candidates: Candidates,
+    pairs: Mapping[int, Mapping[str, str]],
+    threshold: float,
+    fingerprint: str,
+    fields: Mapping[str, list[str | None]],
+) -> pd.DataFrame:
+    """The ids, the records' `fields`, an empty `label`, and the `draw` of each pair."""
+    import pandas as pd
+
+    headers = _key_headers(candidates)
+    ids = {header: [pair[role] for pair in pairs.values()] for role, header in headers.items()}
+    draws = [sheets.PAIRS.draw.format(threshold, fingerprint, code) for code in pairs]
+    shown = {name: values for name, values in fields.items() if name not in ids}
+    labels = pd.Series([None] * len(pairs), dtype=object)  # which takes numbers and text alike
+    return pd.DataFrame({**ids, **shown, "label": labels, "draw": draws})
+
+
+def fields_of(
+    candidates: Candidates,
+    pairs: Sequence[Mapping[str, str]],
+    tables: Sequence[Header],
+    stems: Sequence[str],
+    given: roles.GivenColumns,
+) -> dict[str, list[str | None]]:
+    """Each field of the left and the right records, side by side, without predicted clusters."""
+    engine, listed, records = candidates.engine, candidates.given, candidates.records
+    # Without sources, two tables are those of the left and of the right records.
+    sources = SIDES if len(tables) == 2 else ("", "")
+    bare = {f"{side}_source": nw.lit(source) for side, source in zip(SIDES, sources, strict=True)}
+    columns = {name: [pair[name] for pair in pairs] for name in pairs[0]}
+    table = engine.open(columns | {"row": list(range(len(pairs)))}, "the sheet")
+    frame = engine.select(table, {}, carried={column.header: column for column in table.columns})
+    drawn = replace(listed, frame=frame if listed.has_sources else frame.with_columns(**bare))
+    records = records if listed.has_sources else drawn.records().unique()
+    fields = Fields.of(engine, tables, stems, given, records, [drawn])
+    frame, headers = fields.beside(drawn.frame, _WOULD_LEAD)
+    rows = sorted(engine.rows(frame.select(nw.col("row").cast(nw.Int64), *headers)))
+    return {header: [row[at] for row in rows] for at, header in enumerate(headers.values(), 1)}

@@ -1,0 +1,223 @@
+"""Where a curator's work stands: how each name is decided, and what the labels say of the rest."""
+
+import re
+from collections import Counter
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from matchgauge.formulas import right_by_risk
+from matchgauge.placenames.checking.choices import chosen_by_rules
+from matchgauge.placenames.checking.decisions import MOST_OFFERED, Decisions, digest, place_keys
+from matchgauge.placenames.estimates.checked import Checked, Suspect
+from matchgauge.placenames.estimates.risk import Risks, match_risks
+from matchgauge.placenames.estimates.truth import (
+    RADIUS_KM,
+    Labels,
+    great_circle_km,
+    has_truth,
+    judge,
+    overruled,
+)
+from matchgauge.placenames.indices import Flags, Indices, is_filled
+from matchgauge.placenames.searching.search import Hits
+from matchgauge.tables.reading import Source
+
+IN_DOUBT = "area in doubt"
+_LABELLED = ("confirmed", "chosen", "rejected", "unsure")
+UNKNOWN_RISK = 0.5  # stands in for a match without a risk, when a sample is weighed
+
+
+class Curation(Decisions):
+    """Matches with the decisions applied. Arrays have an entry for each name."""
+
+    def __init__(
+        self,
+        matches: Hits,
+        labels: Source | None = None,
+        radius_km: float = RADIUS_KM,
+        encoding: str = "utf-8",
+    ) -> None:
+        super().__init__(matches, labels, encoding)
+        hits, self.radius_km = matches.hits, radius_km
+        self.unique, self.matched = np.flatnonzero(hits == 1), matches.only_place
+        self.cited = np.bincount(matches.names.name_of_row + 1)[1:]  # the number of its rows
+        # What the list's own coordinates and true ids say, before any label.
+        self.is_right, self.is_undecided = np.zeros(len(hits), bool), hits > 0
+        if has_truth(matches):
+            self.is_right, self.is_undecided = judge(matches, radius_km=radius_km)
+        self.how = np.array(["not found", "unique", "ambiguous"], object)[hits.clip(max=2)]
+        self.how[(hits == 1) & ~self.is_right & ~self.is_undecided] = "contradicted"
+        self.how[is_filled(matches.area_doubts) & (hits > 0)] = IN_DOUBT
+        self.place = np.where(self.are("unique"), self.matched, -1)  # the row that it is linked to
+        for rule, places in chosen_by_rules(matches, radius_km).items():
+            applies = self.are("ambiguous") & (places >= 0)
+            applies[list(self.sheets)] = False  # any label on a name outranks the rules
+            self.how[applies], self.place[applies] = rule, places[applies]
+        for name in self.sheets:
+            self.how[name] = self._decided(name)
+            if self.how[name] != "unique":
+                self.place[name] = self.chosen.get(name, -1)
+
+    @cached_property
+    def risks(self) -> Risks:
+        return match_risks(self.matches)
+
+    @cached_property
+    def doubt(self) -> NDArray[np.float64]:
+        """The order in which to check unique matches. The list's own word outranks any risk."""
+        is_wrong, chance = ~self.is_right & ~self.is_undecided, self.risks.chance
+        in_doubt = np.isnan(chance)  # for its area, so it waits for a label even if it seems right
+        is_right = self.is_right & ~in_doubt
+        return np.asarray(np.where(in_doubt, 1, chance) + np.select([is_right, is_wrong], [-2, 2]))
+
+    @property
+    def labels(self) -> Labels:
+        return Labels(self.chosen, self.rejected)
+
+    @property
+    def decisions(self) -> dict[str, int]:
+        """How many names have each decision."""
+        return dict(sorted(Counter(self.how).items()))
+
+    @property
+    def unchecked(self) -> Flags:
+        """The names for a sheet of unique matches."""
+        return np.where(self.are(*_LABELLED), False, self.matches.hits == 1)
+
+    @property
+    def open(self) -> Flags:
+        """The names for a sheet of places to choose from, also those that a rule has linked."""
+        return ~(self.are(*_LABELLED) | self.unchecked) | self.are("outdated")
+
+    @property
+    def area_doubts(self) -> pa.Array:
+        """Why each name that is held back for its area is so, and null for the others."""
+        return pc.if_else(self.are(IN_DOUBT), self.matches.area_doubts, None)
+
+    def review_columns(self) -> dict[str, pa.Array]:
+        """The columns of `Matches.to_frame` that say how far to trust each name's hits."""
+        matches, risks = self.matches, self.risks
+        columns = {"risk": pa.array(risks.chance, from_pandas=True), "reason": risks.reason}
+        columns["area_doubt"] = self.area_doubts
+        if has_truth(matches):
+            undecided = self.is_undecided
+            right = overruled(matches, self.is_right, undecided, self.radius_km, self.labels)
+            verdicts = np.select([right, undecided], ["yes", "undecided"], "no")
+            columns["holds_truth"] = pa.array(verdicts, mask=matches.hits == 0)
+        return columns | {"decision": pa.array(self.how, pa.string())}
+
+    def _decided(self, name: int) -> str:
+        if name in self.chosen:
+            return "confirmed" if self.chosen[name] == self.matched[name] else "chosen"
+        offered, judged = set(self.matches.candidates(np.array([name]))[1].tolist()), set()
+        for answer, places in (("rejected", self.rejected), ("unsure", self.unsure)):
+            judged |= places.get(name, set())
+            if name in places and (offered <= judged or len(judged) >= MOST_OFFERED):
+                return answer
+        return "outdated" if name in self.outdated else str(self.how[name])
+
+    def are(self, *decisions: str) -> Flags:
+        return np.isin(self.how, decisions)
+
+    def by_doubt(self, ties: pa.Array | list[str]) -> Indices:
+        """The unique names, those first that are most likely wrong."""
+        table = pa.table({"doubt": -self.doubt, "tie": ties}).take(self.unique)
+        order = pc.sort_indices(table, [("doubt", "ascending"), ("tie", "ascending")])
+        return self.unique[np.asarray(order, np.int64)]
+
+    def first(self, most: int) -> Indices:
+        """The unchecked matches to look at first."""
+        names = self.by_doubt(self.matches.names.keys)
+        is_open = self.are("unique", "contradicted", IN_DOUBT) & (self.doubt >= 0)
+        return names[is_open[names]][:most]
+
+    def suspects(self, most: int) -> tuple[Suspect, ...]:
+        """The same by the numbers of their rows."""
+        names, table = self.first(most), self.matches.names.table
+        with table.rows(numbered=True) as rows:
+            numbers = rows.project("row").order("row").fetchnumpy()["row"]
+        numbers = numbers[self.matches.names.first_row[names]].tolist()
+        return tuple(map(Suspect, map(table.row_number, numbers), self.reasons(names)))
+
+    def reasons(self, names: Indices) -> list[str]:
+        """Why to doubt these unique matches. Risks are too rough to be quoted beside one."""
+        found = []
+        for name, km in zip(names, self.km(names, self.matched[names]), strict=True):
+            is_wrong = not (self.is_right[name] or self.is_undecided[name])
+            if is_wrong and not np.isnan(self.risks.chance[name]):
+                found.append(f"{km:,.0f} km from its coordinates" if km >= 0 else "not its true id")
+            else:
+                found.append(self.risks.reason[name].as_py())
+        return found
+
+    def km(self, names: Indices, rows: Indices) -> NDArray[np.float64]:
+        """How far each place is from the name's own coordinates, or NaN."""
+        if (ours := self.matches.names.coordinates) is None:
+            return np.full(len(names), np.nan)
+        places = self.matches.gazetteer.describe(rows).select(["lat", "lon"])
+        return great_circle_km(ours[:, names], np.array(places.columns, float))
+
+    @cached_property
+    def population(self) -> str:
+        """A sign of all the unique matches, which any sample is drawn from."""
+        ids = place_keys(self.matches.gazetteer, self.matched[self.unique])
+        pairs = sorted(self.keys[name] + id for name, id in zip(self.unique, ids, strict=True))
+        return digest(*pairs, size=4)
+
+    def lots(self, seed: str) -> dict[int, str]:
+        """A random lot for each unique name, the same in any list. A sample takes the lowest."""
+        return {name: digest(seed, self.keys[name]) for name in self.unique.tolist()}
+
+    def is_fair(self, draw: re.Match[str]) -> bool:
+        """Whether a row was drawn at random from all of these very matches."""
+        return draw["pick"] == "sample" and draw["population"] == self.population
+
+    def _sample(self) -> Flags:
+        """The names that are a simple random sample of today's unique matches.
+
+        A sheet that was drawn from others stands for every name with as low a lot as its own.
+        """
+        sample, last = np.zeros(len(self.how), bool), dict[str, str]()
+        for name, draw, is_labelled in self.drawn:
+            if is_labelled and self.is_fair(draw):
+                sample[name] = True
+            elif is_labelled and draw["pick"] == "sample":
+                seed = draw["seed"]
+                last[seed] = max(last.get(seed, ""), digest(seed, draw["name"]))
+        for seed, highest in last.items():
+            sample[[name for name, lot in self.lots(seed).items() if lot <= highest]] = True
+        return sample
+
+    @cached_property
+    def checked(self) -> Checked:
+        names = self.by_doubt(self.keys)
+        right, wrong = self.are("confirmed")[names], self.are("chosen", "rejected")[names]
+        unsure, sample = self.are("unsure")[names], self._sample()[names]
+        labelled = right | wrong | unsure
+        risk = np.nan_to_num(self.risks.chance[names], nan=UNKNOWN_RISK)
+        # Matches that were picked for their risk are known, but say nothing about the others.
+        apart = np.logical_and.accumulate(labelled) | (labelled & ~sample)
+        precision = interval = None
+        if (sample & (right | wrong)).any() or (labelled.all() and len(names)):
+            answers = np.array([right, wrong, sample & ~right & ~wrong])[:, ~apart]
+            either = [(1 - risk) @ (unsure & apart), 0, (unsure & apart).sum()]
+            counts = right_by_risk(risk[~apart], *answers) + (right & apart).sum() + either
+            precision, low, high = (counts / len(names)).tolist()
+            interval = low, high
+        return Checked(
+            unique=len(names),
+            right=int(right.sum()),
+            wrong=int(wrong.sum()),
+            unsure=int(unsure.sum()),
+            sampled=int((sample & labelled).sum()),
+            gaps=int((sample & ~labelled).sum()),
+            precision=precision,
+            interval=interval,
+            decisions=self.decisions,
+            unchecked=len({name for name, _, _ in self.drawn} - self.sheets.keys()),
+            unlisted=len(self.unlisted),
+        )

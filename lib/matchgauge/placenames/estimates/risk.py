@@ -1,0 +1,283 @@
+"""The risk of each unique match, from the names and the gazetteer alone.
+
+Everything is counted per query. Which rows are merged into one name depends on their coordinates
+and true ids, and those must not reach a risk.
+"""
+
+import json
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from matchgauge.formulas import (
+    ALTERNATE_WEIGHTS,
+    RISK_WEIGHTS,
+    Floats,
+    alternate_risk,
+    alternate_traits,
+    risks_of_scores,
+    strongest_signs,
+    unmatchable_names,
+)
+from matchgauge.placenames.estimates.estimate import estimate_from_histogram
+from matchgauge.placenames.indices import (
+    ROWS_AT_ONCE,
+    Flags,
+    Indices,
+    as_text,
+    group,
+    is_filled,
+    positions,
+    ranges,
+    taken,
+)
+from matchgauge.placenames.inputs.gazetteers import Gazetteer
+from matchgauge.placenames.inputs.geonames import PACKAGED
+from matchgauge.placenames.searching.queries import Queries
+from matchgauge.placenames.searching.search import Hits
+
+REASONS = {
+    "like": "found only through an alternate name like its main one",
+    "unlike": "found only through an alternate name unlike its main one",
+    "retried": "not found as written",
+    "state_name": "also the name of a country or US state",
+    "short": "a short name",
+    "common": "many names begin or end like this place's",
+    "small": "a small place for this list",
+    "obscure": "a place with few other names",
+    "remote": "far from the list's other matches",
+    "passed_over": "the list names few of the places around it",
+    "wide_search": "searched in a large area",
+}
+NO_REASON = "nothing stands out"
+_LARGE_CITY = 500_000  # people; New York and Singapore are meant as often as their states
+_ALIKE = 0.75  # the share of two names' letters that they have in common, in order
+_MOST_HITS_SEEN = 20  # of one name; a phrase may have millions
+_LETTERS = 4  # that make the beginning or the end of a name
+
+
+@dataclass(frozen=True, eq=False)
+class Risks:
+    """Per name, the chance that its unique match is wrong and why; NaN and null for the others.
+
+    A match whose area is in doubt has a reason but no chance, as none was measured for such rows.
+    """
+
+    chance: Floats
+    reason: pa.Array
+
+
+def match_risks(matches: Hits) -> Risks:
+    """Give each unique match the risk of its kind, and rank those by a main name by their signs."""
+    names = group(matches.queries.query_of_name)[1]
+    unique = names[matches.hits[names] == 1]
+    chance, reason = np.full(len(unique) + 1, np.nan), np.full(len(unique) + 1, None)
+    if len(unique):
+        kinds, precision = kinds_of(matches, unique), estimated_precision(matches)
+        if len(main := np.flatnonzero(kinds == "main")):
+            signs = signs_of(matches, unique)
+            parts = np.array([weight * signs[sign][main] for sign, weight in RISK_WEIGHTS.items()])
+            chance[main] = risks_of_scores(parts.sum(axis=0), precision)
+            reason[main] = [REASONS.get(sign, NO_REASON) for sign in strongest_signs(parts)]
+        for kind, traits in traits_of(matches, unique, kinds, precision).items():
+            some = np.flatnonzero(kinds == kind)
+            chance[some] = alternate_risk(traits, len(unique), ALTERNATE_WEIGHTS[kind])
+            reason[some] = REASONS[kind]
+    at = positions(matches.queries.query_of_name, matches.queries.query_of_name[unique])
+    doubts = matches.area_doubts
+    in_doubt = is_filled(doubts)
+    return Risks(
+        np.where(in_doubt, np.nan, chance.round(4).clip(1e-4, 1 - 1e-4)[at]),
+        pc.if_else(in_doubt, doubts, pa.array(reason, pa.string()).take(at % len(reason))),
+    )
+
+
+def _inside(matches: Hits) -> Indices:
+    """One name for each query, but for the misses from areas that the gazetteer does not cover."""
+    names = group(matches.queries.query_of_name)[1]
+    return names[(matches.hits[names] > 0) | ~matches.queries.uncovered[names]]
+
+
+def estimated_precision(matches: Hits) -> float:
+    inside = _inside(matches)
+    histogram = np.bincount(matches.hits[inside])
+    return estimate_from_histogram(histogram, unmatchable=unmatchable(matches, inside)).precision
+
+
+def kinds_of(matches: Hits, unique: Indices) -> NDArray[np.str_]:
+    """Whether each was found by a "main" name, or by another that is "like" or "unlike" it."""
+    kinds, alternate = np.full(len(unique), "main", "U6"), matches.by_alternate[unique]
+    names = unique[alternate]
+    kinds[alternate] = _likeness(matches, names, matches.only_place[names])
+    return kinds
+
+
+def _likeness(matches: Hits, names: Indices, rows: Indices) -> NDArray[np.str_]:
+    """A name is like a place's main name if it is another spelling, or one is part of the other."""
+    from rapidfuzz.distance import Indel
+
+    gazetteer = matches.gazetteer
+    mains = gazetteer.spelling.keys(taken(gazetteer.places.select(["name"]), rows)[0])
+    pairs = zip(matches.found_keys.take(names).to_pylist(), mains.to_pylist(), strict=True)
+    alike = [
+        f" {a} " in f" {b} " or f" {b} " in f" {a} " or Indel.normalized_similarity(a, b) >= _ALIKE
+        for a, b in pairs
+    ]
+    return np.where(alike, "like", "unlike")
+
+
+def traits_of(
+    matches: Hits, unique: Indices, kinds: NDArray[np.str_], precision: float
+) -> dict[str, Floats]:
+    """The `alternate_traits` of each kind of alternate name among the unique matches' `kinds`.
+
+    A name that is found as a main name shows how often chance adds a hit through an alternate one.
+    The names whose own place is missing get such a hit about as often, and it is then unique.
+    """
+    inside, hits = _inside(matches), matches.hits
+    missed, in_state = int((hits[inside] == 0).sum()), is_within_state(matches)[unique]
+    by_main = inside[(hits[inside] > 1) & ~matches.by_alternate[inside]]
+    name, row = matches.candidates(by_main, _MOST_HITS_SEEN)
+    is_alternate = matches.is_alternate[hit_positions(matches, by_main, _MOST_HITS_SEEN)]
+    name, row = name[is_alternate], row[is_alternate]
+    likeness, traits = _likeness(matches, name, row), {}
+    for kind in sorted(ALTERNATE_WEIGHTS.keys() & {*kinds.tolist()}):
+        rate = (len(np.unique(name[likeness == kind])) + 0.5) / (len(inside) - missed)
+        by_chance = rate * (missed - unmatchable(matches, inside) + 1)
+        ours = in_state[kinds == kind]
+        traits[kind] = alternate_traits(len(ours), len(unique), precision, by_chance, ours.sum())
+    return traits
+
+
+def is_within_state(matches: Hits) -> Flags:
+    """Per name, whether it was searched only within areas below the country."""
+    queries = matches.queries
+    below = queries.areas[[at for at, role in enumerate(matches.scope) if role != "country"]]
+    is_wider = (below < 0).all(axis=0)
+    return ~np.isin(queries.query_of_name, queries.query_of_choice[is_wider])
+
+
+def hit_positions(matches: Hits, names: Indices, most: int = sys.maxsize) -> Indices:
+    """Where the pairs of `matches.candidates(names, most)` stand in `matches.is_alternate`."""
+    starts = matches.offsets[matches.queries.query_of_name[names]]
+    return ranges(starts, matches.hits[names].clip(max=most))
+
+
+def unmatchable(matches: Hits, names: Indices | slice = slice(None)) -> int:
+    """How many of these names miss because they cannot match, and not by chance."""
+    is_one_word = ~np.asarray(pc.match_substring(matches.names.keys, " "))
+    missed, unique = (matches.hits == 0) & ~matches.queries.uncovered, matches.hits == 1
+    kinds = missed, missed & is_one_word, unique, unique & is_one_word
+    return unmatchable_names(*(int(kind[names].sum()) for kind in kinds))
+
+
+def signs_of(matches: Hits, unique: Indices) -> dict[str, Indices]:
+    """The signs of these unique matches, one for each query, in whole steps towards risk.
+
+    The first two are 0 where they are absent. The rest count doublings from what is usual in the
+    list, so that they mean the same in any gazetteer, and are 0 where it does not tell.
+    """
+    gazetteer, keys = matches.gazetteer, matches.found_keys.take(unique)
+    rows = matches.only_place[unique]
+    people = _numbers(taken(gazetteer.places, rows), "population")
+    people = np.where(people > 0, people, np.nan)  # GeoNames' 0 means unknown
+    known_as = np.zeros(len(gazetteer), np.int32)
+    for _, owners in gazetteer.blocks():
+        np.add.at(known_as, gazetteer.place_of_row[owners], np.int32(1))
+    remote, passed_over = _surroundings(gazetteer, rows)
+    query = matches.queries.query_of_name[unique]
+    may_mean_state = _name_states(gazetteer, keys) & ~is_within_state(matches)[unique]
+    signs = {
+        "retried": matches.retried[unique],
+        "state_name": may_mean_state & (people < _LARGE_CITY),
+        "short": _doublings(np.asarray(pc.utf8_length(keys), float) ** -3),
+        "common": _doublings(_named_alike(gazetteer, rows)),
+        "small": _doublings(1 / people),
+        "obscure": _doublings(1 / known_as[gazetteer.place_of_row[rows]]),
+        "remote": _doublings(remote),
+        "passed_over": _doublings(passed_over),
+        "wide_search": _doublings(_rows_searched(matches.queries, len(gazetteer.places))[query]),
+    }
+    return {sign: steps.astype(np.int64) for sign, steps in signs.items()}
+
+
+def _doublings(values: Floats) -> Floats:
+    logs = np.log2(values)
+    known = np.sort(logs[np.isfinite(logs)])  # sorted, so that no order of rows changes their sum
+    return np.where(np.isfinite(logs), logs - known.sum() / max(len(known), 1), 0).round()
+
+
+def _numbers(places: pa.Table, column: str) -> Floats:
+    if column not in places.column_names:
+        return np.full(len(places), np.nan)
+    return np.asarray(places[column], float)
+
+
+def _name_states(gazetteer: Gazetteer, keys: pa.Array) -> Flags:
+    files = (json.loads((PACKAGED / f).read_bytes()) for f in ("countries.json", "us_states.json"))
+    states = [state["name"] for file in files for state in file.values()]
+    return positions(keys, gazetteer.spelling.keys(states)) >= 0
+
+
+def _named_alike(gazetteer: Gazetteer, rows: Indices) -> Floats:
+    """How many places begin like each of these, times how many end like it."""
+    alike, names = np.ones(len(rows)), gazetteer.places.select(["name"])
+    for start, stop in ((0, _LETTERS), (-_LETTERS, None)):
+        ours = as_text(pc.utf8_slice_codeunits(taken(names, rows)[0], start, stop))
+        part, first = group(ours)
+        counts = np.zeros(len(first) + 1, np.int64)
+        for at in range(0, len(names), ROWS_AT_ONCE):
+            theirs = pc.utf8_slice_codeunits(names[0][at : at + ROWS_AT_ONCE], start, stop)
+            counts += np.bincount(positions(theirs, ours.take(first)) + 1, minlength=len(counts))
+        alike *= counts[part + 1]
+    return alike
+
+
+def _surroundings(gazetteer: Gazetteer, rows: Indices) -> tuple[Floats, Floats]:
+    """How few other matches lie near each: in themselves, and for the places that lie there."""
+
+    def located(places: pa.Table) -> Floats:
+        return np.array([_numbers(places, "lat"), _numbers(places, "lon")])
+
+    table = gazetteer.places.select(
+        [c for c in gazetteer.places.column_names if c in ("id", "lat", "lon")]
+    )
+    points = (located(table.slice(at, ROWS_AT_ONCE)) for at in range(0, len(table), ROWS_AT_ONCE))
+    ours, matched = located(taken(table, rows)), located(taken(table, np.unique(rows)))
+    near = [_others_near(ours, [matched], degrees) for degrees in (0.5, 1, 3, 10)]
+    places = _others_near(ours, points, 0.5)
+    expected = places * np.nansum(near[0]) / max(np.nansum(places), 1)
+    return np.prod(np.add(near[1:], 0.5), axis=0) ** (-1 / 3), (expected + 1) / (near[0] + 1)
+
+
+def _others_near(ours: Floats, blocks: Iterable[Floats], degrees: float) -> Floats:
+    """For each of our points, the others in its cell of a grid and in the eight around it."""
+    size = round(360 / degrees)  # in both directions, so that the poles do not meet
+
+    def cells(some: Floats) -> Indices:
+        return np.floor(some[:, np.isfinite(some).all(axis=0)] / degrees).astype(np.int64)
+
+    def numbered(row: Indices, column: Indices) -> Indices:
+        return np.ravel_multi_index((row, column), (size, size), mode="wrap")
+
+    grid = np.zeros(size**2, np.int64)
+    for some in blocks:
+        grid += np.bincount(numbered(*cells(some)), minlength=size**2)
+    (row, column), steps = cells(ours), (-1, 0, 1)
+    near = np.full(ours.shape[1], np.nan)
+    block = [grid[numbered(row + up, column + right)] for up in steps for right in steps]
+    near[np.isfinite(ours).all(axis=0)] = np.sum(block, axis=0) - 1
+    return near
+
+
+def _rows_searched(queries: Queries, rows: int) -> Floats:
+    """Per query, the number of the gazetteer's rows within its areas."""
+    searched = np.full(len(queries.query_of_choice), rows)
+    for areas, of_rows in zip(queries.areas, queries.areas_of_rows, strict=True):
+        searched = np.minimum(searched, np.where(areas < 0, rows, np.bincount(of_rows)[areas]))
+    return np.asarray(np.bincount(queries.query_of_choice, searched, len(queries)), float)

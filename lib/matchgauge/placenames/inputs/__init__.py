@@ -1,0 +1,1 @@
+"""Reading lists of names and gazetteers, with their areas and spellings."""

@@ -1,0 +1,1 @@
+"""Finding each name's hits in a gazetteer."""

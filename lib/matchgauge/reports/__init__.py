@@ -1,0 +1,1 @@
+"""Pages, saved results, and what it takes to rebuild a report."""

@@ -1,1 +1,0 @@
-"""Claims, recorded values, running notebooks and writing reports."""

@@ -1,0 +1,1 @@
+"""Notebooks and commands in a working copy, and what they record."""
