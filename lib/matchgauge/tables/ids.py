@@ -99,11 +99,37 @@ def twins(frame: Frame, name: str, *within: str) -> Frame:
 def refuse_twins(engine: Engine, found: Frame, place: str) -> None:
     """Ask about the first of the `twins` that were found, if there are any."""
     for one, other in examples(engine, found.select("one", "other")):
-        raise InputError(
-            f"{place}: {one!r} and {other!r} are one number, written differently.\nGive "
-            f"{option('ids_as', 'numbers')} if they are the same, or {option('ids_as', 'text')} if "
-            "they differ."
-        )
+        raise ask_about_twins(f"{place}: {one!r} and {other!r}")
+
+
+def ask_about_twins(both: str) -> InputError:
+    """The question about two spellings of a number. `both` says which they are, and where."""
+    return InputError(
+        f"{both} are one number, written differently.\nGive {option('ids_as', 'numbers')} if they "
+        f"are the same, or {option('ids_as', 'text')} if they differ."
+    )
+
+
+def check_labels(engine: Engine, frame: Frame, name: str, place: str) -> None:
+    """The whole rule for a column whose values are compared with each other, as labels are."""
+    if check_ids(engine, frame, name, place):
+        refuse_twins(engine, twins(frame, name), place)
+
+
+def check_unmatched(
+    engine: Engine, unmatched: Frame, known: Frame, name: str, known_name: str
+) -> None:
+    """The whole rule for ids of the table `name` that were looked up and not found.
+
+    An id that is found has passed the rule where it is listed, so large tables of pairs are not
+    searched. `unmatched` has the column `id`, perhaps with `source`, and so have the `known`.
+    """
+    keys = unmatched.columns
+    if check_ids(engine, nw.concat([unmatched, known.select(keys)]), "id", name):
+        ours = unmatched.with_columns(as_number("id"), one=nw.col("id"))
+        theirs = known.select(keys).with_columns(as_number("id"), other=nw.col("id"))
+        found = ours.join(theirs, on=keys).filter(nw.col("one") != nw.col("other"))
+        refuse_twins(engine, found, f"{name} and {known_name}")
 
 
 def is_yes(engine: Engine, frame: Frame, name: str, place: str) -> nw.Expr:

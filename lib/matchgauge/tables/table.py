@@ -132,6 +132,37 @@ class Header:
             )
         return self.columns[position - 1]
 
+    def role(
+        self,
+        role: str,
+        usual: Sequence[str] = (),
+        given: str | None = None,
+        *,
+        keyword: str | None = None,
+        remedy: str | None = None,
+        among: Sequence[Column] | None = None,
+        choose: Callable[[Sequence[Column]], Column | None] | None = None,
+    ) -> Column:
+        """The column that the user has `given` for a role, or else the one with a `usual` name.
+
+        If several fit, `choose` may pick one of them; otherwise the user is asked which it is.
+        `among` has the columns that fit, where that depends on more than their names. Messages
+        offer the option `keyword`, by default the role itself, or else a `remedy` in words.
+        """
+        keyword = keyword or role
+        if given is None:
+            fitting = self.fitting(usual) if among is None else among
+        else:
+            fitting = [named] if (named := self.named(given)) else []
+        if not fitting:
+            names = " or ".join(usual) if given is None else given
+            raise self.lacks(f"{role} column ({names})", remedy or option(keyword))
+        if len(fitting) == 1:
+            return fitting[0]
+        if choose and (chosen := choose(fitting)):
+            return chosen
+        raise self.ask_which(f"the {role}", fitting, keyword, remedy)
+
     def require(
         self, role: str, names: Sequence[str], *, option: str, given: str | None = None
     ) -> Column:
@@ -151,19 +182,29 @@ class Header:
             f"Name the column with {option}. {self.title_remedy}".rstrip()
         )
 
-    def ask_which(self, role: str, columns: Sequence[Column], keyword: str) -> InputError:
-        """For columns that all fit a role, and disagree."""
-        headers = " and ".join(repr(column.name) for column in columns)
-        options = " or ".join(option(keyword, column.name) for column in columns)
-        return InputError(f"{self.name}: {headers} could each be {role}. Give {options}.")
+    def ask_which(
+        self, role: str, columns: Sequence[Column], keyword: str, remedy: str | None = None
+    ) -> InputError:
+        """The question about columns that all fit a role, and disagree."""
+        names = [column.name for column in columns]
+        listed = [*map(repr, names)]
+        if len({*map(plain, names)}) < len(names):  # only their positions tell them apart
+            names = [f"@{column.position + 1}" for column in columns]
+            listed = [f"{header} ({at})" for header, at in zip(listed, names, strict=True)]
+        remedy = remedy or " or ".join(option(keyword, name) for name in names)
+        return InputError(
+            f"{self.name}: {' and '.join(listed)} could each be {role}. Give {remedy}."
+        )
 
     def one_role_each(self, roles: Mapping[str, Column]) -> None:
+        """Refuse a column that was found for two roles."""
         first_role: dict[Column, str] = {}
-        for role, column in roles.items():
+        for key, column in roles.items():
+            role = key.replace("_", " ")
             if (other := first_role.setdefault(column, role)) != role:
                 raise InputError(
                     f"{self.name}: the column {column.name!r} would be both the {other} and the "
-                    f"{role}. Name another column for one of them.".replace("_id", " id")
+                    f"{role}. Name another column for one of them."
                 )
 
     def where(self, column: Column) -> str:
