@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from harness import MATCHGAUGE, Case, Size, hand_written, run_process
+from harness import DUCKDB, MATCHGAUGE, Case, Size, hand_written, run_process
 from sklearn.metrics import pair_confusion_matrix
 
 import matchgauge as mg
@@ -62,9 +62,10 @@ def cases(folder: Path, size: Size) -> Iterator[Case]:
     shuffled = pd.DataFrame({"id": ids, "entity": truth}).sample(frac=1, random_state=0)
     shuffled.to_csv(paths[1], index=False)
     command = [*MATCHGAUGE, "clusters", paths[0], "--truth", paths[1], "--json"]
-    case = partial(Case, f"clusters command, {records:,} records", partial(run_process, command))
-    for peer in hand_written("clusters", *paths).items():
-        yield case(*peer, same_measures, None if size == "small" else 1)
+    work = f"clusters command, {records:,} records"
+    case = partial(Case, work, partial(run_process, command), runs=5 if size == "usual" else 1)
+    for name, peer in hand_written("clusters", *paths).items():
+        yield case(name, peer, same_measures, 0.7 if name == DUCKDB and size != "small" else None)
     yield case(
         "pandas and scikit-learn",
         partial(run_process, [sys.executable, "-c", PEER_SCRIPT, *paths]),

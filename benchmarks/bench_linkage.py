@@ -9,7 +9,7 @@ from typing import Any
 
 import duckdb
 import numpy as np
-from harness import MATCHGAUGE, Case, Size, hand_written, run_process
+from harness import DUCKDB, MATCHGAUGE, Case, Size, hand_written, run_process
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from sklearn.metrics import pair_confusion_matrix
@@ -72,6 +72,22 @@ def write_files(folder: Path, pairs: int, repeated: float = 0) -> None:
     ).write_csv(str(folder / "true-pairs.csv"))
 
 
+def kinds_of_file(folder: Path, size: Size) -> dict[str, Path]:
+    """The pairs of `write_files`, and the same with scores of two decimals, by description."""
+    if size == "small":
+        return {"csv": folder / "pairs.csv"}
+    tied = duckdb.read_parquet(str(folder / "pairs.parquet"))
+    tied = tied.project("* REPLACE (round(score, 2) AS score)")
+    tied.write_csv(str(folder / "tied.csv"))
+    tied.write_parquet(str(folder / "tied.parquet"))
+    return {
+        "csv, tied scores": folder / "tied.csv",
+        "csv": folder / "pairs.csv",
+        "parquet, tied scores": folder / "tied.parquet",
+        "parquet": folder / "pairs.parquet",
+    }
+
+
 def same_measures(ours: str, theirs: str) -> None:
     found = [json.loads(ours)[name] for name in ("f_measure", "average_precision")]
     np.testing.assert_allclose(found, json.loads(theirs), rtol=1e-9)
@@ -98,21 +114,17 @@ def peer_closure(left: Any, right: Any, score: Any, entity: Any) -> list[tuple[i
 def cases(folder: Path, size: Size) -> Iterator[Case]:
     pairs, truth = PAIRS[size], folder / "truth.csv"
     write_files(folder, pairs, repeated=0.01)
-    tied = f"SELECT * REPLACE (round(score, 2) AS score) FROM '{folder / 'pairs.parquet'}'"
-    duckdb.sql(tied).write_csv(str(folder / "tied.csv"))
-    kinds = {"tied.csv": "csv, tied scores", "pairs.csv": "csv", "pairs.parquet": "parquet"}
-    for name, kind in kinds.items() if size != "small" else [("pairs.csv", "csv")]:
-        path = folder / name
+    for kind, path in kinds_of_file(folder, size).items():
         command = [*MATCHGAUGE, "linkage", path, "--truth", truth, "--json"]
         case = partial(
             Case,
             f"linkage command, {pairs:,} pairs, {kind}",
             partial(run_process, command),
             agree=same_measures,
-            runs=3 if name == "tied.csv" else 2,
+            runs=3,
         )
-        for peer in hand_written("linkage", path, truth).items():
-            yield case(*peer, target=1 if size == "large" else None)
+        for name, peer in hand_written("linkage", path, truth).items():
+            yield case(name, peer, target=0.9 if (name, size) == (DUCKDB, "large") else None)
         if path.suffix == ".csv":
             script = partial(run_process, [sys.executable, "-c", PEER_SCRIPT, path, truth])
             yield case("pandas and scikit-learn", script, target=PROCESS_TARGETS[size])

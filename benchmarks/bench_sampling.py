@@ -1,37 +1,54 @@
 """Drawing pairs to check, against evaluating the same pairs; and an estimate from their labels."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
-from bench_linkage import PAIRS, write_files
-from harness import Case, Size
+from bench_linkage import PAIRS, kinds_of_file, write_files
+from harness import MATCHGAUGE, Case, Size, run_process
 
 import matchgauge as mg
 
+THRESHOLD = "10"
+LARGE_KINDS = ("csv, tied scores", "parquet")  # each takes half a minute
 
-def same_predictions(sheet: pd.DataFrame, result: mg.LinkageResult, pairs: Path) -> None:
-    estimate = mg.estimate_linkage(pairs, sheet.assign(label=1))
-    assert estimate.to_dict()["predicted_matches"] == result.tp + result.fp
+
+def draw(pairs: Path) -> pd.DataFrame:
+    """A new sheet from the command, as a whole process."""
+    sheet = pairs.with_name("sheet.csv")
+    sheet.unlink(missing_ok=True)
+    options = "--threshold", THRESHOLD, "--size", "300", "--mode", "dedupe"
+    run_process([*MATCHGAUGE, "sample", pairs, *options, "--out", sheet])
+    return pd.read_csv(sheet)
+
+
+def same_predictions(sheet: pd.DataFrame, printed: str, pairs: Path) -> None:
+    estimate = mg.estimate_linkage(pairs, sheet.assign(label=1), mode="dedupe")
+    result = json.loads(printed)
+    assert estimate.to_dict()["predicted_matches"] == result["tp"] + result["fp"]
 
 
 def cases(folder: Path, size: Size) -> Iterator[Case]:
-    count, pairs, truth = PAIRS[size], folder / "pairs.parquet", folder / "truth.csv"
-    write_files(folder, count)
-    draw = partial(mg.sample_pairs, pairs, threshold=10, size=300)
-    yield Case(
-        f"sample_pairs, {count:,} pairs",
-        draw,
-        "evaluate_linkage",
-        partial(mg.evaluate_linkage, pairs, truth, threshold=10),
-        partial(same_predictions, pairs=pairs),
-    )
-    sheet, entity = draw(), pd.read_csv(truth).set_index("rec_id")["entity"]
+    count, truth = PAIRS[size], folder / "truth.csv"
+    write_files(folder, count, repeated=0.01)
+    for kind, pairs in kinds_of_file(folder, size).items():
+        if size == "large" and kind not in LARGE_KINDS:
+            continue
+        options = "--truth", truth, "--threshold", THRESHOLD, "--json"
+        yield Case(
+            f"sample command, {count:,} pairs, {kind}",
+            partial(draw, pairs),
+            "linkage command",
+            partial(run_process, [*MATCHGAUGE, "linkage", pairs, *options]),
+            partial(same_predictions, pairs=pairs),
+            1 / 1.3 if size == "large" else None,
+        )
+    sheet, entity = draw(pairs), pd.read_csv(truth).set_index("rec_id")["entity"]
     sheet["label"] = sheet["rec_id_l"].map(entity) == sheet["rec_id_r"].map(entity)
-    estimate = mg.estimate_linkage(pairs, sheet)
-    yield Case(
-        f"estimate_linkage, {count:,} pairs", lambda: mg.estimate_linkage(pairs, sheet).to_dict()
-    )
-    yield Case("intervals from the strata's counts", lambda: replace(estimate).intervals)
+    estimate = partial(mg.estimate_linkage, pairs, sheet, mode="dedupe")
+    yield Case(f"estimate_linkage, {count:,} pairs", lambda: estimate().to_dict())
+    found = estimate()
+    yield Case("intervals from the strata's counts", lambda: replace(found).intervals)

@@ -14,6 +14,7 @@ SIZES: tuple[Size, ...] = ("small", "usual", "large")
 MATCHGAUGE = (sys.executable, "-m", "matchgauge")
 CAPPED = ("sh", "-c", 'ulimit -v 3906250 && exec "$@"', "sh")  # 4 GB of address space
 _ENOUGH_SECONDS = 1.0
+DUCKDB = "hand-written DuckDB"
 _ENGINES = ("DuckDB", "Polars")
 _MOST_REPEATS = 200
 

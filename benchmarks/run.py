@@ -73,17 +73,18 @@ def measure(case: Case) -> list[str]:
     runs = case.runs if peer_first < 2 * ours else 1
     peer = best_time(case.peer, peer_first, runs) / case.peer_share
     scaled = " (scaled up)" if case.peer_share < 1 else ""
-    target = (
-        f"{case.target:g}×{'' if peer / ours >= case.target else ', missed'}" if case.target else ""
-    )
-    return [*row, case.peer_name, duration(peer) + scaled, f"{peer / ours:,.1f}×", target]
+    ratio, target = peer / ours, ""
+    if case.target:
+        target = f"{case.target:.2g}×" if ratio >= case.target else f"{case.target:.2g}×, missed"
+    shown = f"{ratio:.2f}×" if ratio < 2 else f"{ratio:,.1f}×"
+    return [*row, case.peer_name, duration(peer) + scaled, shown, target]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))
     parser.add_argument("--size", choices=SIZES, action="append")
-    parser.add_argument("--only", default="", help="only work whose description holds this text")
+    parser.add_argument("--only", default="", help="only work or peers whose name holds this text")
     options = parser.parse_args()
     # As an installer does, and has done for the peers.
     compileall.compile_dir(Path(__file__).parents[1] / "lib", quiet=1)
@@ -92,7 +93,7 @@ def main() -> None:
         for size in options.size or SIZES:
             with tempfile.TemporaryDirectory() as folder:
                 for case in import_module(f"bench_{name}").cases(Path(folder), size):
-                    if options.only in case.work:
+                    if options.only in case.work or options.only in case.peer_name:
                         print(f"| {' | '.join(measure(case))} |", flush=True)
 
 
