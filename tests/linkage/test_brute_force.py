@@ -2,6 +2,8 @@
 
 import math
 from collections import Counter
+from contextlib import contextmanager
+from hashlib import md5
 from itertools import combinations
 
 import numpy as np
@@ -11,8 +13,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import matchgauge as mg
-from matchgauge.linkage.exact import closure, judged
-from matchgauge.linkage.inputs import pairs
+from matchgauge.linkage.exact import closure
+from matchgauge.linkage.sampled import strata
+from matchgauge.tables.engines import LocalEngine
 
 SCORES = (-math.inf, -1.5, 0.0, 0.3, 2.0, math.inf)
 RECORDS = [(source, id) for source in "abc" for id in ("1", "01", "2", "x")]
@@ -73,31 +76,42 @@ def check(result, scored, space, true):
     assert result.blocking.candidates + sum(map(result.untidy.get, left_out)) == len(scored)
 
 
-@settings(max_examples=25)
-@given(cases(), st.booleans())
-def test_against_entities(case, in_memory):
+@contextmanager
+def on_path(in_memory):
+    """Where nothing fits in memory, the engine joins and groups as it does for large inputs."""
+    with pytest.MonkeyPatch.context() as patch:
+        if not in_memory:
+            patch.setattr(LocalEngine, "fits", lambda engine, rows: False)
+            patch.setattr(
+                LocalEngine, "overflows", lambda engine, rows: False
+            )  # so none is refused
+            patch.delattr(LocalEngine, "indexed")
+        yield
+
+
+def evaluated(in_memory, scored, **options):
+    with on_path(in_memory):
+        return mg.evaluate_linkage(
+            pair_table(scored), threshold=0.3, closure=True, errors=True, **options
+        )
+
+
+@pytest.mark.parametrize("in_memory", [True, False])
+@settings(max_examples=20)
+@given(cases())
+def test_against_entities(in_memory, case):
     truth, scored, mode = case
     sources, ids = zip(*truth, strict=True)
     table = {"source_dataset": sources, "id": ids, "entity": list(truth.values())}
-    with pytest.MonkeyPatch.context() as patch:
-        for module in (pairs, judged):
-            patch.setattr(module, "fits_in_memory", lambda engine, rows: in_memory)
-        result = mg.evaluate_linkage(
-            pair_table(scored),
-            table,
-            mode=mode,
-            sample="subset",
-            threshold=0.3,
-            closure=True,
-            errors=True,
-        )
+    result = evaluated(in_memory, scored, truth=table, mode=mode, sample="subset")
     space = space_of(truth, mode)
     check(result, scored, space, {(a, b) for a, b in space if truth[a] == truth[b]})
 
 
-@settings(max_examples=25)
+@pytest.mark.parametrize("in_memory", [True, False])
+@settings(max_examples=20)
 @given(cases(entities="e"), st.data())
-def test_against_true_pairs(case, data):
+def test_against_true_pairs(in_memory, case, data):
     truth, scored, mode = case
     space = space_of(truth, mode)
     if not scored or not space:
@@ -107,15 +121,40 @@ def test_against_true_pairs(case, data):
         "true_pairs": pair_table([(b, a, 1) for a, b in listed]),
         "records": list(Counter(source for source, _ in truth).values()),
         "mode": mode,
-        "threshold": 0.3,
-        "closure": True,
-        "errors": True,
     }
     if mode != "link" and closed(listed, space) != listed:
         with pytest.raises(mg.InputError, match="close_true_pairs=True"):
-            mg.evaluate_linkage(pair_table(scored), **options)
+            evaluated(in_memory, scored, **options)
         options["close_true_pairs"], listed = True, closed(listed, space)
-    check(mg.evaluate_linkage(pair_table(scored), **options), scored, space, listed)
+    check(evaluated(in_memory, scored, **options), scored, space, listed)
+
+
+@pytest.mark.parametrize("in_memory", [True, False])
+@pytest.mark.parametrize("levels", [30, 10**6])
+def test_the_ranking_behind_a_draw(monkeypatch, in_memory, levels):
+    """The top is counted in full, and of the rest each pair whose code is chosen by chance."""
+    rng, top, found = np.random.default_rng(0), 300, []
+    left, right = rng.integers(0, 400, (2, 6000)).astype(str)
+    scores = rng.integers(0, levels, 6000) / levels
+    ranking = strata.Candidates.ranking
+    monkeypatch.setattr(strata, "_SCORES_FETCHED", top)
+    monkeypatch.setattr(
+        strata.Candidates, "ranking", lambda c: found.append(ranking(c)) or found[0]
+    )
+    with on_path(in_memory):
+        mg.sample_pairs({"id_l": left, "id_r": right, "score": scores}, threshold=0.8, mode="both")
+
+    best = {}
+    for *ids, score in sorted(zip(left, right, scores, strict=True), key=lambda row: row[2]):
+        if ids[0] != ids[1]:
+            best[sum(int(md5(id.encode()).hexdigest()[:15], 16) for id in ids)] = score
+    lowest, step = sorted(best.values())[-top], math.ceil(len(best) / top)
+    expected = Counter()
+    for code, score in best.items():
+        chance = (code % 1_073_741_789 + 1) * (code % 1_073_741_783 + 1) % 1_073_741_789
+        if score >= lowest or chance % step == 0:
+            expected[score] += 1 if score >= lowest else step
+    assert list(zip(*found[0], strict=True)) == sorted(expected.items(), reverse=True)
 
 
 def test_compiled_closure_against_components(monkeypatch):

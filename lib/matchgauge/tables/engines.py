@@ -37,6 +37,15 @@ class Engine(Protocol):
     reading: Reading
     capacity: int  # the most rows that may be fetched
 
+    def fits(self, rows: int | Frame | Header) -> bool:
+        """Whether these rows are best worked on in the memory of this process.
+
+        Every short cut asks this. A table that is not read yet fits only if its size shows it.
+        """
+
+    def overflows(self, rows: int | Frame) -> bool:
+        """Whether the engine has no room for so many rows in memory. A cluster always has."""
+
     def open(self, source: Source, name: str) -> Header:
         """A file or frame, which messages call `name` if it has no path."""
 
@@ -127,12 +136,38 @@ def examples(engine: Engine, frame: Frame, most: int = 1) -> list[tuple[Any, ...
     return engine.rows(frame.sort(*frame.columns, nulls_last=True).head(most))
 
 
+def looked_up(
+    engine: Engine,
+    frame: Frame,
+    records: Frame,
+    keys: Sequence[str],
+    sides: Sequence[str],
+    *,
+    is_streamed: bool = False,
+) -> Frame:
+    """Add the columns of each side's record, which are null if there is no such record.
+
+    The record of the side "left" is named by `left_id` for the key "id", and gives `left_entity`
+    for its column "entity". The ids may be dropped, and a column of text may come back as numbers
+    that are equal where the texts are. A frame that `is_streamed` is known to fit in memory.
+    """
+    fits = is_streamed or engine.fits(frame)
+    if fits and isinstance(engine, LocalEngine) and engine.can_index(records):
+        return engine.indexed(frame, records, keys, sides)
+    if is_streamed:  # a stream does not say how long it is, so the join would put it in its table
+        frame = engine.store(frame, "Reading")
+    for side in sides:
+        renamed = records.rename({name: f"{side}_{name}" for name in records.columns})
+        frame = frame.join(renamed, on=[f"{side}_{key}" for key in keys], how="left")
+    return frame
+
+
 def without_repeats(
     engine: Engine, frame: Frame, keys: Sequence[str], rows: int, merge: Callable[[Frame], Frame]
 ) -> Frame:
     """`merge` makes one row of those that share their `keys`. It may be spared the other rows."""
     single = []
-    if isinstance(engine, LocalEngine) and rows <= engine.capacity:
+    if isinstance(engine, LocalEngine) and engine.fits(rows):
         # Repeats are mostly rare, and sorting hashes finds them far sooner than grouping does.
         hashed = nw.from_native(frame.to_native().project(f"*, hash({', '.join(keys)}) AS key"))
         hashes = engine.arrays(hashed.select("key"))["key"]
@@ -154,6 +189,14 @@ class LocalEngine:
         self._connection, self.reading, self._serial = connection, reading, count()
         self.capacity = memory_limit(connection) // _BYTES_PER_FETCHED_ROW
         self._opened: list[Table] = []
+
+    def fits(self, rows: int | Frame | Header) -> bool:
+        if isinstance(rows, Header):
+            return isinstance(rows, Table) and rows.text_bytes <= _BYTES_PER_LINE * self.capacity
+        return (row_count(self, rows) if isinstance(rows, nw.LazyFrame) else rows) <= self.capacity
+
+    def overflows(self, rows: int | Frame) -> bool:
+        return not self.fits(rows)
 
     def open(self, source: Source, name: str) -> Table:
         table = read_table(source, self.reading, name=name, connection=self._connection)
@@ -185,10 +228,6 @@ class LocalEngine:
             if score:  # in a step of its own, or each score would be parsed twice
                 rows = rows.project("* REPLACE (nullif(score, 'NaN'::DOUBLE) AS score)")
             return nw.from_native(rows if once or not table.file else self._stored(rows, "Reading"))
-
-    def is_small(self, table: Header) -> bool:
-        """Whether this is text whose size shows, before it is read, that it may be fetched."""
-        return isinstance(table, Table) and table.text_bytes <= _BYTES_PER_LINE * self.capacity
 
     def check_filled(
         self, table: Table, column: Column, *, number: bool = False, beside: Sequence[Column] = ()
@@ -231,18 +270,20 @@ class LocalEngine:
 
         return self._scanned(pa.table({name: as_arrow(values) for name, values in arrays.items()}))
 
-    def looked_up(
-        self, frame: Frame, records: Frame, keys: Sequence[str], sides: Sequence[str]
-    ) -> Frame | None:
-        """`index.looked_up` for a frame that fits in memory. None if its records do not."""
-        from matchgauge.tables.index import ROWS_AT_ONCE, looked_up
-
+    def can_index(self, records: Frame) -> bool:
+        """Whether there are records, and they fit in memory when all are as wide as the widest."""
         texts = records.select(nw.selectors.string())
         widths = texts.to_native().aggregate("count(*), max(strlen(COLUMNS(*)))").fetchall()
         count, width = widths[0][0], sum(filter(None, widths[0][1:]))
         room = min(self.capacity * _BYTES_PER_FETCHED_ROW, 2**31)  # Arrow's limit for one array
-        if width > _WIDEST_INDEXED or not 0 < count * (3 * width + _BYTES_PER_FETCHED_ROW) < room:
-            return None
+        return width <= _WIDEST_INDEXED and 0 < count * (3 * width + _BYTES_PER_FETCHED_ROW) < room
+
+    def indexed(
+        self, frame: Frame, records: Frame, keys: Sequence[str], sides: Sequence[str]
+    ) -> Frame:
+        """The short cut of `looked_up`."""
+        from matchgauge.tables.index import ROWS_AT_ONCE, looked_up
+
         with self._naming_damage(), showing_progress(self._connection, "Looking up ids"):
             known = records.to_native().to_arrow_table()
             rows = frame.to_native().to_arrow_reader(ROWS_AT_ONCE)

@@ -29,6 +29,12 @@ class SparkEngine:
     capacity: int = 5_000_000
     persisted: list[Any] = field(default_factory=list)
 
+    def fits(self, rows: object) -> bool:
+        return False
+
+    def overflows(self, rows: object) -> bool:
+        return False
+
     def open(self, source: Source, name: str) -> Header:
         if not is_spark(source):
             return read_table(source, self.reading, name=name)

@@ -14,11 +14,10 @@ from matchgauge.linkage.inputs.pairs import (
     JoinedPairs,
     Kind,
     PairTable,
-    fits_in_memory,
     only_accepted,
 )
 from matchgauge.linkage.inputs.truth import Truth
-from matchgauge.tables.engines import Engine, Frame, LocalEngine, row_count, tally
+from matchgauge.tables.engines import Engine, Frame, row_count, tally
 
 _SCORES_TRIED = 50_000
 
@@ -78,13 +77,7 @@ class JudgedPairs:
 
     def sweep(self) -> Sweep:
         engine, matches, pairs = self.engine, self.truth.total_matches, self.truth.total_pairs
-        first = self.frame.select("score").head(_SCORES_TRIED)
-        is_tied = (
-            self.most_rows > 10 * _SCORES_TRIED
-            and isinstance(engine, LocalEngine)
-            and row_count(engine, first.unique()) < _SCORES_TRIED / 2
-        )
-        if fits_in_memory(engine, self.most_rows) and not is_tied:  # then sorting beats grouping
+        if engine.fits(self.most_rows) and not self._has_few_scores():  # sorting is then quicker
             found = engine.arrays(self.frame.select("score", "is_match"))
             return sweep(
                 found["score"], found["is_match"], total_matches=matches, total_pairs=pairs
@@ -100,6 +93,13 @@ class JudgedPairs:
         return Sweep.from_counts(
             found["score"], found["is_match"], others, total_matches=matches, total_pairs=pairs
         )
+
+    def _has_few_scores(self) -> bool:
+        """Whether there are many pairs, and the first of them mostly share their scores."""
+        if self.most_rows <= 10 * _SCORES_TRIED:
+            return False
+        first = self.frame.select("score").head(_SCORES_TRIED)
+        return row_count(self.engine, first.unique()) < _SCORES_TRIED / 2
 
     def is_taken(self, lowest_score: float) -> nw.Expr:
         """Whether a pair is a predicted match."""
@@ -121,7 +121,7 @@ class JudgedPairs:
 
 def check_room_for_scores(engine: Engine, pairs: PairTable) -> None:
     """Refuse before the join a table whose first rows already have too many distinct scores."""
-    if isinstance(engine, LocalEngine) and not pairs.fits(engine):
+    if not pairs.is_streamed and engine.overflows(pairs.frame):
         first = pairs.frame.select("score").head(engine.capacity * 5 // 4)
         _refuse_many_scores(engine, row_count(engine, first.unique()))
 

@@ -16,7 +16,7 @@ from matchgauge.display.views import Sweep
 from matchgauge.errors import InputError, option
 from matchgauge.linkage.exact.closure import Integers, score_bands
 from matchgauge.linkage.exact.judged import JudgedPairs
-from matchgauge.linkage.inputs.pairs import PAIR, fits_in_memory
+from matchgauge.linkage.inputs.pairs import PAIR
 from matchgauge.linkage.sampled.strata import listed_codes
 from matchgauge.tables.engines import Arrays, Engine, Frame, row_count
 
@@ -31,7 +31,7 @@ def one_to_one_sweep(pairs: JudgedPairs, step: Fraction | None) -> Sweep:
     ranks = records.with_row_index("rank", order_by=["is_later", "source", "id"])
     ranks = ranks.select("record", "rank")
     settled: list[Arrays] = []
-    if fits_in_memory(engine, pairs.most_rows):
+    if engine.fits(pairs.most_rows):
         ranked = engine.arrays(ranks)
         found = engine.arrays(frame.select(*PAIR, "exact", "score", "is_match"))
         left, right = found["low"], found["high"]

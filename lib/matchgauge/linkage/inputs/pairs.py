@@ -18,9 +18,9 @@ from matchgauge.linkage.inputs.roles import LIKE_SOURCES, sides
 from matchgauge.tables.engines import (
     Engine,
     Frame,
-    LocalEngine,
     distinct,
     examples,
+    looked_up,
     row_count,
     tally,
     without_repeats,
@@ -62,11 +62,7 @@ class PairTable:
         score = columns.get("score") or columns.get("distance")
         answers = columns.get("decision") or columns.get("label")
         carried = {**(carried or {}), **({ACCEPTED: answers} if answers else {})}
-        once = (
-            bool(score and not answers)
-            and isinstance(engine, LocalEngine)
-            and engine.is_small(table)
-        )
+        once = bool(score and not answers) and engine.fits(table)
         frame = select_ids(engine, table, keys, score, carried, once=once)
         if score is None:  # otherwise it shows as a score that is no number
             refuse_repeated_header(engine, table, frame, keys)
@@ -84,10 +80,6 @@ class PairTable:
         if not self.is_streamed:
             return self
         return replace(self, frame=engine.store(self.frame, "Reading"), is_streamed=False)
-
-    def fits(self, engine: Engine) -> bool:
-        """Whether the rows may be fetched."""
-        return self.is_streamed or row_count(engine, self.frame) <= engine.capacity
 
     @property
     def keys(self) -> list[str]:
@@ -161,14 +153,20 @@ class Kind(IntEnum):
 
 @dataclass(frozen=True)
 class JoinedPairs:
-    """Every row of a `PairTable` as `low`, `high`, `score`, `within` (one source) and `kind`.
+    """Every row of a `PairTable` with its `score`, its `kind`, and if it is `within` one source.
 
-    It has the carried columns too and, if the records have entities, `is_match`.
+    From `join_records` it also has `low`, `high`, the carried columns and, if the records have
+    entities, `is_match`.
     """
 
     given: PairTable
     frame: Frame
     counts: Mapping[tuple[int, bool], int]  # rows by kind and `within`
+
+    @classmethod
+    def counted(cls, engine: Engine, given: PairTable, frame: Frame) -> JoinedPairs:
+        found = tally(engine, frame, "kind", "within")
+        return cls(given, frame, {(kind, within): rows for kind, within, rows in found})
 
     def count(self, *kinds: Kind, mode: Mode = "both") -> int:
         within = _WITHIN[mode]
@@ -191,10 +189,6 @@ class JoinedPairs:
         return without_repeats(engine, self.of_kind(Kind.USABLE, mode), PAIR, rows, best)
 
 
-def fits_in_memory(engine: Engine, rows: int) -> bool:
-    return isinstance(engine, LocalEngine) and rows <= engine.capacity
-
-
 def join_records(
     engine: Engine, pairs: PairTable, records: Frame, records_name: str, *, apart: bool = False
 ) -> JoinedPairs:
@@ -205,21 +199,19 @@ def join_records(
     # The join is most of the whole time, and quicker for each column that it need not carry.
     is_one_source = len(tally(engine, records, "source")) <= 1
     wanted = {*pairs.keys, "record", "entity", *["source"] * (not is_one_source)}
-    joined = with_records(engine, pairs, records.select(n for n in records.columns if n in wanted))
+    fields = records.select(name for name in records.columns if name in wanted)
+    frame = pairs.frame.with_columns(is_alone=lacks_partner())
+    joined = looked_up(engine, frame, fields, pairs.keys, SIDES, is_streamed=pairs.is_streamed)
     left, right = (
         nw.col(f"{side}_record").cast(records.collect_schema()["record"]) for side in SIDES
     )
     is_faulty = left.is_null() | right.is_null() | nw.col("score").is_null()
-    is_alone = nw.col("is_alone")
     kind, labelled = nw.lit(int(Kind.USABLE)), {}
     if "entity" in records.columns:
         one, other = nw.col("left_entity"), nw.col("right_entity")
         labelled["is_match"] = one == other
         kind = _if(one.is_null() | other.is_null(), Kind.HALF_LABELLED, kind)
         kind = _if(one.is_null() & other.is_null(), Kind.UNLABELLED, kind)
-    kind = _if(
-        is_alone, Kind.NO_PARTNER, _if(is_faulty, Kind.FAULTY, _if(left == right, Kind.SELF, kind))
-    )
     query = joined.select(
         "score",
         *pairs.carried,
@@ -228,30 +220,24 @@ def join_records(
         within=nw.lit(not apart)
         if is_one_source
         else nw.col("left_source") == nw.col("right_source"),
-        kind=kind.cast(nw.Int8),
+        kind=kind_of_row(nw.col("is_alone"), is_faulty, left == right, kind),
         **labelled,
     )
-    stored = engine.store(query, "Joining pairs to records")
-    counts = {(kind, within): n for kind, within, n in tally(engine, stored, "kind", "within")}
-    found = JoinedPairs(pairs, stored, counts)
+    found = JoinedPairs.counted(engine, pairs, engine.store(query, "Joining pairs to records"))
     if found.count(Kind.FAULTY):
         explain_fault(engine, pairs, records, records_name)
     return found
 
 
-def with_records(engine: Engine, pairs: PairTable, records: Frame) -> Frame:
-    """For each column of the records but `id`, one for each side that is fit for comparing."""
-    is_alone = nw.col("left_id").is_null() | nw.col("right_id").is_null()
-    if isinstance(engine, LocalEngine) and pairs.fits(engine):
-        frame = pairs.frame.with_columns(is_alone=is_alone)
-        if (found := engine.looked_up(frame, records, pairs.keys, SIDES)) is not None:
-            return found
-    # A stream does not say how long it is, and the join would put it in its hash table.
-    frame = pairs.kept(engine).frame.with_columns(is_alone=is_alone)
-    for side in SIDES:
-        renamed = records.rename({name: f"{side}_{name}" for name in records.columns})
-        frame = frame.join(renamed, on=[f"{side}_{key}" for key in pairs.keys], how="left")
-    return frame
+def lacks_partner() -> nw.Expr:
+    """Whether a row names one record at most, as an outer join leaves it."""
+    return nw.col("left_id").is_null() | nw.col("right_id").is_null()
+
+
+def kind_of_row(is_alone: nw.Expr, is_faulty: nw.Expr, is_self: nw.Expr, other: nw.Expr) -> nw.Expr:
+    """The `Kind` for the first of the three conditions that holds, or else the `other` one."""
+    kind = _if(is_faulty, Kind.FAULTY, _if(is_self, Kind.SELF, other))
+    return _if(is_alone, Kind.NO_PARTNER, kind).cast(nw.Int8)
 
 
 def _if(condition: nw.Expr, kind: Kind, otherwise: nw.Expr) -> nw.Expr:

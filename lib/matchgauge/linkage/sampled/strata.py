@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import narwhals as nw
@@ -19,12 +19,14 @@ from matchgauge.formulas import Counts, Floats, Logits, Mode
 from matchgauge.linkage.inputs.pairs import (
     ACCEPTED,
     SIDES,
+    JoinedPairs,
+    Kind,
     PairTable,
     explain_fault,
-    in_space,
-    with_records,
+    kind_of_row,
+    lacks_partner,
 )
-from matchgauge.tables.engines import Engine, Frame, tally, without_repeats
+from matchgauge.tables.engines import Engine, Frame, looked_up, tally, without_repeats
 from matchgauge.tables.ids import check_ids
 
 _PRIME, _OTHER_PRIME = 1_073_741_789, 1_073_741_783  # below 2**30, so that products fit
@@ -33,8 +35,14 @@ _SCORES_FETCHED = 200_000  # from the top, and as many from the rest
 
 def listed_codes(engine: Engine, codes: Iterable[int]) -> Frame:
     """Pairs' codes as a frame on the engine."""
-    table = engine.open({"code": np.array([-1, *codes], np.int64)}, "the codes")
-    return engine.select(table, {"code": table.columns[0]}).select(nw.col("code").cast(nw.Int64))
+    return _listed(engine, code=np.array([-1, *codes], np.int64))
+
+
+def _listed(engine: Engine, **columns: Counts) -> Frame:
+    """Whole numbers as a frame on the engine."""
+    table = engine.open(columns, "the codes")
+    frame = engine.select(table, {column.header: column for column in table.columns})
+    return frame.select(nw.all().cast(nw.Int64))
 
 
 def _chance(first: int = 1, second: int = 1) -> nw.Expr:
@@ -61,72 +69,59 @@ class Candidates:
     def of(cls, engine: Engine, pairs: PairTable, mode: Mode | None) -> Candidates:
         if mode == "link" and not pairs.has_sources:
             pairs = pairs.between(*SIDES)
-        frame, keys = pairs.frame, pairs.keys
-        if pairs.is_streamed or not pairs.table.file:  # it is scanned four times
-            frame = engine.store(frame, "Reading")
-        if ACCEPTED in frame.columns:
-            frame = frame.with_columns(score=nw.col(ACCEPTED).cast(nw.Float64))
-        ends = [[f"{side}_{key}" for key in keys] for side in SIDES]
-        within = nw.col("left_source") == nw.col("right_source") if keys[1:] else nw.lit(True)
-        is_self = within & (nw.col("left_id") == nw.col("right_id"))
-        is_alone = nw.col("left_id").is_null() | nw.col("right_id").is_null()
-        is_faulty = is_self.is_null() | within.is_null() | nw.col("score").is_null()
-        frame = frame.with_columns(within=within, alone=is_alone, same=is_self, faulty=is_faulty)
-        rows = tally(engine, frame, "alone", "faulty", "same", "within")
-        paired = [row[1:] for row in rows if not row[0]]
-        if any(faulty for faulty, *_ in paired):
-            explain_fault(engine, pairs, pairs.records(), pairs.table.name)
-        usable = in_space(frame.filter(~nw.col("alone"), ~nw.col("same")), mode or "both")
-        sides = (usable.select("score", **dict(zip(keys, end, strict=True))) for end in ends)
-        records = nw.concat(sides).group_by(keys).agg(best=nw.col("score").max())
-        records = records.with_columns(hash=nw.concat_str(keys, separator="\x1f"))
-        records = engine.store(engine.hashed(records, "hash"), "Finding each record's best pair")
+        rows, space = _sorted_out(engine, pairs), mode or "both"
+        usable, used = rows.of_kind(Kind.USABLE, space), rows.count(Kind.USABLE, mode=space)
+        records = _with_best_score(engine, usable, pairs.keys)
         check_ids(engine, records, "id", pairs.table.name)
-        usable = usable.select("score", *ends[0], *ends[1])
-        usable = with_records(engine, replace(pairs, frame=usable, is_streamed=False), records)
+        ends = [f"{side}_{key}" for side in SIDES for key in pairs.keys]
+        usable = looked_up(engine, usable.select("score", *ends), records, pairs.keys, SIDES)
         one, other = ((nw.col(f"{side}_best") == nw.col("score")).cast(nw.Int8) for side in SIDES)
         code = nw.col("left_hash") + nw.col("right_hash")
         coded = usable.select("score", code=code, left="left_hash", best_of=one + other)
-        coded = engine.store(coded, "Ranking").with_columns(turned="left", rows=nw.lit(1, nw.Int64))
-        merging = (
-            nw.col("score", "best_of", "left").max(),
-            nw.col("turned").min(),
-            nw.len().alias("rows"),
-        )
-        most = sum(n for *_, n in paired)
+        coded = engine.store(coded, "Ranking each record's pairs").with_columns(least_left="left")
+        merging = nw.col("score", "best_of", "left").max(), nw.col("least_left").min()
         merged = without_repeats(
-            engine, coded, ["code"], most, lambda f: f.group_by("code").agg(merging)
+            engine, coded, ["code"], used, lambda frame: frame.group_by("code").agg(merging)
         )
-        merged = merged.with_columns(turned=nw.col("turned") != nw.col("left"))
-        stored = engine.store(merged, "Ranking each record's pairs")
-        repeats = tally(engine, stored.rename({"rows": "times"}), "turned", "times")
-        size, used = sum(n for *_, n in repeats), sum(times * n for _, times, n in repeats)
-        selves = sum(n for _, same, _, n in paired if same)
-        if mode is None and not pairs.has_sources and (selves or any(row[0] for row in repeats)):
+        orders = merged.select(in_both_orders=nw.col("least_left") != nw.col("left"))
+        in_both_orders = dict(tally(engine, orders, "in_both_orders"))
+        size, selves = sum(in_both_orders.values()), rows.count(Kind.SELF)
+        if mode is None and not pairs.has_sources and (selves or True in in_both_orders):
             raise InputError(
                 f"{pairs.table.name} pairs an id with itself, or has a pair in both orders.\nGive "
                 f"{option('mode', 'link')} if left and right ids are of two sources, or "
                 f"{option('mode', 'dedupe')} if they are of one."
             )
         if not size:
-            raise InputError(f"{pairs.table.name} has no pairs{f' in mode {mode}' * bool(mode)}.")
+            in_mode = f" in mode {mode}" if mode else ""
+            raise InputError(f"{pairs.table.name} has no pairs{in_mode}.")
         untidy = {
             "repeated_pairs": used - size,
             "self_pairs": selves,
-            "pairs_outside_mode": sum(n for *_, n in paired) - selves - used,
-            "rows_without_partner": sum(n for alone, *_, n in rows if alone),
+            "pairs_outside_mode": rows.count(Kind.USABLE) - used,
+            "rows_without_partner": rows.count(Kind.NO_PARTNER),
         }
-        return cls(engine, pairs, records, stored.drop("turned", "rows"), size, untidy)
+        return cls(engine, pairs, records, merged.drop("least_left"), size, untidy)
 
     def ranking(self) -> tuple[Floats, Floats]:
         """The falling scores and the pairs at each; far from the top, of a thinned sample."""
-        score, step = nw.col("score"), math.ceil(self.size / _SCORES_FETCHED)
-        top = self.frame.select("score").sort("score", descending=True).head(_SCORES_FETCHED)
-        [(lowest,)] = self.engine.rows(top.select(score.min()))
-        kept = self.frame.filter((score >= lowest) | (_chance() % step == 0))
-        found = self.engine.arrays(kept.group_by("score").agg(pairs=nw.len()).sort("score"))
-        scores, pairs = found["score"][::-1], found["pairs"][::-1]
-        return scores, pairs * np.where(scores >= lowest, 1.0, step)
+        step = math.ceil(self.size / _SCORES_FETCHED)
+        thinned, sampled = self._by_score(_chance() % step == 0)
+        # Sorting out the top is slow. The sample shows where it ends, with a wide margin.
+        floor = _score_at_rank(thinned, sampled, 2 * _SCORES_FETCHED / step + 100)
+        top, pairs = self._by_score(nw.col("score") >= floor)
+        lowest = max(floor, _score_at_rank(top, pairs, _SCORES_FETCHED))
+        is_top, is_rest = top >= lowest, thinned < lowest
+        return (
+            np.concatenate([top[is_top], thinned[is_rest]]),
+            np.concatenate([pairs[is_top], sampled[is_rest] * step], dtype=float),
+        )
+
+    def _by_score(self, is_kept: nw.Expr) -> tuple[Floats, Counts]:
+        """The falling scores of some of the pairs, and how many have each."""
+        counts = self.frame.filter(is_kept).group_by("score").agg(pairs=nw.len())
+        found = self.engine.arrays(counts.sort("score", descending=True))
+        return found["score"], found["pairs"]
 
     def ids(self, frame: Frame) -> dict[int, dict[str, str]]:
         """For a few rows of `frame`, by code: `left_id`, `right_id` and perhaps their sources."""
@@ -137,6 +132,38 @@ class Candidates:
         names = [f"{side}_{key}" for side in SIDES for key in self.given.keys]
         rows = self.engine.rows(frame.select("code", *names))
         return {code: dict(zip(names, ids, strict=True)) for code, *ids in rows}
+
+
+def _sorted_out(engine: Engine, pairs: PairTable) -> JoinedPairs:
+    """The rows with their ids, and the kind of each. A missing score or source is refused."""
+    frame = pairs.frame
+    if ACCEPTED in frame.columns:
+        frame = frame.with_columns(score=nw.col(ACCEPTED).cast(nw.Float64))
+    within = nw.col("left_source") == nw.col("right_source") if pairs.has_sources else nw.lit(True)
+    is_self = within & (nw.col("left_id") == nw.col("right_id"))
+    is_faulty = within.is_null() | nw.col("score").is_null()
+    kind = kind_of_row(lacks_partner(), is_faulty, is_self, nw.lit(int(Kind.USABLE)))
+    frame = frame.with_columns(within=within, kind=kind)
+    if pairs.is_streamed or not pairs.table.file:  # it is scanned four times
+        frame = engine.store(frame, "Reading")
+    rows = JoinedPairs.counted(engine, pairs, frame)
+    if rows.count(Kind.FAULTY):
+        explain_fault(engine, pairs, pairs.records(), pairs.table.name)
+    return rows
+
+
+def _with_best_score(engine: Engine, pairs: Frame, keys: Sequence[str]) -> Frame:
+    """Each record once, with the `best` score of its pairs and the `hash` of its keys."""
+    sides = (pairs.select("score", **{key: f"{side}_{key}" for key in keys}) for side in SIDES)
+    records = nw.concat(sides).group_by(keys).agg(best=nw.col("score").max())
+    records = records.with_columns(hash=nw.concat_str(keys, separator="\x1f"))
+    return engine.store(engine.hashed(records, "hash"), "Finding each record's best pair")
+
+
+def _score_at_rank(scores: Floats, pairs: Counts, rank: float) -> float:
+    """The score of the pair at this rank from the top, or −∞ if there are fewer pairs."""
+    reached = scores[pairs.cumsum() >= rank]
+    return float(reached[0]) if reached.size else -math.inf
 
 
 @dataclass(frozen=True)
@@ -195,9 +222,10 @@ class PairStrata:
         needed = dict(zip(self.stratum.tolist(), wanted.tolist(), strict=True))
         shares = (1.5 * wanted + 20) / self.size * (wanted > 0)
         while any(needed.values()):  # nearly always once
-            limits = (shares.clip(max=1) * _PRIME).astype(int).tolist()
-            limit = _stepwise("stratum", self.stratum[::-1].tolist(), limits[::-1])
-            few = self.frame.filter(chance < limit).select("stratum", "code", chance=chance)
+            limit = (shares.clip(max=1) * _PRIME).astype(np.int64)
+            limits = _listed(self.engine, stratum=self.stratum, limit=limit)
+            few = self.frame.join(limits, on="stratum").filter(chance < nw.col("limit"))
+            few = few.select("stratum", "code", chance=chance)
             for stratum, code, _ in sorted(self.engine.rows(few), key=lambda row: row[::-1]):
                 if needed[stratum] and code not in earlier:
                     codes.append(code)
