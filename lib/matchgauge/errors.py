@@ -93,11 +93,15 @@ def option(keyword: str, value: object = None, *, flag: str | None = None) -> st
     """
     if not ON_COMMAND_LINE.get():
         return f"{keyword}={'' if value is None else repr(value)}"
-    flag = flag or f"--{keyword.replace('_', '-')}"
+    flag = flag or flag_of(keyword)
     if value is None or isinstance(value, bool):
         return flag.replace("--", "--no-", 1) if value is False else flag
     values = value if isinstance(value, list) else [value]
     return " ".join(f"{flag} {shlex.quote(str(each))}" for each in values)
+
+
+def flag_of(keyword: str) -> str:
+    return f"--{keyword.replace('_', '-')}"
 
 
 @contextmanager

@@ -481,12 +481,14 @@ def _check(row: Option, arguments: Mapping[str, Any], given: list[str]) -> None:
 
 
 def _ask_for_truth(has_pairs: bool) -> InputError:
-    message = (
+    ways = (
         f"Give the truth in one way: {option('truth')} with each record's entity, or "
-        f"{option('true_pairs')} with every match."
+        f"{option('true_pairs')} with every match"
     )
-    if has_pairs and ON_COMMAND_LINE.get():
-        message += "\nFor checked pairs give --labels instead; the command sample draws some."
-    elif has_pairs:
-        message += "\nFor checked pairs call estimate_linkage instead; sample_pairs draws some."
-    return InputError(message)
+    if not has_pairs:
+        return InputError(f"{ways}.")
+    if ON_COMMAND_LINE.get():
+        checked = "give --labels instead; the command sample"
+    else:
+        checked = "give them to estimate_linkage instead; sample_pairs(..., out=...)"
+    return InputError(f"{ways} and {option('records')}.\nFor checked pairs {checked} draws some.")

@@ -28,7 +28,7 @@ LINES = [
     "clusters clusters.csv --truth truth.xlsx --report c.html",
     "allpairs people.csv --model people-model.toml --sweep s.parquet",
     "allpairs crowd.csv --model people-model.toml",
-    "placenames placenames.csv --gazetteer cities15000 --matches m.csv --report p.html",
+    "placenames placenames.csv --gazetteer cities15000 --matched m.csv --report p.html",
     "placenames painters-cited.csv --gazetteer painters.csv --rule umlauts",
     "completeness hit-histogram.csv --count names",
     "linkage pairs.csv --truth truth.csv --one-to-one --show records.csv --by region",

@@ -7,57 +7,25 @@ failed raises `typer.Exit(1)`, and nothing else leads to that status.
 import codecs
 import io
 import os
-import re
 import signal
 import sys
 import traceback
-from collections import Counter
 from contextlib import suppress
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
 
 from matchgauge import __version__
-from matchgauge.cli import allpairs, feasible, linkage, placenames, research, sampling
+
+# Importing a module adds its commands, and the help lists them in this order.
+from matchgauge.cli import linkage, sampling, placenames, feasible, claims  # noqa: F401  # isort: skip
+from matchgauge.cli.building import app
 from matchgauge.errors import ON_COMMAND_LINE, InputError
+
+__all__ = ["app", "main"]
 
 CLAIM_FAILED, REFUSED, UNEXPECTED = 1, 2, 3
 INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports the two signals
-
-# How the loader, the system, C++, Arrow and DuckDB say it, in exceptions of many types.
-_NO_MEMORY = re.compile(
-    r"failed to map segment|cannot map zero-fill|cannot allocate memory|out of memory|bad_alloc"
-    r"|can't start new thread|failed to launch worker thread|resource temporarily unavailable",
-    re.IGNORECASE,
-)
-
-
-class _Commands(TyperGroup):
-    """Refuses an option that is given twice, of which the parser would keep the last."""
-
-    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
-        name, command, rest = super().resolve_command(ctx, args)
-        if command:
-            trial = typer.Context(command, resilient_parsing=True)
-            given: list[Any] = command.make_parser(trial).parse_args(list(rest))[2]
-            for option, times in Counter(given).items():
-                if times == 1 or option.multiple or (option.is_flag and not option.secondary_opts):
-                    continue
-                flags = " or ".join(option.opts + option.secondary_opts)
-                raise InputError(f"{flags} is given {times} times; give it once.")
-        return name, command, rest
-
-
-app = typer.Typer(
-    cls=_Commands,
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-for group in (research, feasible, linkage, sampling, allpairs, placenames):
-    app.add_typer(group.commands)
 
 
 def _show_version(asked: bool) -> None:
@@ -73,6 +41,9 @@ def _about(
     ] = False,
 ) -> None:
     """How good is this matching?
+
+    COMMAND --help has an example. It runs in the folder work/data/examples, which
+    `matchgauge copy work` makes.
 
     Exit status: 0 done, 1 a claim failed, 2 bad input or too little memory, 3 an unexpected error.
     """
@@ -117,13 +88,6 @@ def _run_command() -> int:
 
 
 def _explain(error: BaseException) -> tuple[int, str]:
-    if not isinstance(error, InputError):
-        cause: BaseException | None = error
-        while cause:
-            if isinstance(cause, MemoryError) or _NO_MEMORY.search(str(cause)):
-                detail = str(cause).strip().rpartition("\n")[2]
-                return REFUSED, f"matchgauge: Out of memory. {detail}"
-            cause = cause.__context__
     if isinstance(error, InputError | OSError):
         return REFUSED, f"matchgauge: {error}"
     trace = "".join(traceback.format_exception(error))

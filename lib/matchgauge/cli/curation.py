@@ -7,16 +7,14 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import typer
-
-from matchgauge.cli.common import print_table
-from matchgauge.cli.reading import path_named
+from matchgauge.cli.reading import split_setting
+from matchgauge.display.text import text_table
 from matchgauge.errors import option
 
 if TYPE_CHECKING:
     from matchgauge.placenames.checking.curation import Curation
 
-_OF_ONE_RUN = ("review", "size", "pick", "seed", "linked", "matches", "report", "as_json")
+_OF_ONE_RUN = ("review", "size", "pick", "seed", "linked", "matched", "report", "json")
 _SHOWN = 5
 
 
@@ -30,8 +28,7 @@ def print_guidance(work: "Curation", steps: dict[str, str], linked: Path | None)
     if len(names):
         rows = zip(written, places, work.reasons(names), strict=True)
         tidy = [[" ".join(text.split())[:120] for text in row] for row in rows]
-        print()
-        print_table([("Look first at", "matched to", "why"), *tidy])
+        print("\n" + text_table([("Look first at", "matched to", "why"), *tidy]))
     _print_doubted_areas(work)
     if linked:
         written, found = len(matches.names.name_of_row), work.cited[work.place >= 0].sum()
@@ -49,31 +46,22 @@ def _print_doubted_areas(work: "Curation") -> None:
     for reason, cited in zip(reasons, work.cited[is_held].tolist(), strict=True):
         rows[reason] += cited
     if rows:
-        print()
-        print_table([("Area in doubt, so not linked", "rows"), *rows.most_common()])
+        print("\n" + text_table([("Area in doubt, so not linked", "rows"), *rows.most_common()]))
 
 
 def next_steps(
-    context: typer.Context, work: "Curation", values: dict[str, Any], suspects: int | None = None
+    given: dict[str, Any], work: "Curation", values: dict[str, Any], suspects: int = 0
 ) -> dict[str, str]:
     """Whole commands, by what they are for. None of them writes over a file.
 
-    A report, which lists so many `suspects`, is handed on. So there a path loses its folders.
+    They repeat the options that were `given`. A report also lists so many `suspects`.
     """
     from matchgauge.display.checking import is_measured
 
-    given, words = dict(context.params), ["matchgauge placenames"]
-    if suspects is not None:
-        given = _without_folders(given)
-    for each in context.command.params:
-        value = given[each.name or ""]
-        if each.name == "names":
-            words.append(shlex.quote(str(value)))
-        elif each.name not in _OF_ONE_RUN and value not in (each.default, None, (), []):
-            value = list(value) if isinstance(value, tuple) else value
-            words.append(option("", value, flag=each.opts[0]))
+    words = ["matchgauge placenames", shlex.quote(str(given["names"]))]
+    words += [option(key, given[key]) for key in given if key not in ("names", *_OF_ONE_RUN)]
     again, checked = " ".join(words), values.get("checked") or {}
-    if sheet := given["review"]:
+    if sheet := given.get("review"):
         return {
             f"Label the rows of {sheet}: 1 if the place is right (of several, its number), 0 if"
             " not, ? if unsure. Then run": f"{again} {option('labels', sheet)}"
@@ -94,30 +82,24 @@ def next_steps(
         steps["Choose places for the open names"] = f"{again} {sheet}"
     if suspects and not checked.get("unchecked") and riskiest not in "".join(steps.values()):
         steps["Put the riskiest rows on a sheet, with their names"] = f"{riskiest} {suspects}"
-    if not given["linked"]:
+    if "linked" not in given:
         files = f"--linked {_free('linked', '.csv')} --report {_free('report', '.html')}"
         steps["Write the links as they stand, and a report"] = f"{again} {files}"
     return steps
 
 
-def _without_folders(given: dict[str, Any]) -> dict[str, Any]:
-    """The options with every path cut down to its last part, also in FILE=SETTING."""
-    paths = [Path(each) for each in (given["names"], given["gazetteer"], *(given["labels"] or ()))]
+def without_folders(given: dict[str, Any], inputs: list[Path]) -> dict[str, Any]:
+    """The options for a report, which is handed on: each path is cut down to its last part."""
 
-    def setting(text: str) -> str:
-        for at in (at for at, mark in enumerate(text) if mark == "="):
-            if path := path_named(text[:at], paths):
-                return path.name + text[at:]
-        return text
+    def cut(name: str, value: Any) -> Any:
+        if isinstance(value, list):
+            return [cut(name, each) for each in value]
+        if name in ("read", "encoding") and "=" in value:
+            path, setting = split_setting(name, value, inputs)
+            return f"{path.name}={setting}"
+        return value.name if isinstance(value, Path) else value
 
-    names, gazetteer, *labels = (path.name for path in paths)
-    review = given["review"] and Path(given["review"]).name
-    settings = {key: list(map(setting, given[key] or ())) for key in ("read", "encoding")}
-    return (
-        given
-        | settings
-        | {"names": names, "gazetteer": gazetteer, "labels": labels, "review": review}
-    )
+    return {name: cut(name, value) for name, value in given.items()}
 
 
 def _free(stem: str, suffix: str) -> Path:

@@ -1,64 +1,34 @@
 """The command that checks printed measures against one another."""
 
-from typing import Annotated, Literal
+from typing import Any
 
 import typer
 
-from matchgauge.cli.common import JsonOption, print_json, record_counts
+from matchgauge.cli.building import command
+from matchgauge.cli.calls import print_json, record_counts
 from matchgauge.errors import InputError, option
 
-commands = typer.Typer()
 
-_Printed = Annotated[
-    str | None, typer.Option(metavar="AS_PRINTED", help="Such as 0.90, 96.7% or '> 0.999'.")
-]
+@command(
+    example="matchgauge feasible --precision 0.967 --recall 0.892 --matches 1097",
+    main="matches precision recall f_measure accuracy false_positive_rate pairs records",
+    more="space rounding examples json",
+    required="matches",
+)
+def feasible(json: bool = False, **options: Any) -> None:
+    """Tell whether printed measures fit any confusion matrix.
 
-
-@commands.command()
-def feasible(
-    matches: Annotated[str, typer.Option(metavar="N", help="The true matches, TP + FN.")],
-    precision: _Printed = None,
-    recall: _Printed = None,
-    f_measure: _Printed = None,
-    accuracy: _Printed = None,
-    false_positive_rate: _Printed = None,
-    pairs: Annotated[
-        str | None, typer.Option(metavar="N", help="All pairs, TP + FP + FN + TN.")
-    ] = None,
-    records: Annotated[
-        str | None,
-        typer.Option(
-            metavar="N[,N]", help="Instead: the records deduplicated, or those of two sources."
-        ),
-    ] = None,
-    space: Annotated[
-        Literal["comparison", "entity"] | None,
-        typer.Option(help="Whether TN counts pairs or entities. With two sources, both are tried."),
-    ] = None,
-    rounding: Annotated[
-        Literal["nearest", "any"],
-        typer.Option(help="With any, digits may also have been cut off or rounded up."),
-    ] = "nearest",
-    examples: Annotated[int, typer.Option(metavar="N", help="The most matrices to list.")] = 10,
-    as_json: JsonOption = False,
-) -> None:
-    """Tell whether printed measures can come from any confusion matrix. Exits with 1 if not."""
+    The exit status is 1 if they do not.
+    """
     from matchgauge.claims import feasibility
 
-    result = feasibility.feasible(
-        precision=precision,
-        recall=recall,
-        f_measure=f_measure,
-        accuracy=accuracy,
-        false_positive_rate=false_positive_rate,
-        matches=_printed_count("matches", matches),
-        pairs=None if pairs is None else _printed_count("pairs", pairs),
-        records=record_counts(records),
-        space=space,
-        rounding=rounding,
-        examples=examples,
-    )
-    if as_json:
+    for name in ("matches", "pairs"):
+        if name in options:
+            options[name] = _printed_count(name, options[name])
+    if "records" in options:
+        options["records"] = record_counts(options["records"])
+    result = feasibility.feasible(**options)
+    if json:
         print_json(result.to_dict())
     else:
         print(result)

@@ -32,6 +32,7 @@ from matchgauge.tables.writing import AnyPath
 if TYPE_CHECKING:
     import pandas as pd
 
+WIDTH = 0.05  # of the interval of F that is wanted, by default
 Scale: TypeAlias = Literal["probability", "weight"]
 _SCALES: dict[str, Scale] = {
     "match_weight": "weight",
@@ -48,7 +49,7 @@ def sample_pairs(
     labels: Source | None = None,
     show: Source | None = None,
     rng: Seed = 1,
-    width: float = 0.05,
+    width: float = WIDTH,
     out: AnyPath | None = None,
     **options: Any,
 ) -> pd.DataFrame:
