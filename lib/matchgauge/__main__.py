@@ -27,6 +27,8 @@ def run() -> None:
             sys.excepthook(*sys.exc_info())
         finally:
             sys.exit(_COULD_NOT_RUN)
+    finally:
+        gc.freeze()  # or Python would search every loaded module for garbage as it exits
 
 
 if __name__ == "__main__":

@@ -40,7 +40,8 @@ class Call:
             self.options["records"] = record_counts(options["records"])
         if "errors" in self.outputs:
             self.options["errors"] = True
-        self._check_outputs()
+        if self.outputs:  # the writers are slow to load
+            self._check_outputs()
 
     def _check_outputs(self) -> None:
         from matchgauge.tables.writing import check_destination, check_distinct, check_table
@@ -64,6 +65,8 @@ class Call:
 
     def write(self, result: Any, tables: Mapping[Path, Any], settings: Mapping[str, Any]) -> None:
         """Write the tables, and the report if one was asked for, with `settings` in its footer."""
+        if not self.outputs:
+            return
         from matchgauge.tables.writing import check_replaceable, write_table
 
         for path, frame in tables.items():  # a refusal comes before anything is written
