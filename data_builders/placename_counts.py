@@ -28,7 +28,7 @@ from matchgauge.placenames.estimates.risk import (
 )
 from matchgauge.placenames.estimates.truth import judge
 from matchgauge.placenames.indices import group
-from matchgauge.placenames.searching.search import near_places
+from matchgauge.placenames.searching.suggestions import near_places
 
 COUNTS = Path(__file__).parents[1] / "data" / "placename-counts.csv"
 SIGNS = COUNTS.with_name("placename-signs.csv.gz")
@@ -105,7 +105,7 @@ def default_searches(
 
 
 def default_row(search: Row, matches: mg.Matches) -> Row:
-    near = np.isin(matches.queries.query_of_name, near_places(matches, 1)[0]).sum()
+    near = np.isin(matches.queries.query_of_name, near_places(matches)[0]).sum()
     misses = {"outside": matches.queries.outside, "unmatchable": unmatchable(matches), "near": near}
     return search | counts_of(matches) | misses
 

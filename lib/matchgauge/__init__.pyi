@@ -42,7 +42,7 @@ from .placenames.estimates.estimate import estimate_from_histogram as estimate_f
 from .placenames.estimates.truth import measure_truth as measure_truth
 from .placenames.inputs.gazetteers import Gazetteer as Gazetteer
 from .placenames.inputs.gazetteers import load_gazetteer as load_gazetteer
-from .placenames.inputs.reading import read_hits as read_hits
+from .placenames.inputs.hit_counts import read_hits as read_hits
 from .placenames.inputs.spelling import Spelling as Spelling
 from .placenames.matching import Matches as Matches
 from .placenames.matching import match_placenames as match_placenames

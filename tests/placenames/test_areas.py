@@ -189,7 +189,13 @@ def test_each_name_says_how_it_was_found():
     names = ["Munich", "Monaco di Baviera", "Zuessow", "Paris, Texas", "Atlantis of old"]
     matches = mg.match_placenames(names)
     assert matches.retried.tolist() == [False, False, True, True, False]
-    assert matches.by_alternate.tolist() == [False, True, False, False, False]
+    assert ((matches.hits > 0) & (matches.main_hits == 0)).tolist() == [
+        False,
+        True,
+        False,
+        False,
+        False,
+    ]
     assert matches.found_keys.to_pylist()[2:] == ["zussow", "paris", "atlantis of old"]
     [munich] = matches.gazetteer.describe(matches.candidates(np.array([1]))[1]).to_pylist()
     assert (munich["area"], munich["uri"]) == ("Bayern", f"https://sws.geonames.org/{MUNICH}/")

@@ -151,7 +151,7 @@ def test_geonames_ids_are_numbers():
 def test_the_advice_on_encoding_leaves_the_other_file_alone(run):
     names = "name\nKöln\n".encode("cp1252")
     check_answers(run, "placenames", names, {"--encoding in.csv=cp1252": [0, 1]})
-    options = "--encoding cp1252 --gazetteer-encoding utf-8"
+    options = "--encoding cp1252 --encoding gaz.csv=utf-8"
     assert run("placenames", names, options)["histogram"] == [0, 1]
 
 

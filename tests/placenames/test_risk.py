@@ -43,7 +43,7 @@ def test_risks_ignore_the_truth_the_order_and_the_merging_of_rows(airports):
 def test_the_risks_by_main_names_add_up_to_the_estimate(airports):
     matches = mg.match_placenames(airports[["name", "country"]], "cities15000")
     wrong = matches.estimate().semantic_inconsistency
-    by_main_names = match_risks(matches).chance[~matches.by_alternate]
+    by_main_names = match_risks(matches).chance[(matches.main_hits > 0) | (matches.hits == 0)]
     assert np.nanmean(by_main_names) == pytest.approx(wrong, abs=0.03)
 
 

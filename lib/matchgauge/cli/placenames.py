@@ -88,7 +88,7 @@ def completeness(misspelt: float | None = None, **given: Any) -> None:
 
     The output also says how many of the unique matches are likely to be wrong.
     """
-    from matchgauge.placenames.inputs.reading import read_hits
+    from matchgauge.placenames.inputs.hit_counts import read_hits
 
     call = Call(given)
     counts = read_hits(call.options.pop("table"), **call.options)

@@ -50,25 +50,24 @@ def join(left: Indices, right: Indices) -> tuple[Indices, Indices]:
     return np.repeat(found, counts), first.argsort(kind="stable")[ranges(starts, counts)]
 
 
-def flattened(lists: Iterable[Iterable[int]]) -> tuple[Indices, Indices]:
-    """Pairs (number of a list, one of its members)."""
-    pairs = [(number, member) for number, members in enumerate(lists) for member in members]
-    numbers, members = np.array(pairs, np.int64).reshape(-1, 2).T
-    return numbers, members
+def is_among_first(groups: Indices, most: int) -> Flags:
+    """For sorted `groups`, whether each entry is one of the first `most` of its group."""
+    return np.arange(len(groups)) - np.searchsorted(groups, groups) < most
 
 
-def taken(table: pa.Table, rows: Indices) -> pa.Table:
-    """`table.take(rows)`, but a block at a time: Arrow would first copy each whole column."""
-    if len(table) <= ROWS_AT_ONCE:
-        return table.take(rows)
-    order, starts = np.argsort(rows), np.arange(0, len(table), ROWS_AT_ONCE)
+def taken(column: pa.ChunkedArray, rows: Indices) -> pa.Array:
+    """`column.take(rows)`, but a block at a time: Arrow would first copy the whole column."""
+    if len(column) <= ROWS_AT_ONCE:
+        return column.take(rows).combine_chunks()
+    order, starts = np.argsort(rows), np.arange(0, len(column), ROWS_AT_ONCE)
     pieces = np.split(rows[order], np.searchsorted(rows[order], starts[1:]))
     blocks = zip(starts.tolist(), pieces, strict=True)
-    parts = [table.slice(start, ROWS_AT_ONCE).take(some - start) for start, some in blocks]
-    return pa.concat_tables(parts).take(np.argsort(order))
+    parts = [column.slice(start, ROWS_AT_ONCE).take(some - start) for start, some in blocks]
+    return pa.concat_arrays([part.combine_chunks() for part in parts]).take(np.argsort(order))
 
 
 def is_filled(texts: pa.Array) -> Flags:
+    """Which texts are not empty."""
     return np.asarray(pc.not_equal(texts, ""), bool)
 
 

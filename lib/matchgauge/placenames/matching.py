@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-import os
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from itertools import count
-from pathlib import Path
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from matchgauge.display.text import Result, Section
-from matchgauge.errors import InputError, Questions, option
+from matchgauge.errors import InputError, Questions
 from matchgauge.formulas import Method
+from matchgauge.options import check_options
 from matchgauge.placenames.checking.curation import Curation
+from matchgauge.placenames.checking.rows import review_table
 from matchgauge.placenames.estimates.estimate import (
     Estimate,
     HitCounts,
@@ -28,25 +25,20 @@ from matchgauge.placenames.estimates.estimate import (
 )
 from matchgauge.placenames.estimates.risk import unmatchable
 from matchgauge.placenames.estimates.truth import RADIUS_KM, has_truth, measure_with_labels
-from matchgauge.placenames.indices import Indices, as_text, group, taken
 from matchgauge.placenames.inputs import geonames
-from matchgauge.placenames.inputs.areas import AREAS, state_names
 from matchgauge.placenames.inputs.gazetteers import Gazetteer, load_gazetteer
-from matchgauge.placenames.inputs.reading import read_citations
+from matchgauge.placenames.inputs.names import read_citations
 from matchgauge.placenames.inputs.spelling import Spelling
+from matchgauge.placenames.searching.operators import OPERATORS
 from matchgauge.placenames.searching.queries import Scope, named_parents, resolve_scope
-from matchgauge.placenames.searching.search import OPERATORS, Hits, near_places
+from matchgauge.placenames.searching.search import Hits
 from matchgauge.tables.reading import Source
-from matchgauge.tables.settings import File, IdsAs, Markers, Reading
+from matchgauge.tables.settings import IdsAs, Markers, Reading
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
-_STATUSES = ("not found", "unique", "ambiguous")
-MOST_NEAR = 5
-_MOST_IDS = 100
-_MOST_DESCRIBED = 20
 _MOST_SUSPECTS = 10
 _AREAS_NAMED = 5
 
@@ -75,16 +67,16 @@ class Matches(Hits, Result):
         names, gazetteer = self.names, self.gazetteer
         work = self._curated(labels, radius_km)
         runs = [_counted(self, work)]
-        scopes = [self.scope, Scope()]
-        if compare and not self.scope:
-            scopes[1] = resolve_scope("areas", names, gazetteer)
-        for scope in scopes[: 1 + any(scopes)] if compare else []:
-            with suppress(InputError):  # the user may have searched worldwide for just this reason
-                runs += [
-                    _counted(Hits.search(names, gazetteer, match, scope, self.plain), work)
-                    for match in OPERATORS
-                    if (match, scope) != (self.match, self.scope)
-                ]
+        if compare:
+            # The paper searches within the areas and worldwide, by each operator.
+            other = Scope() if self.scope else resolve_scope("areas", names, gazetteer)
+            for scope in [self.scope, other] if self.scope or other else [self.scope]:
+                with suppress(InputError):  # the user may have searched worldwide for this reason
+                    runs += [
+                        _counted(Hits.search(names, gazetteer, match, scope, self.plain), work)
+                        for match in OPERATORS
+                        if (match, scope) != (self.match, self.scope)
+                    ]
         sample = Sample(
             rows=len(names.name_of_row),
             merged_rows=names.merged_rows,
@@ -109,6 +101,7 @@ class Matches(Hits, Result):
         )
 
     def _curated(self, labels: Source | None, radius_km: float) -> Curation:
+        """The command passes its own `Curation` as `labels`, so that all its outputs share one."""
         return labels if isinstance(labels, Curation) else Curation(self, labels, radius_km)
 
     def estimate(self, *, method: Method = "likelihood", labels: Source | None = None) -> Estimate:
@@ -130,7 +123,7 @@ class Matches(Hits, Result):
         self, *, radius_km: float = RADIUS_KM, labels: Source | None = None
     ) -> pd.DataFrame:
         """Every input row with its status, its risk, and its candidates or near spellings."""
-        return _review_table(self, self._curated(labels, radius_km))
+        return review_table(self._curated(labels, radius_km))
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """The names by their number of hits, and the fitted model."""
@@ -155,7 +148,7 @@ class Matches(Hits, Result):
     def _unknown(self, roles: Sequence[str]) -> list[str]:
         written: set[str] = set()
         for role in self.scope.keys() & roles:
-            rows = np.isin(self.names.name_of_row, self.queries.unknown[role])
+            rows = np.append(self.queries.unknown[role], False)[self.names.name_of_row]
             written.update(pc.unique(self.names.cells[role].filter(rows)).to_pylist())
         return [area[:60] for area in sorted(written)[:_AREAS_NAMED]]
 
@@ -182,7 +175,6 @@ def match_placenames(
     alternates: str | None = None,
     alternates_separator: str | None = None,
     encoding: str = "utf-8",
-    gazetteer_encoding: str | None = None,
     missing: Markers = (),
     not_missing: Markers = (),
     ids_as: IdsAs | None = None,
@@ -213,8 +205,8 @@ def match_placenames(
         As for `load_gazetteer`.
     alternates, alternates_separator : str, optional
         Likewise.
-    encoding, gazetteer_encoding : str
-        Of text files, and of a gazetteer table if it differs.
+    encoding : str
+        Of text files. For one that differs, give ``mg.File(path, encoding=...)`` as its path.
     missing, not_missing : str or list of str, optional
         Texts that stand for no value, and markers such as NA that are values.
     ids_as : {"text", "numbers"}, optional
@@ -230,8 +222,7 @@ def match_placenames(
     >>> match_placenames(names, "cities15000").hits
     array([1, 1])
     """
-    if match not in OPERATORS:
-        raise InputError(f"{option('match', match)} is unknown; use {' or '.join(OPERATORS)}.")
+    check_options(locals())
     reading = Reading.of(encoding, missing, not_missing, ids_as)
     loading: dict[str, Any] = {
         "classes": classes,
@@ -248,21 +239,12 @@ def match_placenames(
             )
         spelling = gazetteer.spelling
     given = {"name": name, "country": country, "lat": lat, "lon": lon, "true_id": true_id, "id": id}
-    if gazetteer_encoding and isinstance(gazetteer, str | os.PathLike) and Path(gazetteer).exists():
-        file = gazetteer if isinstance(gazetteer, File) else File(gazetteer)
-        gazetteer = replace(file, encoding=gazetteer_encoding)
     loading |= {"encoding": encoding, "missing": missing, "not_missing": not_missing}
     loading |= {"spelling": spelling, "ids_as": ids_as}
     with Questions() as questions:
         with questions.collecting():
-            sample = read_citations(
-                names,
-                spelling or Spelling(),
-                reading,
-                given,
-                parents=named_parents(scope),
-                merge=merge,
-            )
+            parents = named_parents(scope)
+            sample = read_citations(names, spelling or Spelling(), reading, given, parents, merge)
         # GeoNames may take long to read, and raises no question, so it waits for these answers.
         if not isinstance(gazetteer, Gazetteer) and not geonames.is_source(gazetteer):
             gazetteer = load_gazetteer(gazetteer, **loading)
@@ -272,98 +254,21 @@ def match_placenames(
 
 
 def _counted(matches: Hits, work: Curation) -> SearchCounts:
+    """One search in numbers, as a result saves it."""
+    queries = matches.queries
+    unknown_areas = [names for role, names in queries.unknown.items() if role != "country"]
     return SearchCounts(
         histogram=matches.histogram,
         match=matches.match,
         scope=tuple(matches.scope),
-        worldwide=int(matches.queries.worldwide.sum()),
-        uncovered=int(matches.queries.uncovered.sum()),
-        outside=matches.queries.outside,
-        unknown_country=len(matches.queries.unknown.get("country", ())),
-        unknown_area=len(matches.queries.unknown_area),
+        worldwide=int(queries.worldwide.sum()),
+        uncovered=int(queries.uncovered.sum()),
+        outside=queries.outside,
+        unknown_country=int(np.sum(queries.unknown.get("country", 0))),
+        unknown_area=int(np.any(unknown_areas, axis=0).sum()),
         second_try=int(matches.retried.sum()),
         unmatchable=unmatchable(matches),
         truth=measure_with_labels(matches, work.radius_km, work.labels)
         if has_truth(matches)
         else None,
     )
-
-
-def _review_table(matches: Hits, work: Curation) -> pd.DataFrame:
-    """Every input row, in order and with its own columns as text, then columns named match_*."""
-    gazetteer, queries = matches.gazetteer, matches.queries
-    _, one_name_each = group(queries.query_of_name)
-    name, row = matches.candidates(one_name_each, _MOST_IDS)
-    ids = as_text(gazetteer.places["id"].take(row))
-    per_query = {"ids": _lists(queries.query_of_name[name], ids, len(queries), "|")}
-    name, row = matches.candidates(one_name_each, _MOST_DESCRIBED)
-    listed = {
-        "places": (queries.query_of_name[name], row),
-        "near": near_places(matches, MOST_NEAR),
-    }
-    for key, (query, row) in listed.items():
-        per_query[key] = _lists(query, _described(gazetteer, row), len(queries), " | ")
-    per_name = {key: values.take(queries.query_of_name) for key, values in per_query.items()}
-    only_row = pa.array(matches.only_place, mask=matches.hits != 1)
-    for axis in ("lat", "lon"):
-        if axis in gazetteer.places.column_names:
-            per_name[axis] = gazetteer.places[axis].take(only_row)
-    per_name |= work.review_columns()
-
-    status = pa.array(_STATUSES).take(np.minimum(matches.hits, 2))
-    per_name = {"status": status, "hits": pa.array(matches.hits), **per_name}
-    table = beside_own_columns(
-        matches, "match", per_name, status=_STATUSES[0], hits=0, decision="no name"
-    )
-    frame: pd.DataFrame = table.to_pandas()
-    return frame
-
-
-def beside_own_columns(
-    matches: Hits, stem: str, added: dict[str, pa.Array], **if_nameless: object
-) -> pa.Table:
-    """The input as text, and then what is `added` for each name, in columns named stem_*."""
-    table, name_of_row = matches.names.table.to_arrow(), matches.names.name_of_row
-    spread = pa.array(name_of_row, mask=name_of_row < 0)
-    table = table.rename_columns(_numbered_repeats(table.column_names))
-    # A reviewed file can be matched again; the columns of the earlier run are then the user's.
-    prefixes = (f"{stem}{number if number > 1 else ''}_" for number in count(1))
-    prefix = next(p for p in prefixes if not {p + key for key in added} & {*table.column_names})
-    for key, values in added.items():
-        table = table.append_column(
-            prefix + key, values.take(spread).fill_null(if_nameless.get(key))
-        )
-    return table
-
-
-def _numbered_repeats(headers: list[str]) -> list[str]:
-    """Parquet takes each header once, so a second "note" becomes "note (2)"."""
-    seen: Counter[str] = Counter()
-    numbered = []
-    for header in headers:
-        seen[header] += 1
-        numbered.append(header if seen[header] == 1 else f"{header} ({seen[header]})")
-    return numbered
-
-
-def _described(gazetteer: Gazetteer, rows: Indices) -> pa.Array:
-    """Such as "Springfield, IL, US [4250542]"."""
-    areas = [area for area in reversed(AREAS) if area in gazetteer.parent_columns]
-    places = taken(gazetteer.places.select(["id", "name", *areas]), rows)
-    label = as_text(places["name"])
-    for column in areas:
-        area = as_text(places[column])
-        if gazetteer.is_geonames and column == "admin1":  # IL tells a reader something; 02 does not
-            named = as_text(state_names(places["country"], places[column]))
-            area = pc.if_else(pc.ascii_is_alpha(area), area, named)
-        label = pc.if_else(
-            pc.equal(area, ""), label, pc.binary_join_element_wise(label, area, ", ")
-        )
-    return pc.binary_join_element_wise(label, " [", as_text(places["id"]), "]", "")
-
-
-def _lists(owner: Indices, texts: pa.Array, size: int, separator: str) -> pa.Array:
-    """Join the texts of each owner, which come in order; null for an owner with none."""
-    offsets = np.searchsorted(owner, np.arange(size + 1))
-    lists = pa.ListArray.from_arrays(offsets, texts, mask=pa.array(np.diff(offsets) == 0))
-    return pc.binary_join(lists, separator)

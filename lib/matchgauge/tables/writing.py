@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import json
 import math
 import os
 import re
@@ -17,7 +18,7 @@ from hashlib import sha256
 from itertools import permutations
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from platformdirs import user_cache_path
 
@@ -39,6 +40,18 @@ _OTHER_FORMAT = re.compile(
 )
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS, EXCEL_DIGITS = 1_048_576, 16_384, 32_767, 15
 _MOST_CELLS_IN_MEMORY = 1_000_000
+
+
+class Map(NamedTuple):
+    """What a table needs to be written as GeoJSON: the headers of its degrees, and any credit."""
+
+    lat: str
+    lon: str
+    attribution: str | None
+
+
+def is_geojson(path: AnyPath) -> bool:
+    return Path(path).suffix.lower() == ".geojson"
 
 
 def check_destination(path: AnyPath, inputs: Iterable[AnyPath] = ()) -> None:
@@ -77,9 +90,9 @@ def check_page(page: AnyPath) -> None:
     check_destination(page)
 
 
-def check_table(path: AnyPath, inputs: Iterable[AnyPath] = ()) -> None:
+def check_table(path: AnyPath, inputs: Iterable[AnyPath] = (), or_map: bool = False) -> None:
     """Refuse a table's path early, and a name that promises a format we do not write."""
-    if _OTHER_FORMAT.search(Path(path).name.lower()):
+    if _OTHER_FORMAT.search(Path(path).name.lower()) and not (or_map and is_geojson(path)):
         raise InputError(
             f"Cannot write {path}; end its name in .csv, .tsv, .csv.gz, .xlsx or .parquet."
         )
@@ -93,12 +106,10 @@ def check_replaceable(path: AnyPath, frame: pd.DataFrame) -> None:
     """
     if not Path(path).is_file() or not Path(path).stat().st_size:
         return
-    from matchgauge.tables.reading import read_table, tabs_of
-
     remedy = "Write somewhere else, or delete the file if it is no longer needed."
     try:
-        old = _names(column.header for tab in tabs_of(path) for column in read_table(tab).columns)
-    except InputError as error:
+        old = _names(_headers_in(path))
+    except (ValueError, LookupError, TypeError) as error:  # an InputError, or JSON of another shape
         raise InputError(
             f"{path} is not a table as we write them, and may hold labels or notes. {remedy}"
         ) from error
@@ -112,6 +123,16 @@ def check_replaceable(path: AnyPath, frame: pd.DataFrame) -> None:
             f"{path} has a column {header[:60]!r}, which someone may have added and which the new "
             f"table lacks. {remedy}"
         )
+
+
+def _headers_in(path: AnyPath) -> Iterable[str]:
+    """The headers on all tabs of a table, or the properties of all features of a map."""
+    from matchgauge.tables.reading import read_table, tabs_of
+
+    if is_geojson(path):
+        features = json.loads(Path(path).read_bytes())["features"]
+        return {key: None for feature in features for key in feature["properties"]}
+    return [column.header for tab in tabs_of(path) for column in read_table(tab).columns]
 
 
 def _names(headers: Iterable[object]) -> Counter[str]:
@@ -195,12 +216,17 @@ def _as_text(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
-def write_table(frame: pd.DataFrame, path: AnyPath, inputs: Iterable[AnyPath] = ()) -> None:
-    """Save a table without its index: as CSV, unless the name says TSV, gzip, xlsx or Parquet."""
+def write_table(
+    frame: pd.DataFrame, path: AnyPath, inputs: Iterable[AnyPath] = (), as_map: Map | None = None
+) -> None:
+    """Save a table without its index: as CSV, unless the name says TSV, gzip, xlsx or Parquet.
+
+    With `as_map`, the name may also say GeoJSON.
+    """
     import pyarrow as pa
     from pyarrow import parquet
 
-    check_table(path, sources := list(inputs))
+    check_table(path, sources := list(inputs), or_map=bool(as_map))
     name = Path(path).name.lower()
     columns = [_arrow_column(cells) for _, cells in frame.items()]
     table = pa.table(columns, names=list(map(str, frame.columns)))
@@ -212,6 +238,8 @@ def write_table(frame: pd.DataFrame, path: AnyPath, inputs: Iterable[AnyPath] = 
             _write_workbook(table, scratch)
         elif name.endswith((".parquet", ".parq", ".pq")):
             parquet.write_table(table, scratch)
+        elif as_map and is_geojson(path):
+            _write_map(table, scratch, as_map)
         else:
             _write_text(table, scratch, name)
     with suppress(OSError, InputError):
@@ -247,6 +275,21 @@ def _write_text(table: pa.Table, path: Path, name: str) -> None:
     separator = "\t" if name.removesuffix(".gz").endswith(".tsv") else ","
     with pa.output_stream(path, "gzip" if name.endswith(".gz") else None) as stream:
         arrow_csv.write_csv(harmless, stream, arrow_csv.WriteOptions(delimiter=separator))
+
+
+def _write_map(table: pa.Table, path: Path, as_map: Map) -> None:
+    """A point for each row that has both degrees. Its cells are the properties."""
+    import msgspec
+
+    features = []
+    for row in table.to_pylist():
+        lat, lon, point = row[as_map.lat], row[as_map.lon], None
+        if None not in (lat, lon):
+            point = {"type": "Point", "coordinates": [math.remainder(lon, 360), lat]}
+        features.append({"type": "Feature", "geometry": point, "properties": row})
+    credit = {"attribution": as_map.attribution} if as_map.attribution else {}
+    content = {"type": "FeatureCollection", **credit, "features": features}
+    path.write_bytes(msgspec.json.encode(content))
 
 
 def _check_fits_excel(table: pa.Table, path: AnyPath) -> None:

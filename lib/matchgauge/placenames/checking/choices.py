@@ -3,7 +3,6 @@
 import numpy as np
 
 from matchgauge.display.checking import RULES
-from matchgauge.placenames.estimates.risk import hit_positions, is_within_state
 from matchgauge.placenames.estimates.truth import RADIUS_KM, Evidence, evidence_for
 from matchgauge.placenames.indices import Flags, Indices
 from matchgauge.placenames.searching.search import Hits
@@ -18,8 +17,6 @@ def chosen_by_rules(matches: Hits, radius_km: float = RADIUS_KM) -> dict[str, In
     """
     chosen = {rule: np.full(len(matches.hits), -1) for rule in RULES}
     several = np.flatnonzero(matches.hits > 1)
-    if not len(several):
-        return chosen
     by_main_name = trusted_main_names(matches)
     for seen in evidence_for(matches, several, radius_km):
         # Coordinates single out a hit only if they rule out every other one.
@@ -49,14 +46,11 @@ def _is_unopposed(seen: Evidence, *tests: Flags) -> Flags:
 
 def only_main_names(matches: Hits) -> Indices:
     """Per name with several hits, the row of the only one that bears it as its main name, or -1."""
-    several, found = np.flatnonzero(matches.hits > 1), np.full(len(matches.hits), -1)
-    if matches.match != "equals":  # a phrase may be just a part of the main name
-        return found
-    mains = np.diff(np.r_[0, (~matches.is_alternate).cumsum()][matches.offsets])
-    names = several[mains[matches.queries.query_of_name[several]] == 1]
-    found[names] = matches.candidates(names)[1][
-        ~matches.is_alternate[hit_positions(matches, names)]
-    ]
+    found = np.full(len(matches.hits), -1)
+    if matches.match == "equals":  # a phrase may be just a part of the main name
+        name, at = matches.hits_of(np.flatnonzero((matches.hits > 1) & (matches.main_hits == 1)))
+        is_main = ~matches.is_alternate[at]
+        found[name[is_main]] = matches.places[at[is_main]]
     return found
 
 
@@ -68,8 +62,8 @@ def trusted_main_names(matches: Hits) -> Indices:
     In a sparser gazetteer, the row too often means a smaller namesake that is missing.
     """
     found, gazetteer = only_main_names(matches), matches.gazetteer
-    is_trusted = is_within_state(matches)
-    if "population" in gazetteer.places.column_names and (found[~is_trusted] >= 0).any():
+    is_trusted = matches.within_state
+    if gazetteer.has("population") and (found[~is_trusted] >= 0).any():
         everywhere = np.asarray(gazetteer.places["population"], float)
         has_villages = (everywhere < _VILLAGE).mean() > 0.5
         name, row = matches.candidates(np.flatnonzero(found >= 0))

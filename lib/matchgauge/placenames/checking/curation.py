@@ -16,16 +16,14 @@ from matchgauge.placenames.estimates.checked import Checked, Suspect
 from matchgauge.placenames.estimates.risk import Risks, match_risks
 from matchgauge.placenames.estimates.truth import (
     RADIUS_KM,
-    Labels,
-    great_circle_km,
-    has_truth,
+    distances,
     judge,
-    overruled,
 )
 from matchgauge.placenames.indices import Flags, Indices, is_filled
 from matchgauge.placenames.searching.search import Hits
 from matchgauge.tables.reading import Source
 
+STATUSES = np.array(["not found", "unique", "ambiguous"], object)  # by the number of hits
 IN_DOUBT = "area in doubt"
 _LABELLED = ("confirmed", "chosen", "rejected", "unsure")
 UNKNOWN_RISK = 0.5  # stands in for a match without a risk, when a sample is weighed
@@ -46,11 +44,12 @@ class Curation(Decisions):
         self.unique, self.matched = np.flatnonzero(hits == 1), matches.only_place
         self.cited = np.bincount(matches.names.name_of_row + 1)[1:]  # the number of its rows
         # What the list's own coordinates and true ids say, before any label.
-        self.is_right, self.is_undecided = np.zeros(len(hits), bool), hits > 0
-        if has_truth(matches):
-            self.is_right, self.is_undecided = judge(matches, radius_km=radius_km)
-        self.how = np.array(["not found", "unique", "ambiguous"], object)[hits.clip(max=2)]
-        self.how[(hits == 1) & ~self.is_right & ~self.is_undecided] = "contradicted"
+        self.is_right, self.is_undecided = judge(matches, radius_km)
+        self.is_wrong = ~self.is_right & ~self.is_undecided
+        self.labels = self.chosen, self.rejected
+        # Each name's decision. Every step below overrules the ones before it.
+        self.how = STATUSES[hits.clip(max=2)]
+        self.how[(hits == 1) & self.is_wrong] = "contradicted"
         self.how[is_filled(matches.area_doubts) & (hits > 0)] = IN_DOUBT
         self.place = np.where(self.are("unique"), self.matched, -1)  # the row that it is linked to
         for rule, places in chosen_by_rules(matches, radius_km).items():
@@ -69,14 +68,10 @@ class Curation(Decisions):
     @cached_property
     def doubt(self) -> NDArray[np.float64]:
         """The order in which to check unique matches. The list's own word outranks any risk."""
-        is_wrong, chance = ~self.is_right & ~self.is_undecided, self.risks.chance
-        in_doubt = np.isnan(chance)  # for its area, so it waits for a label even if it seems right
-        is_right = self.is_right & ~in_doubt
-        return np.asarray(np.where(in_doubt, 1, chance) + np.select([is_right, is_wrong], [-2, 2]))
-
-    @property
-    def labels(self) -> Labels:
-        return Labels(self.chosen, self.rejected)
+        # A match with no risk is in doubt for its area, so it waits for a label even if right.
+        chance = self.risks.chance
+        is_right = self.is_right & ~np.isnan(chance)
+        return np.nan_to_num(chance, nan=1) + np.select([is_right, self.is_wrong], [-2, 2])
 
     @property
     def decisions(self) -> dict[str, int]:
@@ -98,19 +93,8 @@ class Curation(Decisions):
         """Why each name that is held back for its area is so, and null for the others."""
         return pc.if_else(self.are(IN_DOUBT), self.matches.area_doubts, None)
 
-    def review_columns(self) -> dict[str, pa.Array]:
-        """The columns of `Matches.to_frame` that say how far to trust each name's hits."""
-        matches, risks = self.matches, self.risks
-        columns = {"risk": pa.array(risks.chance, from_pandas=True), "reason": risks.reason}
-        columns["area_doubt"] = self.area_doubts
-        if has_truth(matches):
-            undecided = self.is_undecided
-            right = overruled(matches, self.is_right, undecided, self.radius_km, self.labels)
-            verdicts = np.select([right, undecided], ["yes", "undecided"], "no")
-            columns["holds_truth"] = pa.array(verdicts, mask=matches.hits == 0)
-        return columns | {"decision": pa.array(self.how, pa.string())}
-
     def _decided(self, name: int) -> str:
+        """The decision for a name with labels. It stays open while a hit has not been judged."""
         if name in self.chosen:
             return "confirmed" if self.chosen[name] == self.matched[name] else "chosen"
         offered, judged = set(self.matches.candidates(np.array([name]))[1].tolist()), set()
@@ -121,6 +105,7 @@ class Curation(Decisions):
         return "outdated" if name in self.outdated else str(self.how[name])
 
     def are(self, *decisions: str) -> Flags:
+        """Which names have one of these decisions."""
         return np.isin(self.how, decisions)
 
     def by_doubt(self, ties: pa.Array | list[str]) -> Indices:
@@ -146,20 +131,14 @@ class Curation(Decisions):
     def reasons(self, names: Indices) -> list[str]:
         """Why to doubt these unique matches. Risks are too rough to be quoted beside one."""
         found = []
-        for name, km in zip(names, self.km(names, self.matched[names]), strict=True):
-            is_wrong = not (self.is_right[name] or self.is_undecided[name])
-            if is_wrong and not np.isnan(self.risks.chance[name]):
+        for name, km in zip(
+            names, distances(self.matches, names, self.matched[names]), strict=True
+        ):
+            if self.is_wrong[name] and not np.isnan(self.risks.chance[name]):
                 found.append(f"{km:,.0f} km from its coordinates" if km >= 0 else "not its true id")
             else:
                 found.append(self.risks.reason[name].as_py())
         return found
-
-    def km(self, names: Indices, rows: Indices) -> NDArray[np.float64]:
-        """How far each place is from the name's own coordinates, or NaN."""
-        if (ours := self.matches.names.coordinates) is None:
-            return np.full(len(names), np.nan)
-        places = self.matches.gazetteer.describe(rows).select(["lat", "lon"])
-        return great_circle_km(ours[:, names], np.array(places.columns, float))
 
     @cached_property
     def population(self) -> str:
@@ -194,6 +173,7 @@ class Curation(Decisions):
 
     @cached_property
     def checked(self) -> Checked:
+        """What the labels say of the precision of all unique matches."""
         names = self.by_doubt(self.keys)
         right, wrong = self.are("confirmed")[names], self.are("chosen", "rejected")[names]
         unsure, sample = self.are("unsure")[names], self._sample()[names]
@@ -204,6 +184,8 @@ class Curation(Decisions):
         precision = interval = None
         if (sample & (right | wrong)).any() or (labelled.all() and len(names)):
             answers = np.array([right, wrong, sample & ~right & ~wrong])[:, ~apart]
+            # Of the unsure ones that are apart, the estimate takes the expected number to be right,
+            # the lower bound none and the upper bound all.
             either = [(1 - risk) @ (unsure & apart), 0, (unsure & apart).sum()]
             counts = right_by_risk(risk[~apart], *answers) + (right & apart).sum() + either
             precision, low, high = (counts / len(names)).tolist()

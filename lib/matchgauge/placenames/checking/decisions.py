@@ -8,6 +8,7 @@ import re
 from collections import Counter, defaultdict
 from functools import cached_property, partial
 from hashlib import blake2b
+from math import isnan
 from pathlib import Path
 from urllib.parse import quote, unquote
 
@@ -15,11 +16,11 @@ import numpy as np
 import pyarrow as pa
 
 from matchgauge.errors import InputError, option
-from matchgauge.placenames.indices import Indices, as_text, positions, taken
+from matchgauge.placenames.indices import Indices, as_text, positions
 from matchgauge.placenames.inputs.areas import AREAS
 from matchgauge.placenames.inputs.gazetteers import Gazetteer
+from matchgauge.placenames.inputs.names import Citations
 from matchgauge.placenames.inputs.published import bare_ids
-from matchgauge.placenames.inputs.reading import Citations
 from matchgauge.placenames.searching.search import Hits
 from matchgauge.tables import sheets
 from matchgauge.tables.reading import Source
@@ -32,15 +33,15 @@ _NUMBER_FORMAT = re.compile(r"[.,]00?$|[\s.,'](?=\d{3})")
 
 
 def digest(*parts: object, size: int = 8) -> str:
+    """A short sign of some values. Sheets store these, so it must never change."""
     return blake2b("\x1f".join(map(str, parts)).encode(), digest_size=size).hexdigest()
 
 
 def _row_keys(names: Citations) -> list[str]:
     """A key for what each row says of its place. Rows that are not merged get one each."""
     cells = {role: values.to_pylist() for role, values in sorted(names.cells.items())}
-    if names.row_coordinates is not None:
-        lat, lon = np.nan_to_num(names.row_coordinates, nan=np.inf).tolist()
-        cells["at"] = [f"{y},{x}" if x + y < np.inf else "" for y, x in zip(lat, lon, strict=True)]
+    lat, lon = names.row_coordinates.tolist()
+    cells["at"] = ["" if isnan(x + y) else f"{y},{x}" for y, x in zip(lat, lon, strict=True)]
     if not names.merge:
         whole = zip(*(each.to_pylist() for each in names.table.to_arrow().columns), strict=True)
         seen: Counter[str] = Counter()
@@ -56,9 +57,8 @@ def _row_keys(names: Citations) -> list[str]:
 
 def place_keys(gazetteer: Gazetteer, rows: Indices) -> list[str]:
     """Each place's id, and a sign of its name and whereabouts, in case the id is given anew."""
-    has = [c for c in ("id", "name", "lat", "lon", *AREAS) if c in gazetteer.places.column_names]
-    keys = []
-    for place in taken(gazetteer.places.select(has), rows).to_pylist():
+    has, keys = [*filter(gazetteer.has, ("id", "name", "lat", "lon", *AREAS))], []
+    for place in pa.table({column: gazetteer.cells(column, rows) for column in has}).to_pylist():
         point = [f"{place[axis]:.1f}" for axis in ("lat", "lon") if place.get(axis) is not None]
         where = point or [place[area] for area in AREAS if area in has]
         keys.append(f"{quote(str(place['id']), safe='/')}:{digest(place['name'], *where, size=3)}")
@@ -151,7 +151,7 @@ class Decisions:
     def _find(self, ids: set[str]) -> dict[str, tuple[int, str]]:
         """The row and the key of each id that the gazetteer has."""
         gazetteer, wanted = self.matches.gazetteer, sorted(ids - {""})
-        which = positions(as_text(gazetteer.places["id"]), pa.array(wanted, pa.string()))
+        which = positions(as_text(gazetteer.places["id"]), as_text(wanted))
         rows = gazetteer.row_of_place[gazetteer.place_of_row[which >= 0]].astype(np.int64)
         found = zip(which[which >= 0], rows.tolist(), place_keys(gazetteer, rows), strict=True)
         return {wanted[at]: (row, key) for at, row, key in found}
@@ -167,6 +167,7 @@ class Decisions:
             )
 
     def _note(self, name: int, answer: str, places: set[int]) -> None:
+        """Record one label, unless it disagrees with an earlier one for the name."""
         if answer in ("no", "unsure"):
             (self.rejected if answer == "no" else self.unsure)[name] |= places
             places = set()
@@ -198,6 +199,7 @@ def _judged(row: Row, keys: list[str]) -> list[str]:
     if answer.isdecimal() and int(answer) in numbers:
         numbers = {int(answer): numbers[int(answer)]}
     elif answer not in ("no", "unsure"):
+        # A row offers no place, one or several.
         right = ["", "1 for the right place, ", f"a place's number from 1 to {len(keys)}, "]
         raise row.unclear(f"{right[min(len(keys), 2)]}0 for none, ? for unsure, or id: and an id")
     for number, key in numbers.items():

@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-import msgspec
-import numpy as np
 import pyarrow as pa
 
 from matchgauge.display.checking import GEONAMES_CREDIT
 from matchgauge.placenames.checking.curation import Curation
+from matchgauge.placenames.checking.rows import beside_own_columns
 from matchgauge.placenames.estimates.truth import RADIUS_KM
-from matchgauge.placenames.indices import as_text
-from matchgauge.placenames.matching import Matches, beside_own_columns
+from matchgauge.placenames.matching import Matches
 from matchgauge.tables.reading import Source
-from matchgauge.tables.writing import AnyPath, write_files, write_table
+from matchgauge.tables.writing import AnyPath, Map, write_table
+from matchgauge.tables.writing import is_geojson as is_geojson
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -61,38 +58,29 @@ def link_placenames(
     return write_links(Curation(matches, labels, radius_km), path, inputs)
 
 
-def is_geojson(path: AnyPath) -> bool:
-    return Path(path).suffix.lower() == ".geojson"
-
-
 def write_links(work: Curation, path: AnyPath | None, inputs: Sequence[AnyPath]) -> pd.DataFrame:
-    matches, is_linked = work.matches, work.place >= 0
-    places = matches.gazetteer.describe(work.place[is_linked])
-    places = places.set_column(0, "id", as_text(places["id"]))
-    places = places.take(pa.array(is_linked.cumsum() - 1, mask=~is_linked))
+    """The `linked_table`, which is also written if there is a path."""
+    frame = linked_table(work)
+    if path:
+        # Our columns are the last ones, and may have a number in their names: link2_lat.
+        stem = frame.columns[-1].removesuffix("area_doubt")
+        credit = GEONAMES_CREDIT if work.matches.gazetteer.is_geonames else None
+        write_table(frame, path, inputs, Map(f"{stem}lat", f"{stem}lon", credit))
+    return frame
+
+
+def linked_table(work: Curation) -> pd.DataFrame:
+    """Every input row, in order and with its own columns as text, then columns named link_*."""
+    is_linked = work.place >= 0
+    places = work.matches.gazetteer.describe(work.place[is_linked])
+    places = places.take(pa.array(is_linked.cumsum() - 1, mask=~is_linked))  # null for the others
     sheets = [", ".join(sorted(work.sheets.get(name, ()))) or None for name in range(len(places))]
-    per_name = {
+    added = {
         **{key: places[key] for key in ("id", "name", "area", "country", "lat", "lon", "uri")},
-        "decision": pa.array(work.how, pa.string()),
+        "decision": work.how,
         "sheet": pa.array(sheets, pa.string()),
         # A risk knows nothing of the row's coordinates, so it is not true of a match they confirm.
         "risk": pa.array(work.risks.chance, mask=~work.are("unique") | work.is_right),
         "area_doubt": work.area_doubts,
     }
-    table = beside_own_columns(matches, "link", per_name, decision="no name")
-    frame: pd.DataFrame = table.to_pandas()
-    if path and is_geojson(path):
-        added = dict(zip(per_name, table.columns[-len(per_name) :], strict=True))
-        lat, lon = (np.asarray(added[axis], float) for axis in ("lat", "lon"))
-        points = np.c_[np.where(abs(lon) > 180, (lon + 180) % 360 - 180, lon), lat].tolist()
-        shapes = [{"type": "Point", "coordinates": p} if sum(p) < np.inf else None for p in points]
-        features = [
-            {"type": "Feature", "geometry": shape, "properties": row}
-            for shape, row in zip(shapes, table.to_pylist(), strict=True)
-        ]
-        credit = {"attribution": GEONAMES_CREDIT} if matches.gazetteer.is_geonames else {}
-        content = {"type": "FeatureCollection", **credit, "features": features}
-        write_files({Path(os.path.realpath(path)): msgspec.json.encode(content)}, inputs)
-    elif path:
-        write_table(frame, path, inputs)
-    return frame
+    return beside_own_columns(work.matches, "link", added)

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from matchgauge.display.checking import place_in_words
 from matchgauge.errors import InputError, option
 from matchgauge.formulas import Seed
+from matchgauge.options import check_options
 from matchgauge.placenames.checking.curation import Curation
 from matchgauge.placenames.checking.decisions import MOST_OFFERED, gazetteer_key, place_keys
-from matchgauge.placenames.estimates.truth import RADIUS_KM
-from matchgauge.placenames.indices import Indices, as_text
-from matchgauge.placenames.matching import MOST_NEAR, Matches, beside_own_columns
-from matchgauge.placenames.searching.search import near_places
+from matchgauge.placenames.checking.rows import beside_own_columns
+from matchgauge.placenames.estimates.truth import RADIUS_KM, distances
+from matchgauge.placenames.indices import Indices, is_among_first
+from matchgauge.placenames.matching import Matches
+from matchgauge.placenames.searching.suggestions import near_places
 from matchgauge.tables.reading import Source
 from matchgauge.tables.sheets import PLACENAMES, several, size_and_generator, write_once
 from matchgauge.tables.table import plain
@@ -78,6 +80,7 @@ def sample_placenames(
 
     >>> sample_placenames(matches, out="sample.xlsx")  # doctest: +SKIP
     """
+    check_options(locals())
     return draw_sheet(Curation(matches, labels, radius_km), size, rng, pick, out, several(labels))
 
 
@@ -93,8 +96,6 @@ def draw_sheet(
     import pandas as pd
 
     size, rng = size_and_generator(size, rng)
-    if pick not in get_args(Pick):
-        raise InputError(f"{option('pick', pick)} is unknown; use sample, riskiest or open.")
     gazetteer, near = work.matches.gazetteer, _near(work) if pick == "open" else {}
     names, seed, population = _picked(work, size, rng, pick, near)
     offered = _offered(work, names, near)
@@ -105,9 +106,10 @@ def draw_sheet(
         columns |= {f"match_{at + 1}": texts[at] for at in range(texts.shape[1])}
     else:
         places = gazetteer.describe(work.matched[names])
-        columns = {"match_places": texts[0], "match_ids": as_text(places["id"]).to_pandas()}
+        columns = {"match_places": texts[0], "match_ids": places["id"].to_pandas()}
         columns |= {f"match_{axis}": places[axis].to_pandas() for axis in ("lat", "lon")}
-        columns |= {"match_reason": work.reasons(names)} if pick == "riskiest" else {}
+        if pick == "riskiest":
+            columns["match_reason"] = work.reasons(names)
     columns["match_rows"] = work.cited[names]  # one label decides them all
     start = pick, seed, population, gazetteer_key(gazetteer)
     draws = [
@@ -147,7 +149,7 @@ def _picked(
 def _near(work: Curation) -> dict[int, list[int]]:
     """The places with a near spelling, for each name that was not found and has any."""
     found = defaultdict(list)
-    for query, row in zip(*near_places(work.matches, MOST_NEAR), strict=True):
+    for query, row in zip(*near_places(work.matches), strict=True):
         found[query].append(row)
     queries = enumerate(work.matches.queries.query_of_name)
     return {name: found[query] for name, query in queries if query in found}
@@ -157,9 +159,12 @@ def _offered(work: Curation, names: Indices, near: dict[int, list[int]]) -> list
     """For each name its places in words, by their keys: the nearest or else the largest first."""
     gazetteer, suggested = work.matches.gazetteer, [(n, r) for n in names for r in near.get(n, ())]
     name, row = np.c_[work.matches.candidates(names), np.array(suggested, int).reshape(-1, 2).T]
-    km, people = work.km(name, row), np.asarray(gazetteer.describe(row)["population"], float)
+    km, people = (
+        distances(work.matches, name, row),
+        np.asarray(gazetteer.cells("population", row), float),
+    )
     order = np.lexsort([-people, km, name])
-    order = order[np.arange(len(order)) - np.searchsorted(name[order], name[order]) < MOST_OFFERED]
+    order = order[is_among_first(name[order], MOST_OFFERED)]
     places, keys = gazetteer.describe(row[order]).to_pylist(), place_keys(gazetteer, row[order])
     offered: dict[int, dict[str, str]] = {each: {} for each in names}
     for at, place, key in zip(order, places, keys, strict=True):
@@ -178,7 +183,7 @@ def _rows_of(work: Curation, names: Indices) -> pd.DataFrame:
     """A row of the list for each name, the same one in any order of the list."""
     keys = [work.keys[name] for name in names]
     rows = np.flatnonzero(np.isin(work.matches.names.name_of_row, names))
-    cells = beside_own_columns(work.matches, "", {}).take(rows).to_pandas()
+    cells = beside_own_columns(work.matches, "", {}).take(rows)
     cells.index = [work.row_keys[row] for row in rows]
     cells = cells.sort_values(list(cells))
     found: pd.DataFrame = cells[~cells.index.duplicated()].loc[keys].reset_index(drop=True)

@@ -5,7 +5,6 @@ and true ids, and those must not reach a risk.
 """
 
 import json
-import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -29,11 +28,9 @@ from matchgauge.placenames.indices import (
     ROWS_AT_ONCE,
     Flags,
     Indices,
-    as_text,
     group,
     is_filled,
     positions,
-    ranges,
     taken,
 )
 from matchgauge.placenames.inputs.gazetteers import Gazetteer
@@ -74,7 +71,7 @@ class Risks:
 
 def match_risks(matches: Hits) -> Risks:
     """Give each unique match the risk of its kind, and rank those by a main name by their signs."""
-    names = group(matches.queries.query_of_name)[1]
+    names = matches.queries.first_name
     unique = names[matches.hits[names] == 1]
     chance, reason = np.full(len(unique) + 1, np.nan), np.full(len(unique) + 1, None)
     if len(unique):
@@ -99,11 +96,12 @@ def match_risks(matches: Hits) -> Risks:
 
 def _inside(matches: Hits) -> Indices:
     """One name for each query, but for the misses from areas that the gazetteer does not cover."""
-    names = group(matches.queries.query_of_name)[1]
+    names = matches.queries.first_name
     return names[(matches.hits[names] > 0) | ~matches.queries.uncovered[names]]
 
 
 def estimated_precision(matches: Hits) -> float:
+    """The precision that the hit counts give, with each query counted once."""
     inside = _inside(matches)
     histogram = np.bincount(matches.hits[inside])
     return estimate_from_histogram(histogram, unmatchable=unmatchable(matches, inside)).precision
@@ -111,7 +109,7 @@ def estimated_precision(matches: Hits) -> float:
 
 def kinds_of(matches: Hits, unique: Indices) -> NDArray[np.str_]:
     """Whether each was found by a "main" name, or by another that is "like" or "unlike" it."""
-    kinds, alternate = np.full(len(unique), "main", "U6"), matches.by_alternate[unique]
+    kinds, alternate = np.full(len(unique), "main", "U6"), matches.main_hits[unique] == 0
     names = unique[alternate]
     kinds[alternate] = _likeness(matches, names, matches.only_place[names])
     return kinds
@@ -122,7 +120,7 @@ def _likeness(matches: Hits, names: Indices, rows: Indices) -> NDArray[np.str_]:
     from rapidfuzz.distance import Indel
 
     gazetteer = matches.gazetteer
-    mains = gazetteer.spelling.keys(taken(gazetteer.places.select(["name"]), rows)[0])
+    mains = gazetteer.spelling.keys(gazetteer.cells("name", rows))
     pairs = zip(matches.found_keys.take(names).to_pylist(), mains.to_pylist(), strict=True)
     alike = [
         f" {a} " in f" {b} " or f" {b} " in f" {a} " or Indel.normalized_similarity(a, b) >= _ALIKE
@@ -140,11 +138,10 @@ def traits_of(
     The names whose own place is missing get such a hit about as often, and it is then unique.
     """
     inside, hits = _inside(matches), matches.hits
-    missed, in_state = int((hits[inside] == 0).sum()), is_within_state(matches)[unique]
-    by_main = inside[(hits[inside] > 1) & ~matches.by_alternate[inside]]
-    name, row = matches.candidates(by_main, _MOST_HITS_SEEN)
-    is_alternate = matches.is_alternate[hit_positions(matches, by_main, _MOST_HITS_SEEN)]
-    name, row = name[is_alternate], row[is_alternate]
+    missed, in_state = int((hits[inside] == 0).sum()), matches.within_state[unique]
+    by_main = inside[(hits[inside] > 1) & (matches.main_hits[inside] > 0)]
+    name, at = matches.hits_of(by_main, _MOST_HITS_SEEN)
+    name, row = name[matches.is_alternate[at]], matches.places[at[matches.is_alternate[at]]]
     likeness, traits = _likeness(matches, name, row), {}
     for kind in sorted(ALTERNATE_WEIGHTS.keys() & {*kinds.tolist()}):
         rate = (len(np.unique(name[likeness == kind])) + 0.5) / (len(inside) - missed)
@@ -152,20 +149,6 @@ def traits_of(
         ours = in_state[kinds == kind]
         traits[kind] = alternate_traits(len(ours), len(unique), precision, by_chance, ours.sum())
     return traits
-
-
-def is_within_state(matches: Hits) -> Flags:
-    """Per name, whether it was searched only within areas below the country."""
-    queries = matches.queries
-    below = queries.areas[[at for at, role in enumerate(matches.scope) if role != "country"]]
-    is_wider = (below < 0).all(axis=0)
-    return ~np.isin(queries.query_of_name, queries.query_of_choice[is_wider])
-
-
-def hit_positions(matches: Hits, names: Indices, most: int = sys.maxsize) -> Indices:
-    """Where the pairs of `matches.candidates(names, most)` stand in `matches.is_alternate`."""
-    starts = matches.offsets[matches.queries.query_of_name[names]]
-    return ranges(starts, matches.hits[names].clip(max=most))
 
 
 def unmatchable(matches: Hits, names: Indices | slice = slice(None)) -> int:
@@ -184,14 +167,13 @@ def signs_of(matches: Hits, unique: Indices) -> dict[str, Indices]:
     """
     gazetteer, keys = matches.gazetteer, matches.found_keys.take(unique)
     rows = matches.only_place[unique]
-    people = _numbers(taken(gazetteer.places, rows), "population")
+    people = np.asarray(gazetteer.cells("population", rows), float)
     people = np.where(people > 0, people, np.nan)  # GeoNames' 0 means unknown
-    known_as = np.zeros(len(gazetteer), np.int32)
-    for _, owners in gazetteer.blocks():
-        np.add.at(known_as, gazetteer.place_of_row[owners], np.int32(1))
+    known_as = np.zeros(len(gazetteer), np.int32)  # how many names each place has
+    np.add.at(known_as, gazetteer.place_of_row[gazetteer.row_of_key], np.int32(1))
     remote, passed_over = _surroundings(gazetteer, rows)
     query = matches.queries.query_of_name[unique]
-    may_mean_state = _name_states(gazetteer, keys) & ~is_within_state(matches)[unique]
+    may_mean_state = _name_states(gazetteer, keys) & ~matches.within_state[unique]
     signs = {
         "retried": matches.retried[unique],
         "state_name": may_mean_state & (people < _LARGE_CITY),
@@ -207,18 +189,14 @@ def signs_of(matches: Hits, unique: Indices) -> dict[str, Indices]:
 
 
 def _doublings(values: Floats) -> Floats:
+    """How often the geometric mean must be doubled to reach each value; 0 for NaN."""
     logs = np.log2(values)
     known = np.sort(logs[np.isfinite(logs)])  # sorted, so that no order of rows changes their sum
     return np.where(np.isfinite(logs), logs - known.sum() / max(len(known), 1), 0).round()
 
 
-def _numbers(places: pa.Table, column: str) -> Floats:
-    if column not in places.column_names:
-        return np.full(len(places), np.nan)
-    return np.asarray(places[column], float)
-
-
 def _name_states(gazetteer: Gazetteer, keys: pa.Array) -> Flags:
+    """Which keys are the English name of a country or a US state."""
     files = (json.loads((PACKAGED / f).read_bytes()) for f in ("countries.json", "us_states.json"))
     states = [state["name"] for file in files for state in file.values()]
     return positions(keys, gazetteer.spelling.keys(states)) >= 0
@@ -226,13 +204,13 @@ def _name_states(gazetteer: Gazetteer, keys: pa.Array) -> Flags:
 
 def _named_alike(gazetteer: Gazetteer, rows: Indices) -> Floats:
     """How many places begin like each of these, times how many end like it."""
-    alike, names = np.ones(len(rows)), gazetteer.places.select(["name"])
+    alike, names = np.ones(len(rows)), gazetteer.places["name"]
     for start, stop in ((0, _LETTERS), (-_LETTERS, None)):
-        ours = as_text(pc.utf8_slice_codeunits(taken(names, rows)[0], start, stop))
+        ours = pc.utf8_slice_codeunits(taken(names, rows), start, stop)
         part, first = group(ours)
         counts = np.zeros(len(first) + 1, np.int64)
         for at in range(0, len(names), ROWS_AT_ONCE):
-            theirs = pc.utf8_slice_codeunits(names[0][at : at + ROWS_AT_ONCE], start, stop)
+            theirs = pc.utf8_slice_codeunits(names[at : at + ROWS_AT_ONCE], start, stop)
             counts += np.bincount(positions(theirs, ours.take(first)) + 1, minlength=len(counts))
         alike *= counts[part + 1]
     return alike
@@ -240,17 +218,12 @@ def _named_alike(gazetteer: Gazetteer, rows: Indices) -> Floats:
 
 def _surroundings(gazetteer: Gazetteer, rows: Indices) -> tuple[Floats, Floats]:
     """How few other matches lie near each: in themselves, and for the places that lie there."""
-
-    def located(places: pa.Table) -> Floats:
-        return np.array([_numbers(places, "lat"), _numbers(places, "lon")])
-
-    table = gazetteer.places.select(
-        [c for c in gazetteer.places.column_names if c in ("id", "lat", "lon")]
-    )
-    points = (located(table.slice(at, ROWS_AT_ONCE)) for at in range(0, len(table), ROWS_AT_ONCE))
-    ours, matched = located(taken(table, rows)), located(taken(table, np.unique(rows)))
-    near = [_others_near(ours, [matched], degrees) for degrees in (0.5, 1, 3, 10)]
-    places = _others_near(ours, points, 0.5)
+    ours, matched = gazetteer.points(rows), np.unique(rows)
+    if np.isnan(ours.sum(axis=0)).all():
+        return np.full(len(rows), np.nan), np.full(len(rows), np.nan)
+    blocks = gazetteer.places.select(["lat", "lon"]).to_batches(ROWS_AT_ONCE)
+    near = [_others_near(ours, [gazetteer.points(matched)], degrees) for degrees in (0.5, 1, 3, 10)]
+    places = _others_near(ours, (np.array(block.columns, float) for block in blocks), 0.5)
     expected = places * np.nansum(near[0]) / max(np.nansum(places), 1)
     return np.prod(np.add(near[1:], 0.5), axis=0) ** (-1 / 3), (expected + 1) / (near[0] + 1)
 
@@ -267,7 +240,7 @@ def _others_near(ours: Floats, blocks: Iterable[Floats], degrees: float) -> Floa
 
     grid = np.zeros(size**2, np.int64)
     for some in blocks:
-        grid += np.bincount(numbered(*cells(some)), minlength=size**2)
+        np.add.at(grid, numbered(*cells(some)), 1)
     (row, column), steps = cells(ours), (-1, 0, 1)
     near = np.full(ours.shape[1], np.nan)
     block = [grid[numbered(row + up, column + right)] for up in steps for right in steps]

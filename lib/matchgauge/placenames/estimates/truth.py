@@ -2,24 +2,26 @@
 
 import math
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
 from matchgauge.errors import InputError, option
+from matchgauge.formulas import Floats
 from matchgauge.placenames.estimates.estimate import MeasuredQuality
-from matchgauge.placenames.indices import Flags, Indices, as_text, is_filled, positions, taken
+from matchgauge.placenames.indices import Flags, Indices, as_text, is_filled, positions
+from matchgauge.placenames.inputs.columns import as_numbers, if_swapped
 from matchgauge.placenames.inputs.published import are_own, bare_ids, listed_ids, scheme_of
-from matchgauge.placenames.inputs.reading import as_numbers, if_swapped
 from matchgauge.placenames.searching.search import Hits
 
 RADIUS_KM = 30.0  # how far from its coordinates a name's intended place may lie
 EARTH_RADIUS_KM = 6371.0088
 _PAIRS_AT_ONCE = 1 << 21
 _SAVED_AS_FRACTION = r"^(\d+)\.0$"  # a whole number, as a column with gaps saves it
+_AS_GIVEN = np.eye(2)
 # Slips in a list's coordinates, each with the matrix that undoes it for (lat, lon).
 _SLIPS = {
     "{lat} and {lon} changed places": [[0, 1], [1, 0]],
@@ -39,18 +41,14 @@ class Evidence:
     near: Flags  # it lies within the radius
     far: Flags  # it lies beyond the radius and the row's stated uncertainty together
     wrong: Flags
-    near_if: NDArray[np.bool_]  # for each of the _SLIPS, whether it would lie within the radius
 
 
-@dataclass(frozen=True)
-class Labels:
-    """A curator's word on places, as the gazetteer's rows for each name."""
-
-    chosen: Mapping[int, int]
-    rejected: Mapping[int, Collection[int]]
+# A curator's word on places: per name, the gazetteer's row that was chosen, and those rejected.
+Labels = tuple[Mapping[int, int], Mapping[int, Collection[int]]]
 
 
 def has_truth(matches: Hits) -> bool:
+    """Whether the list has true ids, or coordinates that the gazetteer's can be compared with."""
     return _has_ids(matches) or _has_coordinates(matches)
 
 
@@ -75,20 +73,26 @@ def measure_truth(matches: Hits, *, radius_km: float = RADIUS_KM) -> MeasuredQua
     >>> measure_truth(mg.match_placenames(names, "data/examples/painters.csv")).precision
     (0.5, 0.5)
     """
-    return measure_with_labels(matches, radius_km, Labels({}, {}))
+    if not has_truth(matches):
+        raise InputError(
+            "Measuring needs true ids beside the names, or lat and lon on both the names and the"
+            " gazetteer."
+        )
+    return measure_with_labels(matches, radius_km, ({}, {}))
 
 
 def measure_with_labels(matches: Hits, radius_km: float, labels: Labels) -> MeasuredQuality:
     """As `measure_truth`, but where the list judges a name that has a label, the label counts."""
-    by_list, undecided = judge(matches, radius_km=radius_km)
+    by_list, undecided = judge(matches, radius_km)
     right, unique = overruled(matches, by_list, undecided, radius_km, labels), matches.hits == 1
-    masks = (right, undecided, unique, unique & right, unique & undecided)
-    found, open_, single, single_right, single_open = (int(mask.sum()) for mask in masks)
-    radius = float(radius_km) if _has_coordinates(matches) else None
-    measured = MeasuredQuality(
-        len(unique), found, open_, single, single_right, single_open, radius, _has_ids(matches)
+    counted = right, undecided, unique, unique & right, unique & undecided
+    return MeasuredQuality(
+        len(unique),
+        *(int(names.sum()) for names in counted),
+        float(radius_km) if _has_coordinates(matches) else None,
+        _has_ids(matches),
+        unique_overruled=int((unique & (right != by_list)).sum()),
     )
-    return replace(measured, unique_overruled=int((unique & (right != by_list)).sum()))
 
 
 def overruled(
@@ -99,20 +103,21 @@ def overruled(
     Labels are often given to the most doubtful matches, so they would bias a share if they added
     names to those that the list can judge.
     """
-    names = np.array(sorted({*labels.chosen, *labels.rejected}), np.int64)
+    chosen, rejected = labels
+    names = np.array(sorted({*chosen, *rejected}), np.int64)
     names, right = names[~undecided[names]], right.copy()
     right[names] = False
     for seen in evidence_for(matches, names, radius_km):
         hits = zip(seen.name.tolist(), seen.row.tolist(), seen.listed | seen.near, strict=True)
         for name, row, is_right in hits:
-            if name in labels.chosen:
-                right[name] |= row == labels.chosen[name]
+            if name in chosen:
+                right[name] |= row == chosen[name]
             else:
-                right[name] |= is_right and row not in labels.rejected[name]
+                right[name] |= is_right and row not in rejected[name]
     return right
 
 
-def judge(matches: Hits, *, radius_km: float = RADIUS_KM) -> tuple[Flags, Flags]:
+def judge(matches: Hits, radius_km: float = RADIUS_KM) -> tuple[Flags, Flags]:
     """Per name: whether the intended place is among its hits, and whether that is undecided.
 
     A hit is right if its id is listed or it lies within the radius. If there are only ids and no
@@ -121,21 +126,18 @@ def judge(matches: Hits, *, radius_km: float = RADIUS_KM) -> tuple[Flags, Flags]
     if not 0 <= radius_km < math.inf:
         given = option("radius_km", radius_km, flag="--radius")
         raise InputError(f"{given} is no distance; give one in km from 0 up.")
-    if not has_truth(matches):
-        raise InputError(
-            "Measuring needs true ids beside the names, or lat and lon on both the names and the"
-            " gazetteer."
-        )
     hits = matches.hits
-    right, near, unknown = np.zeros((3, len(hits)), bool)
-    near_if = np.zeros((len(_SLIPS), len(hits)), bool)
+    right, unknown = np.zeros((2, len(hits)), bool)
+    near, near_if = 0, np.zeros(len(_SLIPS), np.int64)
     for seen in evidence_for(matches, np.arange(len(hits)), radius_km):
         right[seen.name[seen.listed | seen.near]] = True
-        near[seen.name[seen.near]] = True
         unknown[seen.name[~seen.wrong]] = True
-        slip, hit = np.nonzero(seen.near_if & ~seen.near)
-        near_if[slip, seen.name[hit]] = True
-    _ask_about_slips(matches, near.sum(), near_if.sum(axis=1))
+        if _has_coordinates(matches):
+            near += len(np.unique(seen.name[seen.near]))
+            for at, matrix in enumerate(_SLIPS.values()):
+                km = distances(matches, seen.name, seen.row, matrix)
+                near_if[at] += len(np.unique(seen.name[(km <= radius_km) & ~seen.near]))
+    _ask_about_slips(matches, near, near_if)
     if not right.any() and not _has_coordinates(matches):
         unknown = hits > 0
     return right, unknown & ~right
@@ -151,16 +153,14 @@ def evidence_for(matches: Hits, names: Indices, radius_km: float) -> Iterator[Ev
     for some in np.split(names, np.flatnonzero(np.diff(batch)) + 1):
         name, row = matches.candidates(some)
         listed = wrong = near = far = np.zeros(len(name), bool)
-        near_if = np.zeros((len(_SLIPS), len(name)), bool)
         if _has_ids(matches):
             listed, has_none = _by_id(matches, name, row)
             wrong = ~listed & ~has_none
         if _has_coordinates(matches):
-            km = _distances(matches, name, row)
-            near, near_if = km[0] <= radius_km, km[1:] <= radius_km
-            far = km[0] > radius_km + matches.names.uncertainty_km[name]
+            km = distances(matches, name, row)
+            near, far = km <= radius_km, km > radius_km + matches.names.uncertainty_km[name]
             wrong = far & ~listed
-        yield Evidence(name, row, listed, near, far, wrong, near_if)
+        yield Evidence(name, row, listed, near, far, wrong)
 
 
 def _ask_about_slips(matches: Hits, near: int, near_if: Indices) -> None:
@@ -169,16 +169,17 @@ def _ask_about_slips(matches: Hits, near: int, near_if: Indices) -> None:
     if near_if[slip] <= near or "lat" not in columns or matches.names.axes_are_named:
         return
     lat, lon = columns["lat"].name, columns["lon"].name
-    remedy = "Correct the list, in which west and south are negative"
+    remedy = "Correct the list, in which west and south are negative, or else give"
+    if slip == 0:
+        remedy = f"{if_swapped(columns)}, or else"
     raise InputError(
         f"{matches.names.table.name}: {near:,} of the names lie at one of their hits, but "
         f"{near_if[slip]:,} would if {list(_SLIPS)[slip].format(lat=repr(lat), lon=repr(lon))}.\n"
-        f"{remedy if slip else if_swapped(columns)}, or else {'give ' if slip else ''}"
-        f"{option('lat', lat)} {option('lon', lon)} to take the coordinates as they are."
+        f"{remedy} {option('lat', lat)} {option('lon', lon)} to take the coordinates as they are."
     )
 
 
-def great_circle_km(start: NDArray[np.float64], end: NDArray[np.float64]) -> NDArray[np.float64]:
+def great_circle_km(start: Floats, end: Floats) -> Floats:
     """The haversine distance between points given as (latitudes, longitudes) in degrees."""
     (lat1, lon1), (lat2, lon2) = np.radians(start), np.radians(end)
     h = (
@@ -188,24 +189,20 @@ def great_circle_km(start: NDArray[np.float64], end: NDArray[np.float64]) -> NDA
     return np.asarray(2 * EARTH_RADIUS_KM * np.arcsin(np.sqrt(np.clip(h, 0, 1))))
 
 
-def _distances(matches: Hits, name: Indices, row: Indices) -> NDArray[np.float64]:
-    """Per pair, how far the nearest of the place's rows is: as given, and after each slip."""
-    assert matches.names.coordinates is not None
+def distances(matches: Hits, name: Indices, row: Indices, slip: ArrayLike = _AS_GIVEN) -> Floats:
+    """Per pair, the km from the name's coordinates to the nearest of the place's rows, or NaN."""
     pair, rows = matches.gazetteer.rows_alike(row)
-    places = np.array(taken(matches.gazetteer.places.select(["lat", "lon"]), rows).columns, float)
-    ours, nearest = (
-        matches.names.coordinates[:, name[pair]],
-        np.full((1 + len(_SLIPS), len(row)), np.nan),
-    )
-    for km, matrix in zip(nearest, np.array([np.eye(2), *_SLIPS.values()]), strict=True):
-        np.fmin.at(km, pair, great_circle_km(matrix @ ours, places))
+    ours, nearest = slip @ matches.names.coordinates[:, name[pair]], np.full(len(row), np.nan)
+    np.fmin.at(nearest, pair, great_circle_km(ours, matches.gazetteer.points(rows)))
     return nearest
 
 
 def _by_id(matches: Hits, name: Indices, row: Indices) -> tuple[Flags, Flags]:
     """Per pair: whether the place's id is listed for the name, and whether none is."""
+    from matchgauge.tables.ids import ask_about_twins
+
     names, places = matches.names, matches.gazetteer.places
-    cells, ids_as = as_text(names.true_ids), names.table.reading.ids_as
+    cells, ids_as = names.true_ids, names.table.reading.ids_as
     lists = listed_ids(cells)
     bare = bare_ids(lists.values, scheme := scheme_of(places))
     # A row that lists only other gazetteers' ids, such as wd:Q1741, says nothing about this one.
@@ -232,21 +229,15 @@ def _by_id(matches: Hits, name: Indices, row: Indices) -> tuple[Flags, Flags]:
         return is_among(offered, as_numbers(listed)), has_none
     numerically = is_among(as_numbers(offered), as_numbers(listed))
     if ids_as is None and len(twins := np.flatnonzero(numerically & ~as_texts)):
-        raise InputError(
-            f"{names.place('true_id', names.first_row[name[twins[0]]])} and the gazetteer's "
-            f"{offered[twins[0]].as_py()!r} are one number, written differently.\nGive "
-            f"{option('ids_as', 'numbers')} if they are the same, or {option('ids_as', 'text')} if "
-            "they differ."
-        )
+        ours = names.place("true_id", names.first_row[name[twins[0]]])
+        raise ask_about_twins(f"{ours} and the gazetteer's {offered[twins[0]].as_py()!r}")
     return numerically | as_texts, has_none
 
 
 def _has_ids(matches: Hits) -> bool:
-    ids = matches.names.true_ids
-    return ids is not None and bool(is_filled(ids).any())
+    return bool(is_filled(matches.names.true_ids).any())
 
 
 def _has_coordinates(matches: Hits) -> bool:
-    ours, theirs = matches.names.coordinates, matches.gazetteer.places.column_names
-    located = ours is not None and bool(np.isfinite(ours).all(axis=0).any())
-    return located and "lat" in theirs and "lon" in theirs
+    is_located = np.isfinite(matches.names.coordinates).all(axis=0)
+    return bool(is_located.any()) and all(map(matches.gazetteer.has, ("lat", "lon")))

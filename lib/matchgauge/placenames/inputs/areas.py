@@ -21,6 +21,7 @@ from matchgauge.placenames.inputs.cache import cached
 from matchgauge.placenames.inputs.doubts import Choice
 from matchgauge.placenames.inputs.geonames import PACKAGED
 from matchgauge.placenames.inputs.spelling import Spelling
+from matchgauge.tables.settings import plain
 
 Codes = Collection[str]  # of countries
 # Parent areas, widest first, each with the headers that stand for it.
@@ -86,6 +87,13 @@ _FILLERS = rf"^n a$|\b(?:the|and) |^{_KIND} (?:of )?| {_KIND}$| "  # n/a is no a
 _INITIALS = re.compile(r"(?i)[^u]\W+\w\W*")  # s.d. is not Sudan, though U.S. is a country
 _NO_COUNTRY = "^zz$"  # in Darwin Core
 _SEVERAL = re.compile(r"\s*[;|]\s*")
+
+
+def area_role(header: str, roles: Iterable[str] = ()) -> str:
+    """The role of a parent column, such as admin1 for admin1_code, unless it is among `roles`."""
+    name = plain(header)
+    usual = (area for area, headers in AREAS.items() if name in headers and name not in roles)
+    return next(usual, name)
 
 
 def area_keys(role: str, values: pa.Array) -> pa.Array:

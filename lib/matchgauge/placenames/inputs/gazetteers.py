@@ -12,12 +12,14 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from matchgauge.errors import InputError, option
-from matchgauge.placenames.indices import Indices, as_text, group, is_filled, ranges, taken
+from matchgauge.formulas import Floats
+from matchgauge.options import check_options
+from matchgauge.placenames.indices import Indices, as_text, group, join, taken
 from matchgauge.placenames.inputs import geonames
-from matchgauge.placenames.inputs.areas import AREAS, STATES, Areas, state_names
+from matchgauge.placenames.inputs.areas import STATES, Areas, state_names
 from matchgauge.placenames.inputs.cache import cached
-from matchgauge.placenames.inputs.published import scheme_of
-from matchgauge.placenames.inputs.reading import CLASSES, read_places, refuse_markers, split_names
+from matchgauge.placenames.inputs.columns import refuse_markers, texts
+from matchgauge.placenames.inputs.places import CLASSES, GEONAMES_ALTERNATES, read_places
 from matchgauge.placenames.inputs.spelling import Spelling
 from matchgauge.tables.reading import Source, source_name
 from matchgauge.tables.settings import IdsAs, Markers, Reading
@@ -26,8 +28,8 @@ from matchgauge.tables.table import Column, Table, plain
 Search = Callable[[pa.ChunkedArray], tuple[Indices, Indices]]
 MAIN, ALTERNATE, CODE = range(3)  # the kinds of name
 _CODE = r"^[A-Z]{3,4}$"  # GeoNames lists airports' codes among a town's alternate names
-_OWN = ("id", "name", "population", "lat", "lon", "uri")  # the columns that are no parent areas
-_NAMES = ("name", "asciiname", "alternates")
+_NUMBERS = ("population", "lat", "lon")
+_OWN = ("id", "name", *_NUMBERS, "uri")  # the columns that are no parent areas
 _NAMES_AT_ONCE = 1 << 20
 
 
@@ -42,9 +44,9 @@ class Gazetteer:
     spelling: Spelling
     classes: tuple[str, ...]
     places: pa.Table  # id, name, perhaps lat, lon, population and uri, and the parent areas
-    keys: pa.ChunkedArray
+    keys: pa.ChunkedArray  # of every name of every row
     row_of_key: NDArray[np.int32]
-    kind_of_key: NDArray[np.int8]
+    kind_of_key: NDArray[np.int8]  # MAIN, ALTERNATE or CODE
     place_of_row: NDArray[np.int32]
     row_of_place: NDArray[np.int32]  # the row that stands for it
     columns: dict[str, str] = field(default_factory=dict)  # for a table, the header of each role
@@ -69,6 +71,7 @@ class Gazetteer:
 
     @property
     def state_column(self) -> str | None:
+        """The column with the first level below the country, if there is one."""
         return next((area for area in STATES if area in self.parent_columns), None)
 
     def areas(self, column: str | None, *, are_countries: bool = False) -> Areas:
@@ -78,41 +81,47 @@ class Gazetteer:
                 table, own = self.source[0], self.source[1][column]
                 if {*pc.unique(self.places[column]).to_pylist()} & {*table.reading.unexplained}:
                     role = "country" if are_countries else column
-                    refuse_markers(table, own, as_text(table.fetch({role: own})[0]), role)
-            nothing = pa.repeat("", len(self.places))
-            cells = dict(zip(self.places.column_names, self.places.columns, strict=True))
-            countries = cells.get(column if are_countries else "country", nothing)
-            inner = nothing if are_countries else cells.get(column, nothing)
+                    refuse_markers(table, own, texts(table, own), role)
+            countries = self._column(column if are_countries else "country")
+            inner = self._column(None if are_countries else column)
             self._areas[column, are_countries] = Areas(countries, inner, column, self.is_geonames)
         return self._areas[column, are_countries]
 
+    def has(self, column: str | None) -> bool:
+        return column in self.places.column_names
+
+    def _column(self, column: str | None) -> pa.ChunkedArray:
+        return self.places[column] if self.has(column) else pa.repeat("", len(self.places))
+
+    def cells(self, column: str | None, rows: Indices) -> pa.Array:
+        """The cells of some rows, all null if the gazetteer has no such column."""
+        if self.has(column):
+            return taken(self.places[column], rows)
+        return pa.nulls(len(rows), pa.float64() if column in _NUMBERS else pa.string())
+
+    def points(self, rows: Indices) -> Floats:
+        """The latitudes and the longitudes of some rows, NaN where unknown."""
+        return np.array([self.cells("lat", rows), self.cells("lon", rows)], float)
+
     def describe(self, rows: Indices) -> pa.Table:
         """The id, name, area, country, population, lat, lon and uri of rows, null if unknown."""
-        places = taken(self.places, rows)
-        cells = dict(zip(places.column_names, places.columns, strict=True))
-        cells["area"] = cells.get(self.state_column, pa.nulls(len(places), pa.string()))
+        cells = {column: self.cells(column, rows) for column in (*_OWN, "country")}
+        ids, area = as_text(cells["id"]), self.cells(self.state_column, rows)
         if self.is_geonames:
-            cells["area"] = state_names(cells["country"], cells["area"])
-            ids = as_text(cells["id"])
+            area = state_names(cells["country"], area)
             cells["uri"] = pc.binary_join_element_wise("https://sws.geonames.org/", ids, "/", "")
-        elif "uri" not in cells:
-            cells["uri"] = pc.if_else(pc.starts_with(cells["id"], "http"), cells["id"], None)
-        types = dict.fromkeys(("population", "lat", "lon"), pa.float64())
-        for key in (keys := [*_OWN[:2], "area", "country", *_OWN[2:]]):
-            cells.setdefault(key, pa.nulls(len(places), types.get(key, pa.string())))
-        return pa.table(cells).select(keys)
-
-    def blocks(self) -> Iterator[tuple[pa.ChunkedArray, NDArray[np.int32]]]:
-        """The keys and their rows, in pieces that bound the memory a search needs."""
-        for start in range(0, len(self.keys), _NAMES_AT_ONCE):
-            piece = slice(start, start + _NAMES_AT_ONCE)
-            yield self.keys[piece], self.row_of_key[piece]
+        elif not self.has("uri"):
+            cells["uri"] = pc.if_else(pc.starts_with(ids, "http"), ids, None)
+        return pa.table(cells | {"id": ids, "area": area})
 
     def find(self, search: Search, *, codes: bool = False) -> Iterator[tuple[Indices, ...]]:
-        """What a search finds in each block: the key asked for, the row, and our own key."""
-        for number, (keys, _) in enumerate(self.blocks()):
-            asked, at = search(keys)
-            at = at + number * _NAMES_AT_ONCE
+        """What a search finds: the key asked for, the row, and our own key.
+
+        The keys go by in blocks, which bound the memory that a search needs.
+        """
+        for start in range(0, len(self.keys), _NAMES_AT_ONCE):
+            asked, at = search(self.keys.slice(start, _NAMES_AT_ONCE))
+            at = at + start
             counts = codes | (self.kind_of_key[at] != CODE)
             yield asked[counts], self.row_of_key[at[counts]].astype(np.int64), at[counts]
 
@@ -120,9 +129,7 @@ class Gazetteer:
         """Pairs (position in `rows`, row) for every row that describes the same place."""
         if len(self) == len(self.places):
             return np.arange(len(rows)), rows
-        sizes, place = np.bincount(self.place_of_row), self.place_of_row[rows]
-        together = ranges((sizes.cumsum() - sizes)[place], sizes[place])
-        return np.repeat(np.arange(len(rows)), sizes[place]), self.place_of_row.argsort()[together]
+        return join(self.place_of_row[rows], self.place_of_row)
 
 
 def load_gazetteer(
@@ -165,85 +172,48 @@ def load_gazetteer(
     >>> load_gazetteer("data/examples/painters.csv")
     <Gazetteer painters.csv: 6 places>
     """
+    check_options(locals())
     spelling, reading = spelling or Spelling(), Reading.of(encoding, missing, not_missing, ids_as)
     listed = classes.split(",") if isinstance(classes, str) else classes
     classes = tuple(term.strip() for term in listed if term.strip())
-    if isinstance(source, str) and source in geonames.BUNDLED:
-        return _bundled(source, classes, spelling)
-    name = Path(source_name(source, "the gazetteer")).name
-    if isinstance(source, str | os.PathLike):
-        if not Path(source).exists():
-            raise InputError(
-                f"{source}: no such file. The bundled gazetteers are {', '.join(geonames.BUNDLED)}."
-            )
-        if geonames.is_dump(Path(source)):
-            return _index(name, geonames.dump_blocks(Path(source)), classes, spelling)
     given = {"id": gazetteer_id, "name": gazetteer_name, "country": gazetteer_country}
     given["alternates"] = alternates
+    name = Path(source_name(source, "the gazetteer")).name
+    if geonames.is_source(source):
+        if any(given.values()) or alternates_separator:
+            raise InputError(
+                f"{name} is GeoNames, whose columns are known. Leave out the options for a "
+                f"gazetteer table, such as {option('gazetteer_name')} and {option('alternates')}."
+            )
+        if source not in geonames.BUNDLED:
+            return _index(name, geonames.dump_blocks(Path(source)), classes, spelling)
+        return _bundled(name, classes, spelling)
+    if isinstance(source, str | os.PathLike) and not Path(source).exists():
+        raise InputError(
+            f"{source}: no such file. The bundled gazetteers are {', '.join(geonames.BUNDLED)}."
+        )
     places, table, columns, used = read_places(source, reading, given, alternates_separator)
-    places = _by_place(places)
-    if "alternates" in used:
-        lists = split_names(places["alternates"], used["separator"])
-        places = places.drop_columns("alternates").append_column("alternates", lists)
-    elif scheme_of(places) == "pl":  # Pleiades puts several names in a title: Byzantium/Nova Roma
-        places = places.append_column("alternates", split_names(places["name"], "/"))
-    has_codes = plain(used.get("alternates", "")) == "alternatenames"  # GeoNames' own header
-    indexed = _index(name, [places], classes, spelling, has_codes=has_codes)
+    if alternates_separator and "alternates" not in used:
+        raise table.lacks("column of alternate names to part", option("alternates"))
+    has_codes = plain(used.get("alternates", "")) == GEONAMES_ALTERNATES
+    indexed = _index(name, [places], classes, spelling, has_codes)
     return replace(indexed, columns=used, source=(table, columns))
-
-
-def _by_place(rows: pa.Table) -> pa.Table:
-    """A table in order of id, where rows that share an id fill each other's empty cells."""
-    place, first = group(as_text(rows["id"]))
-    order = {"length": pc.utf8_length(rows["id"]), "id": rows["id"]}  # so that 9 comes before 10
-    if len(first) < len(rows):
-        # The fullest row stands for a place, and of equally full ones the first in the alphabet.
-        empty = np.sum([~is_filled(as_text(cells)) for cells in rows.columns], axis=0)
-        origin = np.arange(len(rows))
-        for column in [c for c in rows.column_names if c not in ("id", *_NAMES)]:
-            kept, giver = _givers(rows[column], place[origin], several=column in AREAS)
-            cells, origin = rows[column].take(giver), origin[kept]
-            rows = rows.take(kept).set_column(rows.column_names.index(column), column, cells)
-        order = {key: cells.take(origin) for key, cells in order.items()} | {"empty": empty[origin]}
-        order |= {f"cell {column}": rows[column] for column in ("name", *rows.column_names)}
-    return rows.take(pc.sort_indices(pa.table(order), [(key, "ascending") for key in order]))
-
-
-def _givers(cells: pa.Array, place: Indices, *, several: bool) -> tuple[Indices, Indices]:
-    """Pairs (row, row that gives its cell). An empty cell gets the value on which its place's
-    rows agree, or with `several` each of their values, as a river lies in several countries.
-    """
-    texts = as_text(cells)
-    filled = is_filled(texts)
-    givers = group(place, texts)[1]
-    givers = givers[filled[givers]]
-    givers = givers[np.argsort(place[givers])]
-    offered = np.bincount(place[givers], minlength=len(place))
-    is_taker = ~filled & (offered[place] >= 1 if several else offered[place] == 1)
-    takers, others = np.flatnonzero(is_taker), np.flatnonzero(~is_taker)
-    counts, starts = offered[place[takers]], (offered.cumsum() - offered)[place[takers]]
-    return np.r_[others, np.repeat(takers, counts)], np.r_[others, givers[ranges(starts, counts)]]
 
 
 @cache
 def _bundled(name: str, classes: tuple[str, ...], spelling: Spelling) -> Gazetteer:
+    """A bundled set, which is indexed once and then kept on disk."""
     if classes:
         return _index(name, geonames.bundled_blocks(name), classes, spelling)
 
     def make() -> list[pa.Table]:
         made = _index(name, geonames.bundled_blocks(name), classes, spelling)
-        keys = pa.table({"key": made.keys, "row": made.row_of_key, "kind": made.kind_of_key})
-        return [
-            made.places,
-            keys,
-            pa.table({"place": made.place_of_row}),
-            pa.table({"row": made.row_of_place}),
-        ]
+        arrays = made.keys, made.row_of_key, made.kind_of_key, made.place_of_row, made.row_of_place
+        return [made.places, *(pa.table({"values": array}) for array in arrays)]
 
     label = f"{name} {spelling}".replace(" + ", " ").replace(" ", "-")
     places, keys, *numbers = cached(label, [geonames.PACKAGED / f"{name}.json"], make)
-    rows, kinds, place, first = map(np.asarray, [*keys.columns[1:], *(t[0] for t in numbers)])
-    return Gazetteer(name, spelling, classes, places, keys["key"], rows, kinds, place, first)
+    return Gazetteer(name, spelling, classes, places, keys[0], *(np.asarray(t[0]) for t in numbers))
 
 
 def _index(
@@ -251,7 +221,6 @@ def _index(
     blocks: Iterable[pa.Table],
     classes: tuple[str, ...],
     spelling: Spelling,
-    *,
     has_codes: bool = True,
 ) -> Gazetteer:
     """Keep of each block only what matching needs, so that the whole file is never in memory."""

@@ -45,18 +45,21 @@ class Layout(NamedTuple):
     second_choice: dict[str, list[Column]]
     points: Column | None  # of text such as "Point(16.37 48.21)"
     separator: str | None  # of alternate names
-    numbers_rows: bool  # its `id` is that of a record, not of a place
+    own_ids: list[str]  # the headers under which a list may have its own ids of places
     is_linked_places: bool
 
     def fitting(self, table: Header, role: str, usual: Sequence[str]) -> list[Column]:
         """The columns that fit a role. One without usual headers is only ever named."""
-        if role in self.settled and usual:
+        if not usual:
+            return []
+        if role in self.settled:
             return [self.settled[role]]
         found = [column for column in table.fitting(usual) if column not in self.settled.values()]
-        return found or (self.second_choice.get(role, []) if usual else [])
+        return found or self.second_choice.get(role, [])
 
 
 def layout_of(table: Header) -> Layout:
+    """Recognise Darwin Core, Linked Places, Pleiades, GNIS or Wikidata by a table's headers."""
     separator = None
     second = {role: [*filter(None, map(table.find, each))] for role, each in _SECOND_CHOICE.items()}
     # In a Wikidata query, `item` holds the address and `itemLabel` the name. So does `country`.
@@ -79,15 +82,17 @@ def layout_of(table: Header) -> Layout:
     if is_linked_places:
         separator = ";"
         second["true_id"] = table.fitting(["matches"])
-    is_darwin_core = bool(table.fitting(["occurrenceID", "basisOfRecord", "decimalLatitude"]))
-    points = table.find([*_POINTS, *["location"] * bool(labelled)])
-    return Layout(settled, second, points, separator, is_darwin_core, is_linked_places)
+    # In Darwin Core, `id` is that of a record.
+    is_darwin_core = table.fitting(["occurrenceID", "basisOfRecord", "decimalLatitude"])
+    own_ids = ["place_id"] if is_darwin_core else ["id", "place_id"]
+    points = table.find([*_POINTS, "location"] if labelled else _POINTS)
+    return Layout(settled, second, points, separator, own_ids, is_linked_places)
 
 
-def degrees_of(points: pa.Array) -> dict[str, pa.Array]:
-    """`lat` and `lon`, null for anything but a point on Earth."""
+def degrees_of(points: pa.Array) -> dict[str, Floats]:
+    """`lat` and `lon`, NaN for anything but a point on Earth."""
     found = pc.extract_regex(points, _POINT)
-    return {axis: pc.struct_field(found, axis).cast(pa.float64()) for axis in ("lat", "lon")}
+    return {a: np.array(pc.struct_field(found, a).cast(pa.float64())) for a in ("lat", "lon")}
 
 
 def circles_of(shapes: pa.Array) -> Floats:

@@ -1,7 +1,8 @@
 """What to search for: each distinct name, and the areas of the gazetteer that it may lie in."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -13,7 +14,6 @@ from matchgauge.errors import InputError, option
 from matchgauge.placenames.indices import (
     Flags,
     Indices,
-    flattened,
     group,
     is_filled,
     join,
@@ -23,12 +23,13 @@ from matchgauge.placenames.inputs.areas import (
     AREAS,
     STATES,
     are_known,
+    area_role,
     countries_in,
     with_territories,
 )
 from matchgauge.placenames.inputs.doubts import ANYWHERE, NONE, UNCONFIRMED, UNKNOWN, Choice
-from matchgauge.placenames.inputs.gazetteers import Gazetteer
-from matchgauge.placenames.inputs.reading import Citations, area_role
+from matchgauge.placenames.inputs.gazetteers import Gazetteer, Search
+from matchgauge.placenames.inputs.names import Citations
 from matchgauge.tables.table import plain
 
 Narrowing = tuple[Indices, list[Choice], NDArray[np.int32]]  # the arguments of `Queries.narrowed`
@@ -63,6 +64,7 @@ def resolve_scope(scope: str | Sequence[str], names: Citations, gazetteer: Gazet
 
 
 def _searched(scope: str | Sequence[str], names: Citations, gazetteer: Gazetteer) -> dict[str, str]:
+    """The columns that the scope names, or else the widest area of both sides and the state."""
     available = gazetteer.parent_columns
     shared = [area for area in AREAS if area in names.areas and area in available]
     named = {
@@ -93,6 +95,7 @@ def _searched(scope: str | Sequence[str], names: Citations, gazetteer: Gazetteer
 
 
 def _pairs(scope: str | Sequence[str]) -> list[tuple[str, str]]:
+    """Each term of a scope as (our column, theirs). A term without "=" stands for both."""
     terms = scope.split(",") if isinstance(scope, str) else scope
     sides = [term.split("=", 1) for term in terms if term.strip()]
     return [(plain(side[0]), plain(side[-1])) for side in sides]
@@ -112,22 +115,26 @@ class Queries:
     doubt: Indices  # per choice
     areas: Indices  # per column and choice, a position among the gazetteer's areas
     areas_of_rows: list[NDArray[np.int32]]  # the same for the gazetteer's rows
-    unknown: dict[str, Indices]  # by column, the names whose area was not understood, so ignored
+    unknown: dict[str, Flags]  # by column and name, whether the area was not understood, so ignored
     outside: int  # how many names are from a country in which the gazetteer has no place
 
     def __len__(self) -> int:
         return len(self.key)
 
-    @property
-    def unknown_area(self) -> Indices:
-        others = [names for role, names in self.unknown.items() if role != "country"]
-        return np.unique(np.concatenate([self.key[:0], *others]))
+    @cached_property
+    def first_name(self) -> Indices:
+        """Per query, the first of the names that share it."""
+        return group(self.query_of_name)[1]
+
+    def is_free(self, columns: list[int] | slice) -> Flags:
+        """Per name, whether it is also searched with no limit in any of these columns."""
+        is_free = (self.areas[columns] == ANYWHERE).all(axis=0)
+        return np.isin(self.query_of_name, self.query_of_choice[is_free])
 
     @property
     def worldwide(self) -> Flags:
         """Per name, whether it gives no area to search within."""
-        is_free = (self.areas == ANYWHERE).all(axis=0)
-        return np.isin(self.query_of_name, self.query_of_choice[is_free])
+        return self.is_free(slice(None))
 
     @property
     def uncovered(self) -> Flags:
@@ -143,8 +150,8 @@ class Queries:
 
     def narrowed(self, value: Indices, choices: list[Choice], of_rows: NDArray[np.int32]) -> Self:
         """With one more column, in which each query has the value at a position in `choices`."""
-        owner, area = flattened(choices)
-        _, doubt = flattened(choice.values() for choice in choices)
+        flat = [(at, *each) for at, choice in enumerate(choices) for each in choice.items()]
+        owner, area, doubt = np.array(flat, np.int64).reshape(-1, 3).T
         old, new = join(value[self.query_of_choice], owner)
         return replace(
             self,
@@ -154,7 +161,16 @@ class Queries:
             areas_of_rows=[*self.areas_of_rows, of_rows],
         )
 
-    def within(self, key: Indices, row: Indices) -> tuple[Indices, Indices]:
+    def search(
+        self, gazetteer: Gazetteer, operator: Callable[[pa.Array], Search], codes: bool = False
+    ) -> Iterator[tuple[Indices, ...]]:
+        """Block by block, the hits within the areas: their choices, places and gazetteer's keys."""
+        if len(self):
+            for key, row, at in gazetteer.find(operator(self.keys), codes=codes):
+                choice, pair = self._within(key, row)
+                yield choice, gazetteer.place_of_row[row[pair]], at[pair]
+
+    def _within(self, key: Indices, row: Indices) -> tuple[Indices, Indices]:
         """Of the pairs (key, gazetteer row), find which answer which choice: (choice, pair)."""
         given = self.areas != ANYWHERE
         kind, first = group(np.zeros_like(self.query_of_choice), *given.astype(np.int64))
@@ -185,8 +201,8 @@ def plan_queries(names: Citations, gazetteer: Gazetteer, scope: Scope) -> Querie
             own_codes = ours == "admin1" or scope.is_named
             value, choices, of_rows = lookup.areas(names.areas[ours], theirs, own_codes)
         is_unknown = np.array([some == {ANYWHERE: UNKNOWN} for some in choices])
-        unknown[ours] = np.flatnonzero(is_unknown[value])
-        _refuse_other_writing(names, gazetteer, scope, ours, unknown[ours])
+        unknown[ours] = is_unknown[value]
+        _refuse_other_writing(names, gazetteer, scope, ours, np.flatnonzero(unknown[ours]))
         columns.append((value, choices, of_rows))
     columns += [*lookup.countries_by_states(), *lookup.unsearched()]
 
@@ -215,12 +231,14 @@ class _Lookup:
         self.codes = [some if are_known(some) else [] for some in map(countries_in, self.keys)]
 
     def countries(self, theirs: str) -> Narrowing:
+        """A known country without a place in the gazetteer has no choice, so its names miss."""
         areas = self.gazetteer.areas(theirs, are_countries=True)
         found = zip(map(areas.in_countries, self.keys), self.keys, self.codes, strict=True)
         choices = [_or_anywhere(some if some or codes else None, key) for some, key, codes in found]
         return self.land, choices, areas.of_row
 
     def areas(self, cells: pa.Array, theirs: str | None, own_codes: bool) -> Narrowing:
+        """For a column below the country. With `own_codes`, a number is the gazetteer's code."""
         areas, (value, first) = self.gazetteer.areas(theirs), group(self.land, cells)
         cells, countries = cells.take(first), [self.codes[land] for land in self.land[first]]
         found = areas.meant(cells, countries, own_codes=own_codes)
@@ -256,6 +274,7 @@ class _Lookup:
 
 
 def _or_anywhere(choice: Choice | None, written: str) -> Choice:
+    """An empty cell leaves the search wide. So does one that is not understood, but in doubt."""
     if choice is None:
         return {ANYWHERE: UNKNOWN if written else NONE}
     return choice

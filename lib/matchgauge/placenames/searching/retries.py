@@ -11,8 +11,9 @@ from matchgauge.placenames.indices import Flags, Indices, as_text, group, is_fil
 from matchgauge.placenames.inputs.areas import Areas, Codes, countries_in, country_codes
 from matchgauge.placenames.inputs.doubts import ANYWHERE, NONE, WIDER, Choice
 from matchgauge.placenames.inputs.gazetteers import Gazetteer
-from matchgauge.placenames.inputs.reading import Citations
+from matchgauge.placenames.inputs.names import Citations
 from matchgauge.placenames.inputs.spelling import MAY_VARY
+from matchgauge.placenames.searching.operators import LONGEST
 from matchgauge.placenames.searching.queries import Queries
 
 # The last part of "Paris, Texas", "Cambridge (Mass.)", "Friesach/Kärnten" or "Buchs SG".
@@ -26,7 +27,6 @@ _NEARBY = (
 )
 _AFTER_THE_BASE = r"(?s)\s*[,(/;].*|\s\pL\..*"  # as in "Frankfurt a. M."
 WHOLE, RESPELT, HEAD, FIRST_PART = 0, 1, 2, 4  # the ranks of tries; a respelling adds 1
-_LONGEST = 200  # a longer cell is a description
 
 
 def _written(
@@ -37,7 +37,7 @@ def _written(
     rows = np.flatnonzero(chosen[query] & (names.name_of_row >= 0))
     cells = names.cells["name"].take(rows)
     fits = np.asarray(pc.match_substring_regex(cells, pattern))
-    fits = fits & (np.asarray(pc.utf8_length(cells)) <= _LONGEST)
+    fits = fits & (np.asarray(pc.utf8_length(cells)) <= LONGEST)
     query, cells = query[rows[fits]], cells.filter(fits)
     first = group(query, cells)[1]
     return query[first], cells.take(first)
@@ -55,6 +55,7 @@ def second_tries(
     spelling = gazetteer.spelling
     query, cells = _written(names, queries, failed, MAY_VARY)
     variants = zip(query.tolist(), spelling.variants(cells.to_pylist()), strict=True)
+    # A try is a rank, a key, the query that it stands in for, and a position in `choices`.
     tries = [(RESPELT, key, number, 0) for number, (_, *others) in variants for key in others]
 
     query, cells = _written(names, queries, np.ones_like(failed), _MAY_BE_QUALIFIED)
@@ -64,8 +65,7 @@ def second_tries(
         wholes = spelling.keys(cells).to_pylist()
         own: list[Codes] = [()] * len(query)
         if "country" in queries.unknown:  # it is searched
-            name = group(queries.query_of_name)[1][query]
-            keys = names.areas["country"].take(name).to_pylist()
+            keys = names.areas["country"].take(queries.first_name[query]).to_pylist()
             own = [countries_in(key) if key.isupper() else () for key in keys]
         for at, head, found in _qualified(cells.to_pylist(), own, areas):
             tries.append((WHOLE, wholes[at], query[at], len(choices)))

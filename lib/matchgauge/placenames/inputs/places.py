@@ -1,0 +1,155 @@
+"""Reading a gazetteer that is a table, into the form in which GeoNames is read."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from matchgauge.errors import InputError, Questions, option
+from matchgauge.placenames.indices import Indices, as_text, group, is_filled, join
+from matchgauge.placenames.inputs.areas import AREAS
+from matchgauge.placenames.inputs.columns import (
+    NAMIBIA,
+    NONE,
+    SHARED_ROLES,
+    Given,
+    checked_ids,
+    fetch_cells,
+    find_columns,
+    open_table,
+    refuse_markers,
+)
+from matchgauge.placenames.inputs.published import layout_of, scheme_of
+from matchgauge.tables.reading import Source
+from matchgauge.tables.settings import Reading
+from matchgauge.tables.table import Column, Table, plain
+
+CLASSES = ("feature_class", "featureclass", "class", "type", "feature_code", "featurecode")
+GEONAMES_ALTERNATES = "alternatenames"  # under this header, commas part names, and some are codes
+_ROLES = {
+    "id": ("id", "geonameid", "geonames_id", "place_id", "gazetteer_id", "unique_id", "rec_id"),
+    **SHARED_ROLES,
+    "alternates": (
+        GEONAMES_ALTERNATES,
+        "alternate_names",
+        "alternative_names",
+        "alternates",
+        "alt_names",
+        "aliases",
+        "variants",
+    ),
+    "asciiname": ("asciiname", "ascii_name"),
+    "population": ("population",),
+}
+_KEYWORDS = {role: f"gazetteer_{role}" for role in ("id", "name", "country")}
+_OF_A_ROW = ("name", "asciiname", "alternates", "id")  # no other row of a place fills these in
+
+
+def read_places(
+    source: Source, reading: Reading, given: Given, separator: str | None
+) -> tuple[pa.Table, Table, dict[str, Column], dict[str, str]]:
+    """A gazetteer's rows as in a GeoNames block; its table, its columns and what to report."""
+    table = open_table(source, reading, "the gazetteer", _ROLES, given)
+    layout = layout_of(table)
+    columns = find_columns(table, layout, _ROLES, given, ["id", "name"], _KEYWORDS)
+    table.one_role_each(columns)
+    reported = [*columns, *CLASSES]
+    if uri := table.find(["uri"]):
+        columns["uri"] = uri
+    for column in table.named_columns:  # any of them may be asked for as a parent area
+        if column not in columns.values() and plain(column.header) not in (*_ROLES, "point"):
+            columns.setdefault(plain(column.header), column)
+    used = {role: columns[role].name for role in reported if role in columns}
+    cells = fetch_cells(table, columns)
+    if not len(cells["id"]):
+        raise InputError(f"{table.name} has no places.")
+    for row in np.flatnonzero(~is_filled(cells["id"]))[:1]:
+        table.refuse(columns["id"], int(row), "an id")
+    if not is_filled(cells["name"]).any():
+        raise InputError(f"{table.name} has no names in its column {used['name']!r}.")
+    for area in AREAS.keys() & cells.keys():
+        if not is_filled(cells[area]).any():  # nothing to search within
+            del cells[area], used[area]
+    with Questions() as questions:
+        for role in [role for role in _OF_A_ROW if role in cells]:
+            with questions.collecting():
+                refuse_markers(table, columns[role], cells[role], role)
+        if "alternates" in cells:
+            separator = separator or (None if given["alternates"] else layout.separator)
+            with questions.collecting():
+                used["separator"] = separator or _separator(table, columns["alternates"], cells)
+        if "uri" in cells and given["id"] is None:  # the two must tell the same places apart
+            ids, uris = (cells[role].filter(is_filled(cells["uri"])) for role in ("id", "uri"))
+            if not np.array_equal(group(ids)[0], group(uris)[0]):
+                raise table.ask_which("the id", [columns["id"], columns["uri"]], "gazetteer_id")
+        cells["id"] = checked_ids(table, columns["id"], cells["id"])
+        if "country" in cells and NAMIBIA in reading.unexplained:
+            # A place with one row in a country, and another in NA, is hardly in Namibia.
+            is_na = np.asarray(pc.equal(cells["country"], NAMIBIA))
+            elsewhere = cells["id"].filter(is_filled(cells["country"]) & ~is_na)
+            for row in np.flatnonzero(is_na & np.asarray(pc.is_in(cells["id"], elsewhere)))[:1]:
+                raise reading.ask_about(NAMIBIA, table.place(columns["country"], int(row)))
+    if "population" in cells:  # it only describes a place, so "about 500" is no reason to stop
+        is_number = pc.match_substring_regex(cells["population"], r"^\d+(\.0)?$")
+        cells["population"] = pc.if_else(is_number, cells["population"], None).cast(pa.float64())
+
+    places = _by_place(pa.table({r: pa.array(c, from_pandas=True) for r, c in cells.items()}))
+    if "alternates" in used:
+        lists = _split(places["alternates"], used["separator"])
+        places = places.drop_columns("alternates").append_column("alternates", lists)
+    elif scheme_of(places) == "pl":  # Pleiades puts several names in a title: Byzantium/Nova Roma
+        places = places.append_column("alternates", _split(places["name"], "/"))
+    return places, table, columns, used
+
+
+def _separator(table: Table, column: Column, cells: dict[str, pa.Array]) -> str:
+    """The one mark in use. A comma can be part of a name, except under GeoNames' own header."""
+    held = [mark for mark in "|;," if pc.any(pc.match_substring(cells["alternates"], mark)).as_py()]
+    if len(held) > 1 or (held == [","] and plain(column.header) != GEONAMES_ALTERNATES):
+        answers = " or ".join(option("alternates_separator", mark) for mark in held)
+        raise InputError(
+            f"{table.where(column)} holds {' and '.join(map(repr, held))}, which may part names or "
+            f"belong to them.\nGive {answers}, or {option('alternates_separator', NONE)} if each "
+            "cell is one name."
+        )
+    return held[0] if held else NONE
+
+
+def _split(cells: pa.Array, separator: str) -> pa.Array:
+    """A list of names for each cell. A language tag, as in Wien@de, is no part of a name."""
+    tag = rf"@[a-z]{{2,3}}(?:-\w+)*\s*($|{re.escape(separator)})"
+    cells = pc.replace_substring_regex(cells, tag, r"\1")
+    return pc.split_pattern(cells, separator, max_splits=0 if separator == NONE else None)
+
+
+def _by_place(rows: pa.Table) -> pa.Table:
+    """A table in order of id, where rows that share an id fill each other's empty cells."""
+    place, first = group(as_text(rows["id"]))
+    order = {"length": pc.utf8_length(rows["id"]), "id": rows["id"]}  # so that 9 comes before 10
+    if len(first) < len(rows):
+        # The fullest row stands for a place, and of equally full ones the first in the alphabet.
+        empty = np.sum([~is_filled(as_text(cells)) for cells in rows.columns], axis=0)
+        origin = np.arange(len(rows))
+        for column in [c for c in rows.column_names if c not in _OF_A_ROW]:
+            kept, giver = _givers(rows[column], place[origin], several=column in AREAS)
+            cells, origin = rows[column].take(giver), origin[kept]
+            rows = rows.take(kept).set_column(rows.column_names.index(column), column, cells)
+        order = {key: cells.take(origin) for key, cells in order.items()} | {"empty": empty[origin]}
+        order |= {f"cell {column}": rows[column] for column in ("name", *rows.column_names)}
+    return rows.take(pc.sort_indices(pa.table(order), [(key, "ascending") for key in order]))
+
+
+def _givers(cells: pa.Array, place: Indices, *, several: bool) -> tuple[Indices, Indices]:
+    """Pairs (row, row that gives its cell). An empty cell gets the value on which its place's
+    rows agree, or with `several` each of their values, as a river lies in several countries.
+    """
+    texts = as_text(cells)
+    filled = is_filled(texts)
+    givers = group(place, texts)[1]
+    givers = givers[filled[givers]]
+    offered = np.bincount(place[givers], minlength=len(place))[place]
+    is_taker = ~filled & (offered >= 1 if several else offered == 1)
+    takers, others = np.flatnonzero(is_taker), np.flatnonzero(~is_taker)
+    taker, giver = join(place[takers], place[givers])
+    return np.r_[others, takers[taker]], np.r_[others, givers[giver]]
