@@ -54,7 +54,7 @@ def test_recovers_what_happened_to_simulated_names(draw, completeness):
 def test_any_histogram_gives_shares_that_agree_and_lie_in_their_intervals(histogram):
     histogram[-1] += 1
     estimate = estimate_from_histogram(histogram)
-    for _, value, (low, high) in estimate.rows():
+    for value, low, high in estimate.estimates.values():
         assert 0 <= low <= value <= high <= 1
     assert estimate.precision + estimate.semantic_inconsistency == pytest.approx(1)
     assert estimate.recall * estimate.completeness == pytest.approx(estimate.success_rate)
@@ -123,7 +123,7 @@ def test_one_miss_among_very_many_names_leaves_little_doubt():
 @pytest.mark.parametrize("method", METHODS)
 def test_no_hits_give_no_estimate(method):
     estimate = mg.estimate_completeness([0] * 100, method=method)
-    assert all(math.isnan(value) for _, value, _ in estimate.rows())
+    assert all(math.isnan(value) for value, _, _ in estimate.estimates.values())
     exact = stats.binomtest(0, 100, alternative="less").proportion_ci()
     assert estimate.intervals["completeness"] == pytest.approx(tuple(exact))
     assert cautioned(estimate, "No name was found")
@@ -152,7 +152,7 @@ def test_ordinary_counts_need_no_caution():
 def test_how_far_a_name_lies_in_the_tail_does_not_matter():
     hits = np.repeat(np.arange(len(HISTOGRAM)), HISTOGRAM)
     near, far = (mg.estimate_completeness(np.append(hits, most)) for most in (12, 1_000_000))
-    assert near.rows() == far.rows()
+    assert near.estimates == far.estimates
 
 
 def test_misspelt_names_are_taken_from_the_misses():

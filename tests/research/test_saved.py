@@ -71,7 +71,7 @@ def test_what_is_no_result_is_refused(tmp_path):
     ("header", "cause"),
     [
         ([], "not a result"),
-        ({"format": 3}, "upgrade"),
+        ({"format": 99}, "upgrade"),
         ({"format": 1, "kind": "Other"}, "does not know"),
         ({"format": 1, "kind": "Confusion", "fields": {"tp": 1}}, "damaged.*fp"),
         ({"format": 1, "kind": "Sweep", "fields": {"tp": "array0"}}, "damaged.*array0"),

@@ -30,7 +30,8 @@ from matchgauge.formulas import ThresholdRule, pair_count
 from matchgauge.linkage.inputs.objects import pair_table
 from matchgauge.linkage.inputs.roles import GivenColumns
 from matchgauge.linkage.inputs.truth import Sample, ask_for_sample, check_sample
-from matchgauge.linkage.results.pairs import KeyCost, LinkageResult
+from matchgauge.linkage.results.pair_counts import KeyCost
+from matchgauge.linkage.results.pairs import LinkageResult
 from matchgauge.tables.database import workspace
 from matchgauge.tables.engines import LocalEngine, open_all
 from matchgauge.tables.reading import Source

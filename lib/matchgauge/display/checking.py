@@ -81,10 +81,10 @@ def _measured(truth: Values, wrong: int) -> str:
     by = "ids" if truth["radius_km"] is None else f"coordinates (to {truth['radius_km']:g} km)"
     if overruled := truth["unique_overruled"]:
         by += f" and the labels, which overrule them for {overruled:,}"
+    which = " that they can judge" if truth["unique_undecided"] else ""
     return (
-        f"By the list's own {by}, {wrong:,} of the {judged:,} unique"
-        f" matches{' that they can judge' * (judged < truth['unique'])} are wrong: a precision of"
-        f" {_percent(truth['unique_right'] / judged)}."
+        f"By the list's own {by}, {wrong:,} of the {judged:,} unique matches{which} are wrong: a"
+        f" precision of {_percent(truth['unique_right'] / judged)}."
     )
 
 

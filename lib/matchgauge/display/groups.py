@@ -28,7 +28,7 @@ class Group(Confusion):
 
     @property
     def title(self) -> str:
-        return f"By {'missing ' * self.by_missing}{self.column}"
+        return f"By missing {self.column}" if self.by_missing else f"By {self.column}"
 
     def to_dict(self) -> dict[str, Any]:
         names = ("column", "by_missing", "group", "tp", "fp", "fn")
@@ -53,11 +53,12 @@ def group_tables(groups: Sequence[Group], system: str = "") -> list[Section]:
                 group.f_measure,
             ]
         columns = ["Matches", "FP", "Precision", "Recall", "F"]
-        tables.append(Section(f"{title}{system and ', '}{system}", columns, rows))
+        tables.append(Section(f"{title}, {system}" if system else title, columns, rows))
     return tables
 
 
 def group_notes(groups: Sequence[Group]) -> list[str]:
+    """What the tables of groups leave out, and how a pair gets its group."""
     notes = [
         f"The table '{title}' has the {_SHOWN} values with the most true and false matches. The "
         "JSON has all."
@@ -80,9 +81,8 @@ def group_sentences(groups: Sequence[Group]) -> list[str]:
                 f"{readable(g.recall)} for {g.group} ({g.tp:,} of {g.total_matches:,})"
                 for g in sorted(large, key=lambda group: group.recall)
             )
-            caveat = f", among groups with at least {_ENOUGH_MATCHES} true matches" * (
-                large != each
-            )
+            among = f", among groups with at least {_ENOUGH_MATCHES} true matches"
+            caveat = "" if large == each else among
             found.append(f"{title}, recall runs from {low} to {high}{caveat}.")
     return found
 

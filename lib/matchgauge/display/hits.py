@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from matchgauge.display.checking import GEONAMES_CREDIT, evidence, label_notes, link_notes
+from matchgauge import display
+from matchgauge.display.checking import GEONAMES_CREDIT, Values, evidence, label_notes, link_notes
 from matchgauge.display.text import Section
 from matchgauge.errors import option
 from matchgauge.formulas import GAZETTEER_MEASURES, Intervals
@@ -15,17 +16,17 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-Values = Mapping[str, Any]
 # The mean absolute error in precision on the counts in data/placename-counts.csv; a test checks it.
 PANEL_ERROR = {"likelihood": 0.07, "paper": 0.11, "names": 0.05}
 _METHODS = {
     "likelihood": "likelihood fit with a smooth real distribution",
     "paper": "root-finding, as in Doerr and Papagelis (2007)",
 }
+LABELS = {measure: measure.replace("_", " ") for measure in GAZETTEER_MEASURES}
 _HEADLINE = ("completeness", "precision")
 
 
-def findings(values: Values) -> dict[str, str]:
+def paragraphs(values: Values) -> dict[str, str]:
     """What was found, how many are wrong by the best evidence, and how far to trust that."""
     caveat = (
         "The intervals are calibrated on real lists, where this estimate of precision"
@@ -43,6 +44,7 @@ def findings(values: Values) -> dict[str, str]:
 
 
 def settings(values: Values) -> dict[str, str]:
+    """What was read and how it was searched, by label."""
     lines = {"rows": "", "columns": _roles(values["columns"])}
     if "gazetteer" in values:
         search, classes = f"{_label(values)}, {values['spelling']} spelling", values["classes"]
@@ -57,14 +59,15 @@ def settings(values: Values) -> dict[str, str]:
             + (f" in the classes {', '.join(classes)}" if classes else ""),
             "its columns": _roles(values["gazetteer_columns"]),
             "search": search,
-            "credit": GEONAMES_CREDIT * values["is_geonames"],
+            "credit": GEONAMES_CREDIT if values["is_geonames"] else "",
         }
     lines["method"] = _METHODS[values["method"]]
     if _basis(values) == "names" and (aside := values["unmatchable"]):
         lines["method"] += f", without about {_counted(aside)} that cannot match"
     if truth := values.get("measured"):
-        tests = ["its id is listed"] * truth["by_id"]
-        tests += [] if truth["radius_km"] is None else [f"it lies within {truth['radius_km']:g} km"]
+        tests = ["its id is listed"] if truth["by_id"] else []
+        if truth["radius_km"] is not None:
+            tests.append(f"it lies within {truth['radius_km']:g} km")
         lines["truth"] = f"a hit is right if {' or '.join(tests)}"
     return {label: line for label, line in lines.items() if line}
 
@@ -76,10 +79,7 @@ def notes(
     unknown_areas: Sequence[str] = (),
 ) -> list[str]:
     """`outside` counts the names from a country in which the gazetteer has no place."""
-    lines, truth = (
-        [*label_notes(values), *link_notes(values), *values["cautions"]],
-        values.get("measured"),
-    )
+    lines = [*label_notes(values), *link_notes(values), *values["cautions"]]
     if across := values.get("merged_across_ids"):
         lines.append(
             f"The list's own ids were ignored, so {_counted(across, 'repeat')} with another id"
@@ -106,7 +106,7 @@ def notes(
             f"The gazetteer has no place at all in the {areas} of {_counted(elsewhere)}."
             " These are misses."
         )
-    if truth and truth["undecided"]:
+    if (truth := values.get("measured")) and truth["undecided"]:
         if truth["by_id"] and not truth["found"]:
             lines.append("No hit has one of the true ids. Are they ids of this gazetteer?")
         lines.append(
@@ -119,7 +119,7 @@ def notes(
 def measures(values: Values) -> Section:
     """Each estimate with its interval and whatever there is to compare it with."""
     truth = values.get("measured")
-    columns = {"measured": _by_measure(_narrowed(truth))} if truth else {}
+    columns = {"measured": _narrowed(truth)} if truth else {}
     columns |= {"estimate": _by_measure(values), "95% interval": _by_measure(values["intervals"])}
     if adjusted := values.get("if_misspelt"):
         columns[f"if {adjusted['share']:g} misspelt"] = _by_measure(adjusted)
@@ -127,11 +127,18 @@ def measures(values: Values) -> Section:
 
 
 def measured(truth: Values) -> Section:
-    columns = {"measured": _by_measure(_narrowed(truth))}
-    return Section.side_by_side(_counted(truth["names"]), columns)
+    return Section.side_by_side(_counted(truth["names"]), {"measured": _narrowed(truth)})
+
+
+def measure_frame(rows: dict[str, Any], columns: list[str]) -> pd.DataFrame:
+    """A frame with a row for each measure."""
+    import pandas as pd
+
+    return pd.DataFrame.from_dict(rows, "index", columns=columns).rename_axis("measure")
 
 
 def searches_table(searches: Sequence[Values]) -> pd.DataFrame:
+    """A column for each search, with its outcomes, its estimates and what was measured."""
     columns = {}
     for values in searches:
         column = {
@@ -157,41 +164,32 @@ def headlines(estimates: Mapping[str, Values], title: str) -> pd.DataFrame:
 
 
 def plot_searches(searches: Sequence[Values]) -> Figure:
-    from matchgauge.display import style
-
-    figure, axes = style.subplots(1, 2, size=(7.2, 1.5 + 0.5 * len(searches)), sharey=True)
-    rows = range(len(searches))
+    """A row for each search, with a panel for completeness and one for precision."""
+    figure, axes = display.subplots(1, 2, size=(7.2, 1.5 + 0.5 * len(searches)), sharey=True)
     for ax, measure in zip(axes, _HEADLINE, strict=True):
-        low, high = zip(*(values["intervals"][measure] for values in searches), strict=True)
-        estimates = [values[measure] for values in searches]
-        ax.hlines(rows, low, high, style.BLUE)
-        ax.plot(estimates, rows, "o", color=style.BLUE, label="estimate and 95% interval")
-        if bounds := [values["measured"][measure] for values in searches if values.get("measured")]:
-            _draw_bounds(ax, [row + 0.25 for row in rows], bounds)
+        rows = {_label(each): (each[measure], *each["intervals"][measure]) for each in searches}
+        display.plot_intervals(rows, ax=ax)
+        if bounds := [each["measured"][measure] for each in searches if each.get("measured")]:
+            _draw_bounds(ax, [row + 0.25 for row in range(len(bounds))], bounds)
         ax.locator_params(axis="x", nbins=5)
         ax.set_xlabel(measure.capitalize())
-    axes[0].set_yticks(rows, [style.literal(_label(values)) for values in searches])
-    axes[0].set_ylim(len(rows) - 0.4, -0.5)
-    style.legend_above(figure, columns=2)
+    display.legend_above(figure, columns=2)
     return figure
 
 
 def plot_bounds(bounds: Intervals, ax: Axes | None = None) -> Axes:
-    from matchgauge.display import style
-
-    ax, shown = ax or style.subplots(size=(6.4, 2.6))[1], _by_measure(bounds)
-    _draw_bounds(ax, range(len(shown)), list(shown.values()))
-    ax.set_yticks(range(len(shown)), list(shown))
-    ax.set(xlabel="Measured share", xlim=(-0.02, 1.02), ylim=(len(shown) - 0.5, -0.5))
+    """A row for each measure, from its lower to its upper bound."""
+    ax, rows = ax or display.subplots(size=(6.4, 2.6))[1], range(len(LABELS))
+    _draw_bounds(ax, rows, [bounds[measure] for measure in LABELS])
+    ax.set_yticks(rows, list(LABELS.values()))
+    ax.set(xlabel="Measured share", xlim=(-0.02, 1.02), ylim=(len(rows) - 0.5, -0.5))
     return ax
 
 
 def _draw_bounds(ax: Axes, rows: Sequence[float], bounds: Sequence[tuple[float, float]]) -> None:
-    from matchgauge.display.style import VERMILION
-
     low, high = zip(*bounds, strict=True)
-    ax.hlines(rows, low, high, VERMILION, ":")
-    ax.plot([*low, *high], [*rows, *rows], "^", color=VERMILION, label="measured")
+    ax.hlines(rows, low, high, display.VERMILION, ":")
+    ax.plot([*low, *high], [*rows, *rows], "^", color=display.VERMILION, label="measured")
 
 
 def _basis(values: Values) -> str:
@@ -207,13 +205,13 @@ def _label(values: Values) -> str:
 
 
 def _by_measure(values: Values) -> dict[str, Any]:
-    return {measure.replace("_", " "): values[measure] for measure in GAZETTEER_MEASURES}
+    return {label: values[measure] for measure, label in LABELS.items()}
 
 
 def _narrowed(truth: Values) -> dict[str, float | tuple[float, float]]:
-    """One number where the bounds meet."""
-    bounds = {measure: truth[measure] for measure in GAZETTEER_MEASURES}
-    return {measure: (low, high) if low < high else low for measure, (low, high) in bounds.items()}
+    """The measured values by label, each as its two bounds, or one number where they meet."""
+    bounds = _by_measure(truth).items()
+    return {label: (low, high) if low < high else low for label, (low, high) in bounds}
 
 
 def _counted(number: int, noun: str = "name") -> str:

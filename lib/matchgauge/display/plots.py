@@ -121,7 +121,8 @@ def plot_measures(
         if x.size and start is not None and sweep.sign * start < x[0]:
             x, y = np.r_[sweep.sign * start, x], np.r_[y[0], y]
         _draw(ax, sweep.sign * x, y, title, line)
-    _mark_threshold(ax, mark, sweep)
+    if mark:
+        _mark_threshold(ax, mark.threshold, sweep)
     ylabel = MEASURES[measures[0]] if is_alone else "Measure"
     xlabel = "Threshold on the distance" if sweep.distances else "Threshold"
     ax.set(xlabel=xlabel, ylabel=ylabel, ylim=_SHARE_LIMITS)
@@ -165,7 +166,8 @@ def plot_scores(
         title = style.literal(", ".join(filter(None, (label, name))))
         ax.stairs(heights, edges, label=title, **look)
         tallest = max(tallest, heights.max())
-    _mark_threshold(ax, mark, sweep)
+    if mark:
+        _mark_threshold(ax, mark.threshold, sweep)
     # The room above the bars is for the legend.
     ax.set_ylim(0.6, max(ax.get_ylim()[1], 3 * tallest**1.15))
     ax.set(yscale="log", xlabel="Distance" if sweep.distances else "Score", ylabel="Record pairs")
@@ -240,24 +242,22 @@ def plot_intervals(estimates: Mapping[str, Sequence[float]], *, ax: Axes | None 
     ax = ax or style.subplots(size=(6.4, 0.8 + 0.4 * len(estimates)))[1]
     (values, low, high), rows = np.array([*estimates.values()]).T, np.arange(len(estimates))
     ax.hlines(rows, low, high, color=style.SKY, linewidth=5)
-    ax.plot(values, rows, "o", color=style.BLUE)
-    ax.set_yticks(rows, list(estimates))
+    ax.plot(values, rows, "o", color=style.BLUE, label="estimate and 95% interval")
+    ax.set_yticks(rows, [style.literal(label) for label in estimates])
     ax.set(xlabel="Estimate and 95% interval", ylim=(len(rows) - 0.5, -0.5))
     return ax
 
 
 def plot_bands(
-    table: Any, names: Sequence[str], *, mark: float | None = None, ax: Axes | None = None
+    table: Any, labels: Mapping[str, str], *, mark: float | None = None, ax: Axes | None = None
 ) -> Axes:
     """Measures against a frame's `threshold`, each between its NAME_low and NAME_high."""
     ax, table = style.axes_or_new(ax), table[np.isfinite(table["threshold"].astype(float))]
     x = table["threshold"].astype(float)
-    for name, colour, line in zip(names, style.COLOURS, style.LINE_STYLES, strict=False):
-        label = MEASURES.get(name, name)
-        ax.plot(x, table[name], color=colour, linestyle=line, marker=".", label=label)
+    for name, colour, line in zip(labels, style.COLOURS, style.LINE_STYLES, strict=False):
+        ax.plot(x, table[name], color=colour, linestyle=line, marker=".", label=labels[name])
         ax.fill_between(x, table[f"{name}_low"], table[f"{name}_high"], color=colour, alpha=0.15)
-    if mark is not None and np.isfinite(mark):
-        ax.axvline(mark, color=style.BLACK, linewidth=0.8, label=f"Threshold {readable(mark)}")
+    _mark_threshold(ax, mark)
     ax.set(xlabel="Threshold", ylabel="Estimate and 95% interval", ylim=_SHARE_LIMITS)
     style.legend_above(ax)
     return ax
@@ -323,10 +323,10 @@ def _draw(ax: Axes, x: Floats, y: Floats, label: str | None, line: dict[str, Any
     return curve.get_color()
 
 
-def _mark_threshold(ax: Axes, mark: Confusion | None, sweep: Sweep) -> None:
-    if mark is not None and mark.threshold is not None and np.isfinite(mark.threshold):
-        label = f"Threshold {threshold_text(mark.threshold, sweep)}"
-        ax.axvline(mark.threshold, color=style.BLACK, linewidth=0.8, label=label)
+def _mark_threshold(ax: Axes, threshold: float | None, sweep: Sweep | None = None) -> None:
+    if threshold is not None and np.isfinite(threshold):
+        label = f"Threshold {threshold_text(threshold, sweep)}"
+        ax.axvline(threshold, color=style.BLACK, linewidth=0.8, label=label)
 
 
 def _legend(ax: Axes, place: Any) -> None:

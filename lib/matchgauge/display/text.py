@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from html import escape
 from numbers import Integral, Real
@@ -178,8 +178,21 @@ class Section:
         return html_table(body, [self.title, *self.columns])
 
 
+def listings(tables: Mapping[str, Mapping[str, Any]]) -> list[Section]:
+    """For each title, a table with one value beside each label."""
+    return [Section.side_by_side(title, {"": rows}) for title, rows in tables.items()]
+
+
 class Result(ABC):
-    """What every result can do. Its tables are the same in a terminal, Jupyter and a report."""
+    """What every result can do. Its tables are the same in a terminal, Jupyter and a report.
+
+    Attributes
+    ----------
+    notes : tuple of str
+        What was noticed while the input was read. The numbers cannot show it, so it is saved.
+    """
+
+    notes: tuple[str, ...] = ()
 
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
@@ -197,9 +210,12 @@ class Result(ABC):
     def tables(self) -> list[Section]:
         """The tables that are printed."""
 
-    def remarks(self) -> Sequence[str]:
-        """The notes that are printed below the tables."""
-        return ()
+    def remarks(self) -> list[str]:
+        """What to know before relying on the numbers: the `notes`, and what the numbers give away.
+
+        They are printed below the tables.
+        """
+        return list(self.notes)
 
     def frames(self) -> dict[str, pd.DataFrame]:
         """The printed tables as frames, by title.
@@ -214,3 +230,29 @@ class Result(ABC):
     def _repr_html_(self) -> str:
         tables = (section._repr_html_() for section in self.tables())
         return "".join([*tables, *(f"<p>{escape(note)}</p>" for note in self.remarks())])
+
+
+class Evaluation(Result):
+    """A result that says how good a matching is, and can say so in words.
+
+    A subclass writes `sections` and `paragraphs`, and adds to the `remarks`.
+    """
+
+    @abstractmethod
+    def sections(self) -> list[Section]:
+        """Every table that such a result can have. Those that do not apply have no rows."""
+
+    @abstractmethod
+    def paragraphs(self) -> Iterable[str]:
+        """What the numbers mean, without the `remarks`."""
+
+    def tables(self) -> list[Section]:
+        return [section for section in self.sections() if section.rows]
+
+    def statement(self) -> str:
+        """What the numbers mean, as one paragraph for a methods or results section."""
+        return " ".join(self.paragraphs())
+
+    def findings(self) -> list[str]:
+        """The `statement` in short paragraphs, and then the `remarks`. Reports open with these."""
+        return [*self.paragraphs(), *self.remarks()]

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from matchgauge import display, formulas
 from matchgauge.display import wording
-from matchgauge.display.text import Result, Section, html_table
+from matchgauge.display.text import Result, Section, html_table, listings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -88,7 +88,7 @@ class Sweep(Result, formulas.Sweep):
             "Its recall": best.recall,
         }
         title = "Sweep of distances" if self.distances else "Sweep"
-        return [Section.side_by_side(title, {"": rows})]
+        return listings({title: rows})
 
     def _accepting(self, rows: int, threshold: float | None) -> Confusion:
         return viewed(Confusion, super()._accepting(rows, threshold))

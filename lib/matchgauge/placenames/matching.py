@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow.compute as pc
 
-from matchgauge.display.text import Result, Section
+from matchgauge.display.text import Evaluation, Section
 from matchgauge.errors import InputError, Questions
 from matchgauge.formulas import Method
 from matchgauge.options import check_options
@@ -44,7 +44,7 @@ _AREAS_NAMED = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Matches(Hits, Result):
+class Matches(Hits, Evaluation):
     """The places that each name matches: `hits` has their number per name, `row_hits` per row."""
 
     @property
@@ -129,8 +129,14 @@ class Matches(Hits, Result):
         """The names by their number of hits, and the fitted model."""
         return self.estimate().plot(ax)
 
-    def tables(self) -> list[Section]:
-        return self.counts().tables()
+    def sections(self) -> list[Section]:
+        return self.counts().sections()
+
+    def paragraphs(self) -> Iterable[str]:
+        return self.counts().paragraphs()
+
+    def __repr__(self) -> str:
+        return self.counts().text(self.unknown_countries, self.unknown_areas)
 
     def remarks(self) -> list[str]:
         return self.counts().remarks(self.unknown_countries, self.unknown_areas)

@@ -5,7 +5,8 @@ arrays to which those fields refer by name. So **the names of a result class's f
 class inside it, are a stored format**. When you change such a class:
 
 - To move or rename it, change its import here and keep its key in `KINDS`.
-- To add a field, give it a default.
+- To add a field, give it a default. If the last release would misstate a file by passing over
+  that field, raise `FORMAT` too, so that it refuses the file.
 - To rename, remove or regroup fields, raise `FORMAT` and add a step to `MIGRATIONS`.
 
 The tests open a file of every kind that a release could save, and fail if a value is lost.
@@ -30,10 +31,12 @@ from matchgauge.claims.spread import VariedAudit
 from matchgauge.claims.verdicts import Audit, Judgement
 from matchgauge.display.views import Blocking, Confusion, Sweep
 from matchgauge.errors import InputError
+from matchgauge.linkage.results.base import FromRecords
 from matchgauge.linkage.results.clusters import Clusterings, ClusterResult
 from matchgauge.linkage.results.entity_estimates import ClusterEstimate, EntityEstimate
+from matchgauge.linkage.results.pair_counts import KeyCost
 from matchgauge.linkage.results.pair_estimate import LinkageEstimate
-from matchgauge.linkage.results.pairs import KeyCost, LinkageResult, Systems
+from matchgauge.linkage.results.pairs import LinkageResult, Systems
 from matchgauge.placenames.estimates.estimate import (
     Estimate,
     HitCounts,
@@ -46,7 +49,7 @@ from matchgauge.placenames.matching import Matches
 from matchgauge.running.records import Record
 from matchgauge.tables.writing import write_files
 
-FORMAT = 2
+FORMAT = 3
 # By the name that files hold, which stays when a class is moved or renamed.
 KINDS: dict[str, type] = {
     "Confusion": Confusion,
@@ -89,10 +92,19 @@ _KIND_OF = {known: name for name, known in KINDS.items()} | {
     formulas.Confusion: "Confusion",
     formulas.Sweep: "Sweep",
 }
+
+
+def _from_format_2(kind: str, fields: Any) -> Any:
+    """Format 2 said only in words that a threshold was chosen on the sample."""
+    if kind == "EntityEstimate":
+        return fields | {"chosen_on_sample": fields["threshold_source"].endswith("sample")}
+    return fields
+
+
 # By format, the step that brings its files to the next. A step takes the kind and the fields
 # as plain JSON, and returns the new fields. A class may also lie inside another kind, as each
 # LinkageResult does in Systems. Format 2 only added fields, so format 1 needs no step.
-MIGRATIONS: dict[int, Callable[[str, Any], Any]] = {}
+MIGRATIONS: dict[int, Callable[[str, Any], Any]] = {2: _from_format_2}
 
 
 class _Header(msgspec.Struct):
@@ -150,7 +162,7 @@ def saved_bytes(result: Any) -> bytes:
 
 
 def _without_records(result: Any) -> Any:
-    if isinstance(result, LinkageResult | ClusterResult | EntityEstimate):
+    if isinstance(result, FromRecords):
         return replace(result, errors=None)
     return result.summary if isinstance(result, Systems | Clusterings | Matches) else result
 
@@ -206,7 +218,8 @@ def load_result(path: str | Path) -> Any:
             KINDS[header.kind],
             dec_hook=bring_back,
         )
-    except msgspec.ValidationError as error:
+    except (msgspec.ValidationError, KeyError, TypeError, AttributeError) as error:
+        # A step of `MIGRATIONS` meets the fields before they are validated.
         raise InputError(f"{path} is damaged: {error}.") from error
 
 

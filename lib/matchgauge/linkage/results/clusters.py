@@ -2,25 +2,27 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 from matchgauge import display
 from matchgauge.display import views, wording
 from matchgauge.display.groups import Group, group_notes, group_sentences, group_tables
-from matchgauge.display.text import Result, Section
-from matchgauge.formulas import Confusion, Contingency, Difference, Scores, Sizes
+from matchgauge.display.text import Section, listings, readable
+from matchgauge.display.wording import Rows
+from matchgauge.formulas import Confusion, Contingency, Scores, Sizes
+from matchgauge.linkage.results.base import FromRecords
 from matchgauge.linkage.results.ranking import Ranked
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
-_UNTIDY = ("missing_records", "unlabelled_records", "repeated_records")
-
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class ClusterResult(Result):
+class ClusterResult(FromRecords):
     """A clustering's result.
 
     Attributes
@@ -42,14 +44,10 @@ class ClusterResult(Result):
     (1.0, 0.5)
     """
 
-    template: ClassVar[str] = "clusters"
+    template = "clusters"
     table: Contingency
-    columns: dict[str, str] = field(default_factory=dict)
-    untidy: dict[str, int] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
     name: str = ""
     groups: tuple[Group, ...] = ()
-    errors: Any = None
 
     @property
     def pairwise(self) -> Confusion:
@@ -69,26 +67,26 @@ class ClusterResult(Result):
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        return {
+        parts = {
             "records": self.table.true.records,
             "pairwise": self.pairwise.to_dict(),
             "b_cubed": self.b_cubed.to_dict(),
             "exact": self.exact.to_dict() | {"identical": self.table.identical},
             "true": _described(self.table.true, "split"),
             "predicted": _described(self.table.predicted, "mixed"),
-            "columns": self.columns,
-            "untidy": dict.fromkeys(_UNTIDY, 0) | self.untidy,
-            "notes": list(self.remarks()),
-            **({"groups": [group.to_dict() for group in self.groups]} if self.groups else {}),
+            **self._input_dict(*wording.CLUSTER_UNTIDY),
         }
+        if self.groups:
+            parts["groups"] = [group.to_dict() for group in self.groups]
+        return parts
 
     def to_frame(self) -> pd.DataFrame:
         """Precision, recall and F-measure, with a row for each way of counting."""
         import pandas as pd
 
-        ways, columns = ["pairwise", "b_cubed", "exact"], ["precision", "recall", "f_measure"]
-        rows = [[getattr(getattr(self, way), column) for column in columns] for way in ways]
-        return pd.DataFrame(rows, pd.Index(ways, name="measure"), columns)
+        rows = [_scores(way) for way in self.measures.values()]
+        index = pd.Index(["pairwise", "b_cubed", "exact"], name="measure")
+        return pd.DataFrame(rows, index, ["precision", "recall", "f_measure"])
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """The three measures side by side."""
@@ -98,34 +96,47 @@ class ClusterResult(Result):
         """How many true and predicted clusters have each size."""
         return display.plot_cluster_sizes(self.table.true, self.table.predicted, ax=ax)
 
-    def findings(self) -> list[str]:
-        """What the result means, in a few short paragraphs."""
-        return [
-            *wording.cluster_sentences(self.table),
-            *group_sentences(self.groups),
-            *self.remarks(),
-        ]
+    def paragraphs(self) -> Iterator[str]:
+        table, pairs = self.table, self.pairwise
+        true, predicted = table.true, table.predicted
+        if not true.records:
+            yield "No record has a true label, so there is nothing to measure."
+            return
+        yield (
+            f"The {true.records:,} records belong to {true.clusters.sum():,} entities and were put "
+            f"in {predicted.clusters.sum():,} clusters, of which {table.identical:,} are exactly "
+            f"right. Entities split over several clusters: {true.broken:,}. Clusters that mix "
+            f"entities: {predicted.broken:,}."
+        )
+        yield (
+            f"For the average record, a share of {readable(self.b_cubed.precision)} of its cluster "
+            f"is its own entity, and {readable(self.b_cubed.recall)} of its entity is with it."
+        )
+        if not math.isnan(pairs.f_measure):
+            yield (
+                f"Of the {pairs.predicted_matches:,} pairs that share a cluster, {pairs.tp:,} are "
+                f"true matches, out of {pairs.total_matches:,} in all: the pairwise F-measure is "
+                f"{readable(pairs.f_measure)}. The largest cluster has size "
+                f"{predicted.size.max():,}, and the largest entity {true.size.max():,}."
+            )
+        yield from group_sentences(self.groups)
 
-    def remarks(self) -> tuple[str, ...]:
-        return (*self.notes, *group_notes(self.groups))
+    def remarks(self) -> list[str]:
+        return [*self.notes, *group_notes(self.groups)]
 
-    def tables(self) -> list[Section]:
-        quality = {k: [v.precision, v.recall, v.f_measure] for k, v in self.measures.items()}
+    def sections(self) -> list[Section]:
+        quality = {name: _scores(way) for name, way in self.measures.items()}
         sides = {
-            title: {
-                "Records": side.records,
-                **{name.capitalize(): n for name, n in _described(side, "split or mixed").items()},
-            }
+            title: {"Records": side.records, **_size_rows(side, "split or mixed")}
             for title, side in (("True", self.table.true), ("Predicted", self.table.predicted))
         }
-        tables = [
+        return [
             Section("Quality", ["Precision", "Recall", "F-measure"], quality),
-            Section.side_by_side("Record pairs", {"": wording.count_rows(self.pairwise)}),
+            *listings({"Record pairs": wording.count_rows(self.pairwise)}),
             *group_tables(self.groups),
             Section.side_by_side("Clusters", sides),
-            Section.side_by_side("Input", {"": wording.input_rows(self.columns, self.untidy)}),
+            *listings({"Input": self.input_rows()}),
         ]
-        return [table for table in tables if table.rows]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -147,9 +158,8 @@ class Clusterings(Ranked[ClusterResult]):
     ['b', 'a']
     """
 
-    template: ClassVar[str] = "clusters"
-    results: tuple[ClusterResult, ...] = field()
-    differences: tuple[Difference, ...] = ()
+    template = "clusters"
+    results: tuple[ClusterResult, ...]
 
     def to_frame(self) -> pd.DataFrame:
         """The three ways of counting for each system, with a `system` column."""
@@ -159,45 +169,29 @@ class Clusterings(Ranked[ClusterResult]):
         """How far each system is behind the first."""
         return self.plot_differences(ax) if len(self) > 1 else self[0].plot(ax)
 
-    def findings(self) -> list[str]:
-        """A comparison, and then a paragraph for each of the first two systems."""
-        found = (
-            " ".join(
-                [f"{r.name}:", *wording.cluster_sentences(r.table), *group_sentences(r.groups)]
-            )
-            for r in map(self.__getitem__, self.ranking[:2])
-        )
-        return [*self._lead_sentences(), *found, *self.remarks()]
-
-    def tables(self) -> list[Section]:
-        def measures(scores: Confusion | Scores) -> wording.Rows:
-            return {"Precision": scores.precision, "Recall": scores.recall, "F": scores.f_measure}
-
-        def clusters(result: ClusterResult) -> wording.Rows:
-            described = _described(result.table.predicted, "mixed")
-            return {name.capitalize(): n for name, n in described.items()}
-
-        each = self._by_system
-        tables = [
-            each("Pairwise", lambda r: measures(r.pairwise)),
-            self._differences_table(),
-            each("B-cubed", lambda r: measures(r.b_cubed)),
-            each("Exact clusters", lambda r: measures(r.exact)),
-            each(
-                "Record pairs",
-                lambda r: {"TP": r.pairwise.tp, "FP": r.pairwise.fp, "FN": r.pairwise.fn},
-            ),
-            *self._group_tables(),
-            each("Clusters", clusters),
-            self._input_table(lambda r: wording.input_rows(r.columns, r.untidy)),
-        ]
-        return [table for table in tables if table.rows]
+    @staticmethod
+    def rows_of(result: ClusterResult) -> tuple[dict[str, Rows], dict[str, Rows]]:
+        quality: dict[str, Rows] = {
+            name: {"Precision": way.precision, "Recall": way.recall, "F": way.f_measure}
+            for name, way in result.measures.items()
+        }
+        quality["Record pairs"] = wording.count_cells(result.pairwise)
+        return quality, {"Clusters": _size_rows(result.table.predicted, "mixed")}
 
     def _ranked_by(self) -> tuple[str, str, list[float]]:
         return "f_measure", "Pairwise F", [result.pairwise.f_measure for result in self]
 
 
+def _scores(way: Confusion | Scores) -> list[float]:
+    return [way.precision, way.recall, way.f_measure]
+
+
+def _size_rows(side: Sizes, broken: str) -> Rows:
+    return {name.capitalize(): count for name, count in _described(side, broken).items()}
+
+
 def _described(side: Sizes, broken: str) -> dict[str, int]:
+    """`broken` is the word for a cluster whose records the other side does not keep together."""
     return {
         "clusters": int(side.clusters.sum()),
         "singletons": int(side.clusters[side.size == 1].sum()),

@@ -2,36 +2,42 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from abc import abstractmethod
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from matchgauge import display
 from matchgauge.display import wording
-from matchgauge.display.text import Result, Section, readable
+from matchgauge.display.estimates import (
+    AtThreshold,
+    Estimated,
+    Estimates,
+    band,
+    flat,
+    listed,
+    value_of,
+)
+from matchgauge.display.text import Section, listings, readable
 from matchgauge.formulas import (
     BLOCKING_MEASURES,
     COUNTS,
     MEASURES,
-    Bounded,
     EntityDesign,
     Mode,
     Partners,
     ratio,
 )
+from matchgauge.linkage.results.base import FromRecords
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
-_SHARES = ("precision", "recall", "f_measure")
-_COUNTS = {
-    "tp": "Matches found (TP)",
-    "fp": "False matches (FP)",
-    "fn": "Missed matches (FN)",
-    "total_matches": "True matches",
-}
+_SHARES = {"precision": "precision", "recall": "recall", "f_measure": "F-measure"}
+_WAYS = {"pairwise": "Pairwise", "b_cubed": "B-cubed"}
+_COUNTS = wording.COUNT_LABELS | {"total_matches": "True matches"}
 _DESIGNS = {"records": "those of random records", "entities": "each equally likely to be drawn"}
 _NOTABLE_SHARE = 0.01
 
@@ -67,24 +73,31 @@ class EntitySample:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class _FromEntities(Result):
-    template: ClassVar[str] = "entities"
+class _FromEntities(Estimated, FromRecords):
+    """What the estimates for clusters and for pairs share."""
+
+    template = "entities"
+    _heading = "Estimate"
     sample: EntitySample
-    estimates: dict[str, Bounded]
+    estimates: Estimates
     predicted_matches: int
-    columns: dict[str, str] = field(default_factory=dict)
-    untidy: dict[str, int] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
 
-    @property
-    def intervals(self) -> dict[str, tuple[float, float]]:
-        return {name: (each.low, each.high) for name, each in self.estimates.items()}
+    @abstractmethod
+    def _shares(self) -> dict[str, str]:
+        """The label of each estimate of quality, by its name."""
 
-    def remarks(self) -> tuple[str, ...]:
-        if self.sample.labelled_records == self.sample.records:
-            whole = "Every record is labelled, so these are exact. A sample needs the output for"
-            return (*self.notes, f"{whole} all records, and not only for its own.")
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Each measure with its interval."""
+        return self._plot(self._shares(), ax)
+
+    def remarks(self) -> list[str]:
         notes = list(self.notes)
+        if self.sample.labelled_records == self.sample.records:
+            return [
+                *notes,
+                "Every record is labelled, so these are exact. A sample needs the output for all "
+                "records, and not only for its own.",
+            ]
         if (unreached := self.sample.unreached_matches) > _NOTABLE_SHARE * self.predicted_matches:
             notes.append(
                 f"About {unreached:,} of the predicted matches join records with more, or fewer, "
@@ -96,7 +109,7 @@ class _FromEntities(Result):
                 "Every sampled entity has one record, so each predicted match with it counts as "
                 "false. If the entities' other records are not yet in the truth, add them first."
             )
-        return tuple(notes)
+        return notes
 
     def _values(self, prefix: str, *names: str) -> dict[str, float | None]:
         """None for what a sample does not give."""
@@ -106,31 +119,23 @@ class _FromEntities(Result):
     def _described(self, *untidy: str) -> dict[str, Any]:
         return {
             "predicted_matches": self.predicted_matches,
-            "intervals": {name: list(bounds) for name, bounds in self.intervals.items()},
+            "intervals": listed(self.intervals),
             "sample": asdict(self.sample),
-            "columns": self.columns,
-            "untidy": dict.fromkeys(untidy, 0) | self.untidy,
-            "notes": list(self.remarks()),
+            **self._input_dict(*untidy),
         }
 
-    def _tables(self, estimated: dict[str, dict[str, str]], exact: wording.Rows) -> list[Section]:
-        """`estimated` has, for each table, the label of each estimate."""
-        tables = [
-            Section(
-                title,
-                ["Estimate", "95% interval"],
-                {v: [self.estimates[k].value, self.intervals[k]] for k, v in labels.items()},
-            )
-            for title, labels in estimated.items()
-        ]
+    def _sections(self, counts: dict[str, str], exact: wording.Rows) -> list[Section]:
+        """`counts` has the label of each estimated count, and `exact` the rows of known values."""
         sample = {
             "Whole entities": f"{self.sample.entities:,}, {_DESIGNS[self.sample.design]}",
             "Their records": f"{self.sample.labelled_records:,} of {self.sample.records:,}",
             "Largest entity seen": self.sample.largest_entity,
         }
-        used = wording.input_rows(self.columns, self.untidy)
-        parts = {"Known exactly": exact, "Sample": sample, "Input": used}
-        return tables + [Section.side_by_side(k, {"": rows}) for k, rows in parts.items() if rows]
+        return [
+            self._table("Quality", self._shares()),
+            self._table("Record pairs", counts),
+            *listings({"Known exactly": exact, "Sample": sample, "Input": self.input_rows()}),
+        ]
 
     def _stated(self, name: str) -> str:
         value, *bounds = self.estimates[name]
@@ -140,7 +145,8 @@ class _FromEntities(Result):
         precision, recall, f_measure = (self._stated(prefix + name) for name in _SHARES)
         return f"precision was {precision}, recall {recall} and the F-measure {f_measure}"
 
-    def _statement(self, found: str) -> list[str]:
+    def _paragraphs(self, found: str) -> list[str]:
+        """The sample, what was `found` in it, and the method."""
         sample = self.sample
         return [
             f"We resolved {sample.entities:,} whole entities, {_DESIGNS[sample.design]}; they hold "
@@ -150,7 +156,6 @@ class _FromEntities(Result):
             "come from the variance between entities, widened for one unseen entity. They assume "
             "that the entities were resolved without error, and that the system has scattered "
             f"none much larger than the largest seen, of size {sample.largest_entity:,}.",
-            *self.remarks(),
         ]
 
 
@@ -194,39 +199,33 @@ class ClusterEstimate(_FromEntities):
             "exact": dict.fromkeys([*_SHARES, "identical"]),
             "true": dict.fromkeys([*self.predicted, "split"]),
             "predicted": {**self.predicted, "mixed": None},
-        } | self._described("missing_records", "unlabelled_records", "repeated_records")
+        } | self._described(*wording.CLUSTER_UNTIDY)
 
     def to_frame(self) -> pd.DataFrame:
         """The measures and their bounds, with a row for each way of counting."""
         import pandas as pd
 
-        rows = {way: _flat(self.estimates, _SHARES, f"{way}.") for way in ("pairwise", "b_cubed")}
+        rows = {way: flat(self.estimates, _SHARES, f"{way}.") for way in _WAYS}
         return pd.DataFrame.from_dict(rows, orient="index").rename_axis("measure")
 
-    def plot(self, ax: Axes | None = None) -> Axes:
-        """Each measure with its interval."""
-        return display.plot_intervals(
-            {v: self.estimates[k] for k, v in self._shares.items()}, ax=ax
-        )
-
-    def findings(self) -> list[str]:
-        """A statement for a methods section."""
-        return self._statement(
+    def paragraphs(self) -> list[str]:
+        return self._paragraphs(
             f"Over the {self.predicted_matches:,} pairs that share a cluster, estimated pairwise "
             f"{self._scores('pairwise.')}. Estimated B-cubed {self._scores('b_cubed.')}."
         )
 
-    def tables(self) -> list[Section]:
+    def sections(self) -> list[Section]:
         counts = {f"pairwise.{name}": label for name, label in _COUNTS.items()}
         exact = {name.capitalize(): count for name, count in self.predicted.items()}
         exact["Pairs that share a cluster"] = self.predicted_matches
-        return self._tables({"Quality": self._shares, "Record pairs": counts}, exact)
+        return self._sections(counts, exact)
 
-    @property
     def _shares(self) -> dict[str, str]:
-        ways = {"pairwise": "Pairwise", "b_cubed": "B-cubed"}
-        names = dict(zip(_SHARES, ("precision", "recall", "F-measure"), strict=True))
-        return {f"{way}.{k}": f"{ways[way]} {name}" for way in ways for k, name in names.items()}
+        return {
+            f"{way}.{name}": f"{title} {label}"
+            for way, title in _WAYS.items()
+            for name, label in _SHARES.items()
+        }
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -260,21 +259,12 @@ class EntityEstimate(_FromEntities):
     threshold_source: str
     beta: float
     distances: bool
-    # Each threshold that was tried, with its predicted matches and its estimates.
-    by_threshold: tuple[tuple[float, int, dict[str, Bounded]], ...]
-    errors: Any = None  # a frame of those with a labelled record; never saved or reported
+    by_threshold: tuple[AtThreshold, ...]  # each that was tried
+    chosen_on_sample: bool = False  # the threshold is the best of those
 
-    @property
-    def precision(self) -> float:
-        return self.estimates["precision"].value
-
-    @property
-    def recall(self) -> float:
-        return self.estimates["recall"].value
-
-    @property
-    def f_measure(self) -> float:
-        return self.estimates["f_measure"].value
+    precision = value_of("precision")
+    recall = value_of("recall")
+    f_measure = value_of("f_measure")
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints. What the sample cannot give is None."""
@@ -284,72 +274,54 @@ class EntityEstimate(_FromEntities):
         if self.total_pairs is not None:
             blocking["pairs_removed"] = removed = self.total_pairs - self.candidates
             blocking["reduction_ratio"] = ratio(removed, self.total_pairs)
-        return (
-            {name: getattr(self, name) for name in settings}
-            | self._values("", *COUNTS, *MEASURES, *others)
-            | {"records": list(self.records), "blocking": blocking}
-            | ({"distances": True} if self.distances else {})
-            | self._described(*wording.PAIR_UNTIDY)
-        )
+        parts = {name: getattr(self, name) for name in settings}
+        parts |= self._values("", *COUNTS, *MEASURES, *others)
+        parts |= {"records": list(self.records), "blocking": blocking}
+        if self.distances:
+            parts["distances"] = True
+        return parts | self._described(*wording.PAIR_UNTIDY)
 
     def to_frame(self) -> pd.DataFrame:
         """The measures and their bounds at each threshold that was tried."""
         import pandas as pd
 
-        tried = self.by_threshold or [(self.threshold, self.predicted_matches, self.estimates)]
-        return pd.DataFrame(
-            {"threshold": threshold, "predicted_matches": matches} | _flat(found, _SHARES)
-            for threshold, matches, found in tried
-        )
-
-    def plot(self, ax: Axes | None = None) -> Axes:
-        """Each measure with its interval."""
-        return display.plot_intervals(
-            {v: self.estimates[k] for k, v in self._shares.items()}, ax=ax
-        )
+        only: Any = self.threshold, self.predicted_matches, self.estimates
+        return pd.DataFrame(band(self.by_threshold or [only], _SHARES))
 
     def plot_thresholds(self, ax: Axes | None = None) -> Axes:
         """The measures against the threshold, each in the band of its intervals."""
-        return display.plot_bands(self.to_frame(), _SHARES, mark=self.threshold, ax=ax)
+        labels = {name: MEASURES[name] for name in _SHARES}
+        return display.plot_bands(self.to_frame(), labels, mark=self.threshold, ax=ax)
 
-    def findings(self) -> list[str]:
-        """A statement for a methods section."""
-        where = "at distances up to" if self.distances else "at the threshold"
-        where = (
-            "" if self.threshold is None else f" {where} {wording.threshold_text(self.threshold)}"
-        )
-        return self._statement(
-            f"For the {self.predicted_matches:,} pairs taken as matches{where}, estimated "
+    def paragraphs(self) -> list[str]:
+        taken = "taken as matches"
+        if self.threshold is not None:
+            taken = wording.taken_at(wording.threshold_text(self.threshold), self.distances)
+        return self._paragraphs(
+            f"For the {self.predicted_matches:,} pairs {taken}, estimated "
             f"{self._scores()}. Recall counts the true matches that are not among the pairs: the "
             f"{self.candidates:,} candidate pairs hold a share of "
             f"{self._stated('blocking.pairs_completeness')} of all true matches."
         )
 
-    def remarks(self) -> tuple[str, ...]:
+    def remarks(self) -> list[str]:
         caveat = "The threshold was chosen on this sample, which flatters the estimates a little."
-        return (*[caveat] * self.threshold_source.endswith("sample"), *super().remarks())
+        return [caveat, *super().remarks()] if self.chosen_on_sample else super().remarks()
 
-    def tables(self) -> list[Section]:
+    def sections(self) -> list[Section]:
         threshold = wording.threshold_text(self.threshold)
         exact = {
-            "Mode": f"{self.mode} ({wording.MODE_MEANINGS[self.mode]})",
+            "Mode": wording.mode_text(self.mode),
             "Greatest distance" if self.distances else "Threshold": threshold,
             "Threshold rule": self.threshold_source,
             "Predicted matches": self.predicted_matches,
             "Candidate pairs": self.candidates,
         }
         counts = _COUNTS | {"never_compared": "FN not among the pairs"}
-        return self._tables({"Quality": self._shares, "Record pairs": counts}, exact)
+        return self._sections(counts, exact)
 
-    @property
     def _shares(self) -> dict[str, str]:
-        return (
-            {name: MEASURES[name] for name in _SHARES}
-            | ({"f_beta": f"F{self.beta:g}"} if self.beta != 1 else {})
-            | {"blocking.pairs_completeness": BLOCKING_MEASURES["pairs_completeness"]}
-        )
-
-
-def _flat(found: dict[str, Bounded], names: tuple[str, ...], prefix: str = "") -> dict[str, float]:
-    ends = "", "_low", "_high"
-    return {n + end: x for n in names for end, x in zip(ends, found[prefix + n], strict=True)}
+        shares = {name: MEASURES[name] for name in _SHARES}
+        if self.beta != 1:
+            shares["f_beta"] = f"F{self.beta:g}"
+        return shares | {"blocking.pairs_completeness": BLOCKING_MEASURES["pairs_completeness"]}

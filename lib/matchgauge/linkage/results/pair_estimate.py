@@ -3,31 +3,37 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from matchgauge import display, formulas
-from matchgauge.display.text import Result, Section, readable
-from matchgauge.display.wording import input_rows, threshold_text
+from matchgauge.display.estimates import AtThreshold, Estimated, Estimates, band, flat, value_of
+from matchgauge.display.text import Section, listings, readable
+from matchgauge.display.wording import threshold_text
 from matchgauge.errors import InputError, option
-from matchgauge.formulas import SAMPLED_MEASURES, Floats, Intervals, Logits, Strata
+from matchgauge.formulas import Bounded, Floats, Logits, Strata
+from matchgauge.linkage.results.base import FromRecords
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
-_TITLES = ("Precision", "Recall among the candidates", "F among the candidates")
+_LABELS = {
+    "precision": "Precision",
+    "recall_of_candidates": "Recall among the candidates",
+    "f_measure_of_candidates": "F among the candidates",
+}
 _NONE_REJECTED = "No candidate was rejected, so recall among the candidates is 1 by construction."
-_ENDS = ("", "_low", "_high")
 _PROBABILITY_BINS = (0.01, 0.1, 0.5, 0.9, 0.99)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class LinkageEstimate(Result):
+class LinkageEstimate(Estimated, FromRecords):
     """Precision, and recall and F among the candidates, from checked pairs.
 
     Attributes
@@ -54,7 +60,7 @@ class LinkageEstimate(Result):
     (1, 1, 1, 0.9)
     """
 
-    template: ClassVar[str] = "checked-pairs"
+    template = "checked-pairs"
     name: str
     threshold: float
     strata: Strata
@@ -68,8 +74,10 @@ class LinkageEstimate(Result):
     unchecked: int = 0
     matches_outside: int = 0
     others_outside: int = 0
-    columns: dict[str, str] = field(default_factory=dict)
-    untidy: dict[str, int] = field(default_factory=dict)
+
+    precision = value_of("precision")
+    recall_of_candidates = value_of("recall_of_candidates")
+    f_measure_of_candidates = value_of("f_measure_of_candidates")
 
     @property
     def sign(self) -> int:
@@ -84,6 +92,10 @@ class LinkageEstimate(Result):
         return int(self.strata.checked.sum())
 
     @property
+    def unsure(self) -> int:
+        return int(self.strata.unsure.sum())
+
+    @property
     def is_exact(self) -> bool:
         return not self.strata.unknown.any()
 
@@ -95,37 +107,37 @@ class LinkageEstimate(Result):
     fn = property(lambda self: self._count(self.strata.right, False))
     tn = property(lambda self: self._count(self.strata.wrong, False))
 
-    @cached_property
-    def _cuts(self) -> Floats:
-        return np.unique(self.lowest)[::-1]
+    def _estimate(self, strata: Strata, accepted: NDArray[np.bool_]) -> list[Estimates]:
+        """The three measures for each column of `accepted`, which has a row for each stratum.
+
+        Every value and interval of this class comes from here.
+        """
+        found = formulas.sampled_measures(strata, self.prior, accepted).T.tolist()
+        return [dict(zip(_LABELS, map(Bounded._make, each), strict=True)) for each in found]
 
     @cached_property
-    def _measures(self) -> Floats:
-        """At each band's lowest score, and last at the threshold."""
-        accepted = np.c_[self.lowest[:, None] >= self._cuts, self.is_accepted]
-        return formulas.sampled_measures(self.strata, self.prior, accepted)
+    def _tried(self) -> list[AtThreshold]:
+        """At each band's lowest score, the strictest first, and last at the threshold."""
+        cuts = np.r_[np.unique(self.lowest)[::-1], self.sign * self.threshold]
+        accepted = self.lowest[:, None] >= cuts
+        thresholds = self.sign * cuts + 0.0  # the sum turns -0.0 into 0.0
+        matches, estimates = self.strata.size @ accepted, self._estimate(self.strata, accepted)
+        return list(zip(thresholds.tolist(), matches.tolist(), estimates, strict=True))
 
     @property
-    def precision(self) -> float:
-        return float(self._measures[0, 0, -1])
+    def estimates(self) -> Estimates:  # type: ignore[override]
+        return self._tried[-1][2]
 
     @property
-    def recall_of_candidates(self) -> float:
-        return float(self._measures[0, 1, -1])
-
-    @property
-    def f_measure_of_candidates(self) -> float:
-        return float(self._measures[0, 2, -1])
-
-    @property
-    def intervals(self) -> Intervals:
-        _, low, high = self._measures[..., -1].tolist()
-        return dict(zip(SAMPLED_MEASURES, zip(low, high, strict=True), strict=True))
+    def predicted_matches(self) -> int:
+        return self._tried[-1][1]
 
     def threshold_for(self, min_precision: float) -> float | None:
         """The loosest threshold of `to_frame` whose whole interval reaches this, if any."""
-        reaching = self._cuts[self._measures[1, 0, :-1] >= min_precision]
-        return float(self.sign * reaching[-1]) if reaching.size else None
+        for threshold, _, estimates in reversed(self._tried[:-1]):
+            if estimates["precision"].low >= min_precision:
+                return threshold
+        return None
 
     def labels_needed(self, width: float) -> int | None:
         """About how many more labels narrow the interval of F to `width`.
@@ -134,49 +146,38 @@ class LinkageEstimate(Result):
         """
         low, high = self.intervals["f_measure_of_candidates"]
         lasting = 0.0
-        if self.strata.unsure.any():
-            sure = Strata(
-                self.strata.size, self.strata.right, self.strata.wrong, 0 * self.strata.size
-            )
-            ends = formulas.sampled_measures(sure, self.prior, self.is_accepted[:, None])[1:, 2, 0]
-            lasting = max(high - low - np.ptp(ends), 0)
+        if self.unsure:
+            sure = replace(self.strata, unsure=0 * self.strata.unsure)
+            [without] = self._estimate(sure, self.is_accepted[:, None])
+            f = without["f_measure_of_candidates"]
+            lasting = max(high - low - (f.high - f.low), 0)
         more = formulas.labels_for_width(self.labels, np.nan_to_num(high - low), width, lasting)
         return None if more == math.inf else int(min(more, self.strata.size.sum() - self.labels))
-
-    def _band(self) -> dict[str, Any]:
-        accepted = self.strata.size @ (self.lowest[:, None] >= self._cuts)
-        measures = {
-            name + end: self._measures[row, at, :-1]
-            for at, name in enumerate(SAMPLED_MEASURES)
-            for row, end in enumerate(_ENDS)
-        }
-        return {
-            "threshold": self.sign * self._cuts + 0.0,
-            "predicted_matches": accepted,
-            **measures,
-        }
 
     def to_frame(self) -> pd.DataFrame:
         """The measures at each edge of the strata. Each interval holds alone, not all at once."""
         import pandas as pd
 
-        return pd.DataFrame(self._band())
+        return pd.DataFrame(band(self._tried[:-1], _LABELS))
 
     @cached_property
-    def _calibration(self) -> dict[str, Any]:
+    def _calibration(self) -> list[dict[str, Any]]:
+        """A row for each range of the probability. A band of scores stays whole in one range."""
         if self.probability is None:
-            return {}
-        size, band = self.strata.size, np.unique(self.lowest, return_inverse=True)[1]
-        mean = np.bincount(band, self.probability) / np.bincount(band, size)
-        bins = np.searchsorted(_PROBABILITY_BINS, mean)[band]
+            return []
+        size, bands = self.strata.size, np.unique(self.lowest, return_inverse=True)[1]
+        mean = np.bincount(bands, self.probability) / np.bincount(bands, size)
+        bins = np.searchsorted(_PROBABILITY_BINS, mean)[bands]
         groups = bins[:, None] == np.unique(bins)
-        shares = formulas.sampled_measures(self.strata, self.prior, groups)[:, 0]
-        return {
-            "pairs": size @ groups,
-            "labels": self.strata.checked @ groups,
-            "probability": self.probability @ groups / (size @ groups),
-            **{f"match_rate{end}": values for end, values in zip(_ENDS, shares, strict=True)},
-        }
+        return [
+            {
+                "pairs": int(size @ group),
+                "labels": int(self.strata.checked @ group),
+                "probability": float(self.probability @ group / (size @ group)),
+                **flat({"match_rate": estimates["precision"]}, ["match_rate"]),
+            }
+            for group, estimates in zip(groups.T, self._estimate(self.strata, groups), strict=True)
+        ]
 
     def calibration(self) -> pd.DataFrame:
         """For ranges of the score, the mean match probability beside the estimated match rate."""
@@ -191,10 +192,7 @@ class LinkageEstimate(Result):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """The three measures against the threshold, each with its pointwise band."""
-        names = zip(SAMPLED_MEASURES, _TITLES, strict=True)
-        titles = {name + end: title + end for name, title in names for end in _ENDS}
-        table = self.to_frame().rename(columns=titles)
-        ax = display.plot_bands(table, _TITLES, mark=self.threshold, ax=ax)
+        ax = display.plot_bands(self.to_frame(), _LABELS, mark=self.threshold, ax=ax)
         display.legend_above(ax, columns=2)
         ax.set_xlabel("Largest accepted distance" if self.distances else "Lowest accepted score")
         return ax
@@ -206,75 +204,62 @@ class LinkageEstimate(Result):
         return display.plot_calibration(table["probability"].to_numpy(), rates, ax=ax)
 
     def to_dict(self) -> dict[str, Any]:
-        def rows(columns: dict[str, Any]) -> list[dict[str, Any]]:
-            lists = (values.tolist() for values in columns.values())
-            return [dict(zip(columns, row, strict=True)) for row in zip(*lists, strict=True)]
-
+        """What `--json` prints."""
+        counts = ("labels", "unsure", "unchecked", "matches_outside", "others_outside")
         return {
             "name": self.name,
             "threshold": self.threshold if self.scored else None,
-            **{name: getattr(self, name) for name in SAMPLED_MEASURES},
-            "intervals": self.intervals,
-            **{name: getattr(self, name) for name in ("is_exact", *formulas.COUNTS, "labels")},
-            "unsure": int(self.strata.unsure.sum()),
-            "unchecked": self.unchecked,
-            "matches_outside": self.matches_outside,
-            "others_outside": self.others_outside,
+            **{
+                name: getattr(self, name)
+                for name in (*_LABELS, "intervals", "is_exact", *formulas.COUNTS, *counts)
+            },
             "candidates": int(self.strata.size.sum()),
-            "predicted_matches": int(self.strata.size @ self.is_accepted),
+            "predicted_matches": self.predicted_matches,
             "distances": self.distances,
-            "band": rows(self._band()),
-            "calibration": rows(self._calibration) or None,
+            "band": band(self._tried[:-1], _LABELS),
+            "calibration": self._calibration or None,
             "columns": self.columns,
             "untidy": self.untidy,
             "statement": self.statement(),
             "notes": self.remarks(),
         }
 
-    def tables(self) -> list[Section]:
-        found, strata = self.to_dict(), self.strata
-        values = zip(_TITLES, SAMPLED_MEASURES, strict=True)
-        measures = {title: [found[name], self.intervals[name]] for title, name in values}
-        counts = {name.upper(): found[name] for name in formulas.COUNTS if self.is_exact}
-        facts = {
-            **({"Threshold": threshold_text(self.threshold)} if self.scored else {}),
-            "Candidate pairs": found["candidates"],
-            "Predicted matches": found["predicted_matches"],
-            **{f"{name} among the candidates": count for name, count in counts.items()},
-            "Labelled a match": int(strata.right.sum()),
-            "Labelled a non-match": int(strata.wrong.sum()),
-            **({"Labelled unsure": found["unsure"]} if found["unsure"] else {}),
-            **input_rows(self.columns, self.untidy),
-        }
-        headers = ["exact"] if self.is_exact else ["estimate", "95% interval"]
-        sections = [
-            Section(
-                self.name, headers, {name: row[: len(headers)] for name, row in measures.items()}
-            ),
-            Section.side_by_side("Pairs and labels", {"": facts}),
+    def sections(self) -> list[Section]:
+        quality = self._table(self.name, _LABELS)
+        facts: dict[str, Any] = {"Threshold": threshold_text(self.threshold)} if self.scored else {}
+        facts["Candidate pairs"] = int(self.strata.size.sum())
+        facts["Predicted matches"] = self.predicted_matches
+        if self.is_exact:
+            values = {label: [value] for label, (value, _) in quality.rows.items()}
+            quality = Section(self.name, ["exact"], values)
+            for name in formulas.COUNTS:
+                facts[f"{name.upper()} among the candidates"] = getattr(self, name)
+        facts["Labelled a match"] = int(self.strata.right.sum())
+        facts["Labelled a non-match"] = int(self.strata.wrong.sum())
+        if self.unsure:
+            facts["Labelled unsure"] = self.unsure
+        rates = {}
+        for row in self._calibration:
+            pairs, labels, probability, rate, low, high = row.values()
+            rates[readable(probability)] = [pairs, labels, rate, (low, high)]
+        headers = ["pairs", "labels", "match rate", "95% interval"]
+        return [
+            quality,
+            *listings({"Pairs and labels": facts | self.input_rows()}),
+            Section("Mean match probability", headers, rates),
         ]
-        if rows := found["calibration"]:
-            rates = {
-                readable(row["probability"]): [
-                    *(row[name] for name in ("pairs", "labels", "match_rate")),
-                    (row["match_rate_low"], row["match_rate_high"]),
-                ]
-                for row in rows
-            }
-            headers = ["pairs", "labels", "match rate", "95% interval"]
-            sections.append(Section("Mean match probability", headers, rates))
-        return sections
 
     def remarks(self) -> list[str]:
         notes = [
-            "Matches that blocking lost are not among the candidates: full recall may be lower."
+            *self.notes,
+            "Matches that blocking lost are not among the candidates: full recall may be lower.",
         ]
         if self.is_accepted.all():
             notes.append(_NONE_REJECTED + " To measure it, keep the pairs below the threshold too.")
-        if unsure := int(self.strata.unsure.sum()):
+        if self.unsure:
             notes.append(
-                f"Unsure labels: {unsure:,}. The intervals allow for either answer, and one of "
-                "them can stand for thousands of pairs. Settle them to narrow the intervals."
+                f"Unsure labels: {self.unsure:,}. The intervals allow for either answer, and one "
+                "of them can stand for thousands of pairs. Settle them to narrow the intervals."
             )
         if self.unchecked:
             notes.append(
@@ -299,7 +284,7 @@ class LinkageEstimate(Result):
         )
         pairs, labels = int(strata.unknown @ is_below), int(strata.wrong @ is_below)
         most = round(pairs * (1 - 0.05 ** (1 / labels))) if labels else pairs
-        tp = self.precision * (strata.size @ self.is_accepted)
+        tp = self.precision * self.predicted_matches
         if not (most and tp > 0):
             return []
         recall = tp / (tp / self.recall_of_candidates + most)
@@ -312,42 +297,47 @@ class LinkageEstimate(Result):
             f"up to {most:,} could have escaped, and recall among the candidates be {recall:.2f}."
         ]
 
-    def statement(self) -> str:
-        """A paragraph for a methods section."""
-        size, unsure = self.strata.size, int(self.strata.unsure.sum())
-        precision, recall, f = (
-            readable(getattr(self, name))
-            + f" (95% interval {_outward(*self.intervals[name])})" * (not self.is_exact)
-            for name in SAMPLED_MEASURES
-        )
-        rule = f"a {'distance of at most' if self.distances else 'score of at least'}"
-        taken = f", those with {rule} {threshold_text(self.threshold)}" * self.scored
-        design = (
-            "chosen at random, perhaps by score"
-            if self.drawn_elsewhere
-            else "drawn at random within strata"
-        )
-        sentences = [
-            f"Of {size.sum():,} candidate pairs, {size @ self.is_accepted:,} were taken as "
-            f"matches{taken}.",
-            "That threshold was chosen, on the same labels, as the loosest whose interval of "
-            f"precision reaches {self.min_precision}." * (self.min_precision is not None),
-            "Every candidate pair was checked."
-            if self.labels == size.sum()
-            else f"We checked {self.labels:,} pairs, {design}.",
-            "Match rates were estimated for strata of score and of whether a pair was each "
-            "record's best, with a Bayesian logistic model that smooths across strata and expects "
-            "fewer matches at worse scores." * (not self.is_exact),
-            f"The intervals allow for either answer to the labels that were unsure ({unsure:,})."
-            * bool(unsure),
-            f"Precision was {precision}. Among the candidates, recall was {recall} and F was {f}.",
-            _NONE_REJECTED * bool(self.is_accepted.all()),
-            "Matches that were never candidates are not counted. Labels are taken as correct.",
-        ]
-        return " ".join(filter(None, sentences))
+    def paragraphs(self) -> Iterator[str]:
+        """One sentence or two at a time: the pairs, the sample, the method and the estimates."""
+        candidates, taken = self.strata.size.sum(), "taken as matches"
+        if self.scored:
+            rule = "distance of at most" if self.distances else "score of at least"
+            taken += f", those with a {rule} {threshold_text(self.threshold)}"
+        yield f"Of {candidates:,} candidate pairs, {self.predicted_matches:,} were {taken}."
+        if self.min_precision is not None:
+            yield (
+                "That threshold was chosen, on the same labels, as the loosest whose interval of "
+                f"precision reaches {self.min_precision}."
+            )
+        if self.labels == candidates:
+            yield "Every candidate pair was checked."
+        elif self.drawn_elsewhere:
+            yield f"We checked {self.labels:,} pairs, chosen at random, perhaps by score."
+        else:
+            yield f"We checked {self.labels:,} pairs, drawn at random within strata."
+        if not self.is_exact:
+            yield (
+                "Match rates were estimated for strata of score and of whether a pair was each "
+                "record's best, with a Bayesian logistic model that smooths across strata and "
+                "expects fewer matches at worse scores."
+            )
+        if self.unsure:
+            yield (
+                "The intervals allow for either answer to the labels that were unsure "
+                f"({self.unsure:,})."
+            )
+        precision, recall, f = map(self._stated, self.estimates.values())
+        yield f"Precision was {precision}. Among the candidates, recall was {recall} and F was {f}."
+        if self.is_accepted.all():
+            yield _NONE_REJECTED
+        yield "Matches that were never candidates are not counted. Labels are taken as correct."
 
-
-def _outward(low: float, high: float) -> str:
-    if math.isnan(low):
-        return "undefined"
-    return f"{math.floor(low * 1000) / 1000:.3f} to {math.ceil(high * 1000) / 1000:.3f}"
+    def _stated(self, estimate: Bounded) -> str:
+        """A value with its interval, whose ends are rounded outwards."""
+        value, low, high = estimate
+        if self.is_exact:
+            return readable(value)
+        if math.isnan(low):
+            return f"{readable(value)} (95% interval undefined)"
+        ends = f"{math.floor(low * 1000) / 1000:.3f} to {math.ceil(high * 1000) / 1000:.3f}"
+        return f"{readable(value)} (95% interval {ends})"

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import math
 import re
-import textwrap
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 from matchgauge import display
 from matchgauge.display.groups import group_tables
-from matchgauge.display.text import Result, Section, readable, shortened
+from matchgauge.display.text import Evaluation, Section, listings, readable, shortened
+from matchgauge.display.wording import Rows
 from matchgauge.errors import InputError
 from matchgauge.formulas import Difference
 
@@ -21,19 +22,23 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 One = TypeVar("One", bound=Any)
-_TERMINAL = 80  # columns
 _FILE_ENDING = re.compile(r"(?<=.)\.(csv|tsv|parquet|xlsx)(\.gz)?$")
 
 
-class Ranked(Result, Generic[One]):
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Ranked(Evaluation, Generic[One]):
     """A sequence of results in the order given. Their tables have a row for each, best first."""
 
-    if TYPE_CHECKING:
+    results: tuple[One, ...]
+    differences: tuple[Difference, ...] = ()
 
-        @property
-        def results(self) -> tuple[One, ...]: ...
-        @property
-        def differences(self) -> tuple[Difference, ...]: ...
+    @staticmethod
+    @abstractmethod
+    def rows_of(result: One) -> tuple[dict[str, Rows], dict[str, Rows]]:
+        """By each table's title, the cells of this system's row; none if it has no row there.
+
+        The tables of quality come first, led by the one that ranks, and then those of background.
+        """
 
     @abstractmethod
     def _ranked_by(self) -> tuple[str, str, list[float]]:
@@ -48,7 +53,7 @@ class Ranked(Result, Generic[One]):
     def __getitem__(self, index: int) -> One:
         return self.results[index]
 
-    @property
+    @cached_property
     def ranking(self) -> list[int]:
         """The systems' places, best first. Equal ones stay in the order given."""
         values = [-1 if math.isnan(value) else value for value in self._ranked_by()[2]]
@@ -58,11 +63,11 @@ class Ranked(Result, Generic[One]):
     def summary(self) -> Self:
         """What a report is made from: counts and settings, and nothing about any record."""
         results = tuple(replace(result, errors=None) for result in self)
-        return replace(self, results=results)  # type: ignore[type-var]
+        return replace(self, results=results)
 
     @property
-    def notes(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(note for result in self for note in result.remarks()))
+    def notes(self) -> tuple[str, ...]:  # type: ignore[override]
+        return tuple(dict.fromkeys(note for result in self for note in result.notes))
 
     @property
     def errors(self) -> pd.DataFrame | None:
@@ -82,8 +87,10 @@ class Ranked(Result, Generic[One]):
     def to_list(self) -> list[dict[str, Any]]:
         """What `--json` prints."""
         return [
-            {"name": result.name, **result.to_dict(), "rank": self.ranking.index(at) + 1}
-            | {
+            {
+                "name": result.name,
+                **result.to_dict(),
+                "rank": self.ranking.index(at) + 1,
                 "differences": [
                     {"against": self[other].name}
                     | {
@@ -92,7 +99,7 @@ class Ranked(Result, Generic[One]):
                     }
                     for other in range(len(self))
                     if (found := self._between(at, other))
-                ]
+                ],
             }
             for at, result in enumerate(self)
         ]
@@ -100,58 +107,64 @@ class Ranked(Result, Generic[One]):
     def plot_differences(self, ax: Axes | None = None) -> Axes:
         """How far each system is behind the first, with the 95% interval."""
         measure, name, _ = self._ranked_by()
-        gaps = {display.literal(label): found[measure] for label, found in self._behind().items()}
+        gaps = {
+            label: (found[measure].difference, found[measure].low, found[measure].high)
+            for label, found in self._behind().items()
+        }
         if not gaps:
             raise InputError(
                 "These systems were not evaluated together, so they have no intervals."
             )
-        ax = display.plot_intervals(
-            {k: (d.difference, d.low, d.high) for k, d in gaps.items()}, ax=ax
-        )
+        ax = display.plot_intervals(gaps, ax=ax)
         ax.axvline(0, color=display.BLACK, linewidth=0.8)
         ax.set(xlabel=f"Difference in {name} from the first, and 95% interval")
         return ax
 
-    def remarks(self) -> tuple[str, ...]:
-        labels = self._labels().items() if len(self) > 1 else ()
+    def sections(self) -> list[Section]:
+        """The quality, the differences, the groups, the background and the input."""
+        rows = {label: self.rows_of(self[at]) for at, label in self._labels.items()}
+        first, *quality = _by_system({label: own[0] for label, own in rows.items()})
+        tables = [first, self._differences_table(), *quality]
+        for at, label in self._labels.items():
+            tables += group_tables(self[at].groups, label)
+        tables += _by_system({label: own[1] for label, own in rows.items()})
+        return tables + listings({"Input": self._input_rows()})
+
+    def paragraphs(self) -> Iterable[str]:
+        """A comparison, and then a paragraph for each of the first two systems."""
+        leaders = (f"{self[at].name}: {self[at].statement()}" for at in self.ranking[:2])
+        return [*self._comparison(), *leaders]
+
+    def remarks(self) -> list[str]:
+        """Those of all systems, each once, and the names that the tables cut short."""
+        remarks = list(dict.fromkeys(remark for result in self for remark in result.remarks()))
         cut = [
-            f"{label.split()[0]} {self[at].name}"
-            for at, label in labels
-            if not label.endswith(self[at].name)
+            f"{rank}. {self[at].name}"
+            for rank, at in enumerate(self.ranking, start=1)
+            if not self._labels[at].endswith(self[at].name)
         ]
-        return (*self.notes, *[f"Names in full: {'; '.join(cut)}."] * bool(cut))
+        if cut:
+            remarks.append(f"Names in full: {'; '.join(cut)}.")
+        return remarks
 
-    def __repr__(self) -> str:
-        notes = (
-            textwrap.fill(
-                f"Note: {note}", _TERMINAL, break_long_words=False, break_on_hyphens=False
-            )
-            for note in self.remarks()
-        )
-        return "\n\n".join([*map(str, self.tables()), *notes])
-
+    @cached_property
     def _labels(self) -> dict[int, str]:
+        """By each system's place, best first, its rank and a short name."""
         names = [result.name for result in self]
         if [*map(shortened, names)] != names:
             names = [shortened(_FILE_ENDING.sub("", name)) for name in names]
         return {at: f"{rank}. {names[at]}" for rank, at in enumerate(self.ranking, start=1)}
 
     def _between(self, system: int, against: int) -> dict[str, Difference]:
+        """One system minus another, by measure."""
         return {
             d.measure: d for d in self.differences if (d.system, d.against) == (system, against)
         }
 
     def _behind(self) -> dict[str, dict[str, Difference]]:
+        """By its label, each other system minus the first."""
         first = self.ranking[0]
-        return {name: d for at, name in self._labels().items() if (d := self._between(at, first))}
-
-    def _by_system(self, title: str, cells: Callable[[One], Mapping[str, Any]]) -> Section:
-        """A row for each system that has any cells."""
-        rows = {label: row for at, label in self._labels().items() if (row := cells(self[at]))}
-        columns = list(dict.fromkeys(column for row in rows.values() for column in row))
-        return Section(
-            title, columns, {k: [r.get(c, "") for c in columns] for k, r in rows.items()}
-        )
+        return {name: d for at, name in self._labels.items() if (d := self._between(at, first))}
 
     def _differences_table(self) -> Section:
         measure, name, _ = self._ranked_by()
@@ -165,27 +178,23 @@ class Ranked(Result, Generic[One]):
         }
         return Section("Against the first", [name, "95% interval", "Precision", "Recall"], rows)
 
-    def _group_tables(self) -> list[Section]:
-        labels = self._labels().items()
-        return [table for at, label in labels for table in group_tables(self[at].groups, label)]
-
-    def _input_table(self, rows: Callable[[One], Mapping[str, Any]]) -> Section:
-        each = Section.side_by_side("", {str(at): rows(result) for at, result in enumerate(self)})
-        found = {
+    def _input_rows(self) -> Rows:
+        """A row for each value, which names the systems that have it unless all do."""
+        each = [result.input_rows() for result in self]
+        return {
             name + ranks: value
-            for name, values in each.rows.items()
-            for value, ranks in self._ranks_with(values).items()
+            for name in dict.fromkeys(name for rows in each for name in rows)
+            for value, ranks in self._ranks_with([rows.get(name) for rows in each]).items()
             if value
         }
-        return Section.side_by_side("Input", {"": found})
 
     def _ranks_with(self, values: Sequence[Any]) -> dict[Any, str]:
         """For each value the systems that have it, as in " (1,3)"; nothing if all have it."""
         ranked = [values[at] for at in self.ranking]
         ranks = {v: [str(n) for n, own in enumerate(ranked, 1) if own == v] for v in ranked}
-        return {value: f" ({','.join(own)})" * (len(ranks) > 1) for value, own in ranks.items()}
+        return {v: f" ({','.join(own)})" if len(ranks) > 1 else "" for v, own in ranks.items()}
 
-    def _lead_sentences(self) -> list[str]:
+    def _comparison(self) -> list[str]:
         """Whether the first is really better than the others."""
         (measure, name, values), (first, *others) = self._ranked_by(), self.ranking
         if not self.differences or math.isnan(values[first]):
@@ -196,13 +205,15 @@ class Ranked(Result, Generic[One]):
         if close:
             verdict = f"These records do not show it to be better than {' or '.join(close)}."
         value, second = f"{name} {readable(values[first])}", self[others[0]].name
-        place = f"comes first, with {value}. Its lead over {second} is {readable(lead.difference)}"
-        if not lead.difference:
-            place = f"ties with {second} at {value}"
-        interval = f"95% interval{' for the difference' * (not lead.difference)}"
-        return [
-            f"{self[first].name} {place} ({interval} {readable((lead.low, lead.high))}). {verdict}"
-        ]
+        interval = readable((lead.low, lead.high))
+        if lead.difference:
+            place = (
+                f"comes first, with {value}. Its lead over {second} is "
+                f"{readable(lead.difference)} (95% interval {interval})"
+            )
+        else:
+            place = f"ties with {second} at {value} (95% interval for the difference {interval})"
+        return [f"{self[first].name} {place}. {verdict}"]
 
     def _stacked(self, frames: list[pd.DataFrame]) -> pd.DataFrame:
         import pandas as pd
@@ -210,6 +221,17 @@ class Ranked(Result, Generic[One]):
         names = [result.name for result in self]
         stacked = pd.concat(frames, keys=names, names=["system", None])
         return stacked.reset_index("system").reset_index(drop=True)
+
+
+def _by_system(systems: dict[str, dict[str, Rows]]) -> list[Section]:
+    """From each system's cells by title, a table for each title with a row for each system."""
+    tables = []
+    for title in dict.fromkeys(title for own in systems.values() for title in own):
+        filled = {label: own[title] for label, own in systems.items() if own[title]}
+        columns = list(dict.fromkeys(column for cells in filled.values() for column in cells))
+        rows = {label: [cells.get(c, "") for c in columns] for label, cells in filled.items()}
+        tables.append(Section(title, columns, rows))
+    return tables
 
 
 def _verdict(gap: Difference) -> str:

@@ -193,6 +193,7 @@ def estimate_from_pairs(
         total_pairs=pair_count(records, truth.mode) if is_known or truth.mode == "both" else None,
         threshold=None if chosen < 0 else sign * scores[chosen],
         threshold_source=source,
+        chosen_on_sample=chosen >= 0 and not given,
         beta=rule.beta,
         distances=sign < 0,
         by_threshold=tuple(

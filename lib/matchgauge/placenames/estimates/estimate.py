@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,12 +14,13 @@ from numpy.typing import ArrayLike
 from matchgauge import display
 from matchgauge.display import hits as wording
 from matchgauge.display.checking import label_notes
-from matchgauge.display.text import Result, Section, readable
+from matchgauge.display.estimates import Estimated, Estimates, listed
+from matchgauge.display.text import Evaluation, Result, Section, readable, text_table
 from matchgauge.errors import InputError
 from matchgauge.formulas import (
     GAZETTEER_MEASURES,
-    LEVEL,
     METHODS,
+    Bounded,
     Counts,
     Floats,
     HistogramFit,
@@ -47,7 +48,7 @@ _LOW_COMPLETENESS = {"likelihood": 0.3, "paper": 0.55}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Estimate(Result):
+class Estimate(Estimated):
     """The five measures of Doerr and Papagelis (2007), or NaN where there is no estimate.
 
     The 95% `intervals` are calibrated on real lists, so they allow for misspelt names and other
@@ -62,7 +63,7 @@ class Estimate(Result):
     recall: float
     success_rate: float
     semantic_inconsistency: float
-    intervals: Intervals
+    intervals: Intervals = field()  # stored, where other estimates derive it
     cautions: tuple[str, ...]
     real_distribution: Floats  # F_R by places; empty without an estimate
     outside: int  # misses from outside the gazetteer's area, which the fit leaves out
@@ -74,6 +75,12 @@ class Estimate(Result):
         if not self.sampling_intervals:  # format 1 stored them as the `intervals`
             object.__setattr__(self, "sampling_intervals", self.intervals)
             object.__setattr__(self, "intervals", self.summary.estimate.intervals)
+
+    @property
+    def estimates(self) -> Estimates:  # type: ignore[override]
+        return {
+            name: Bounded(getattr(self, name), *self.intervals[name]) for name in wording.LABELS
+        }
 
     @property
     def names(self) -> int:
@@ -129,13 +136,6 @@ class Estimate(Result):
             histogram, method=self.method, outside=self.outside, unmatchable=unmatchable
         )
 
-    def rows(self) -> list[tuple[str, float, tuple[float, float]]]:
-        """Each measure's name in words, its estimate and its interval."""
-        return [
-            (name.replace("_", " "), getattr(self, name), self.intervals[name])
-            for name in GAZETTEER_MEASURES
-        ]
-
     def to_dict(self) -> dict[str, Any]:
         """Plain values for JSON. F_R is given for up to ten places."""
         return {
@@ -143,10 +143,8 @@ class Estimate(Result):
             "names": self.names,
             "histogram": self.histogram.tolist(),
             **{name: getattr(self, name) for name in GAZETTEER_MEASURES},
-            **{
-                kind: {name: list(getattr(self, kind)[name]) for name in GAZETTEER_MEASURES}
-                for kind in ("intervals", "sampling_intervals")
-            },
+            "intervals": listed(self.intervals),
+            "sampling_intervals": listed(self.sampling_intervals),
             "unmatchable": self.unmatchable,
             "checked": self.checked and asdict(self.checked),
             "cautions": list(self.cautions),
@@ -155,11 +153,7 @@ class Estimate(Result):
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each measure, with the columns `estimate`, `low` and `high`."""
-        import pandas as pd
-
-        rows = [(estimate, *interval) for _, estimate, interval in self.rows()]
-        index = pd.Index(GAZETTEER_MEASURES, name="measure")
-        return pd.DataFrame(rows, index, ["estimate", "low", "high"])
+        return wording.measure_frame(self.estimates, ["estimate", "low", "high"])
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """The observed histogram, and the one that the likelihood fit implies."""
@@ -175,13 +169,19 @@ class Estimate(Result):
             fitted[0] += self.names - inside
         return display.plot_hits(found, fitted, ax=ax)
 
-    def tables(self) -> list[Section]:
-        title = f"{self.names:,} names, {self.method} method"
-        rows = {name: cells for name, *cells in self.rows()}
-        return [Section(title, ["estimate", f"{LEVEL:.0%} interval"], rows)]
+    def sections(self) -> list[Section]:
+        return [self._table(f"{self.names:,} names, {self.method} method", wording.LABELS)]
 
-    def remarks(self) -> tuple[str, ...]:
-        return (*label_notes(self.to_dict()), *self.cautions)
+    def paragraphs(self) -> Iterable[str]:
+        return self.summary.paragraphs()
+
+    def remarks(self) -> list[str]:
+        return [*label_notes(self.to_dict()), *self.cautions]
+
+
+def _bounds_of(measure: str) -> tuple[float, float]:
+    """An attribute of a `MeasuredQuality` that reads one of its `bounds`."""
+    return cast("tuple[float, float]", property(lambda quality: quality.bounds[measure]))
 
 
 @dataclass(frozen=True, repr=False)
@@ -207,25 +207,11 @@ class MeasuredQuality(Result):
         del counts["radius_km"], counts["by_id"], counts["unique_overruled"]
         return measured_bounds(**counts)
 
-    @property
-    def completeness(self) -> tuple[float, float]:
-        return self.bounds["completeness"]
-
-    @property
-    def precision(self) -> tuple[float, float]:
-        return self.bounds["precision"]
-
-    @property
-    def recall(self) -> tuple[float, float]:
-        return self.bounds["recall"]
-
-    @property
-    def success_rate(self) -> tuple[float, float]:
-        return self.bounds["success_rate"]
-
-    @property
-    def semantic_inconsistency(self) -> tuple[float, float]:
-        return self.bounds["semantic_inconsistency"]
+    completeness = _bounds_of("completeness")
+    precision = _bounds_of("precision")
+    recall = _bounds_of("recall")
+    success_rate = _bounds_of("success_rate")
+    semantic_inconsistency = _bounds_of("semantic_inconsistency")
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values for JSON."""
@@ -233,10 +219,7 @@ class MeasuredQuality(Result):
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each measure, with the columns `low` and `high`."""
-        import pandas as pd
-
-        index = pd.Index(GAZETTEER_MEASURES, name="measure")
-        return pd.DataFrame([self.bounds[name] for name in index], index, ["low", "high"])
+        return wording.measure_frame(self.bounds, ["low", "high"])
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """The bounds of each measure."""
@@ -285,14 +268,23 @@ class Sample:
     is_geonames: bool = False
 
 
+class _Findings(list[str]):
+    """Paragraphs, some of which the notebook beside a report looks up by name."""
+
+    named: dict[str, str]
+
+    def __getitem__(self, key: Any) -> Any:
+        return self.named[key] if isinstance(key, str) else super().__getitem__(key)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class HitCounts(Result):
+class HitCounts(Evaluation):
     """The counts and settings of a matching, with no cell of its input. Reports show these.
 
     The first of `runs` is the search that was asked for; any others are there to compare.
     """
 
-    template: ClassVar[str] = "placenames"
+    template = "placenames"
 
     runs: tuple[SearchCounts, ...]
     method: Method
@@ -322,18 +314,24 @@ class HitCounts(Result):
         """Plain values for JSON."""
         run = self.runs[0]
         values = self.estimate.to_dict()
-        parts = {"unique": slice(1, 2), "ambiguous": slice(2, None), "not_found": slice(1)}
-        values |= {outcome: int(run.histogram[part].sum()) for outcome, part in parts.items()}
+        hits = values["histogram"]
+        values |= {"unique": sum(hits[1:2]), "ambiguous": sum(hits[2:]), "not_found": hits[0]}
         values["columns"] = self.columns
         if self.if_misspelt:
             values["if_misspelt"] = {"share": self.misspelt, **self.if_misspelt.to_dict()}
         if self.sample:
-            values |= asdict(self.sample)
-            values |= {"match": run.match, "scope": run.scope, "searched_worldwide": run.worldwide}
-            values |= {"outside_gazetteer": run.uncovered, "unknown_country": run.unknown_country}
-            values |= {"unknown_area": run.unknown_area, "found_on_second_try": run.second_try}
-            values["decisions"] = self.decisions
-            values["measured"] = run.truth and run.truth.to_dict()
+            values |= {
+                **asdict(self.sample),
+                "match": run.match,
+                "scope": run.scope,
+                "searched_worldwide": run.worldwide,
+                "outside_gazetteer": run.uncovered,
+                "unknown_country": run.unknown_country,
+                "unknown_area": run.unknown_area,
+                "found_on_second_try": run.second_try,
+                "decisions": self.decisions,
+                "measured": run.truth and run.truth.to_dict(),
+            }
         return values
 
     def to_frame(self) -> pd.DataFrame:
@@ -344,7 +342,7 @@ class HitCounts(Result):
         """The observed histogram, and the one that the likelihood fit implies."""
         return self.estimate.plot(ax)
 
-    def tables(self) -> list[Section]:
+    def sections(self) -> list[Section]:
         return [wording.measures(self.to_dict())]
 
     def remarks(
@@ -353,9 +351,28 @@ class HitCounts(Result):
         """What to know before relying on the figures. A few unknown areas may be named."""
         return wording.notes(self.to_dict(), self.runs[0].outside, unknown_countries, unknown_areas)
 
-    def findings(self) -> dict[str, str]:
-        """The `outcome` of the search, the `conclusion` and its `caveat`, as sentences."""
-        return wording.findings(self.to_dict())
+    def paragraphs(self) -> Iterable[str]:
+        return filter(None, wording.paragraphs(self.to_dict()).values())
+
+    def findings(self) -> _Findings:
+        """The first three can also be looked up as "outcome", "conclusion" and "caveat"."""
+        findings = _Findings(super().findings())
+        findings.named = wording.paragraphs(self.to_dict())
+        return findings
+
+    def text(self, unknown_countries: Sequence[str] = (), unknown_areas: Sequence[str] = ()) -> str:
+        """What `print` and the commands show. It may name unknown areas, as `remarks` does."""
+        *opening, caveat = self.paragraphs()
+        [table] = self.tables()
+        parts = [
+            "\n".join(opening),
+            text_table([("", *table.columns), *((name, *row) for name, row in table.rows.items())]),
+            "\n".join([*self.remarks(unknown_countries, unknown_areas), caveat]),
+            text_table(list(self.settings().items())),
+        ]
+        return "\n\n".join(parts)
+
+    __repr__ = text
 
     def settings(self) -> dict[str, str]:
         """What was read and how it was searched, with every row accounted for."""
@@ -448,7 +465,8 @@ def estimate_from_histogram(
         raise InputError(f"unmatchable is {unmatchable!r}; it lies between 0 and {others - 1:,}.")
 
     def fitted(method: Method) -> tuple[Counts, HistogramFit, HistogramFit]:
-        aside = outside + (unmatchable or 0) * (method == "likelihood")
+        """The counts that a method is given, its fit to them, and that fit for all names."""
+        aside = outside + (unmatchable or 0) if method == "likelihood" else outside
         inside = np.r_[counts[0] - aside, counts[1:]] if len(counts) > 1 else counts
         fit = fit_histogram(inside, method)
         return inside, fit, fit.diluted(int(inside.sum()) / int(counts.sum()))
@@ -476,6 +494,7 @@ def estimate_from_histogram(
 
 
 def _cautions(counts: Counts, method: Method, fit: HistogramFit) -> list[str]:
+    """Where the counts cannot decide, in plain words."""
     values = fit.values
     if len(counts) == 1:
         return [
