@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -112,7 +113,46 @@ def test_one_answer_with_gaps_is_asked_about_and_each_remedy_works(kind, sheet):
         pd.Series(kind.measure(s)) for s in (marked.fillna({kind.answer: other}), sheet)
     )
     assert np.array(filled.tolist()) == pytest.approx(np.array(whole.tolist()))
-    assert kind.measure(marked.sort_values(kind.answer)) == kind.measure(sheet[is_yes])
+    if "label" in sheet:
+        assert kind.measure(marked.astype({"label": object}).fillna("?")) != kind.measure(sheet)
+    else:
+        assert kind.measure(marked.sort_values(kind.answer)) == kind.measure(sheet[is_yes])
+
+
+@LABELLED
+def test_one_answer_is_asked_about_however_the_other_rows_went(kind, sheet, tmp_path):
+    is_yes = sheet["label"] == 1
+    marked = sheet.assign(label=sheet["label"].where(is_yes))
+    for spoilt in (
+        sheet[is_yes],
+        marked.sort_values("label"),
+        workbook(tmp_path / "s.xlsx", matches=marked[is_yes], rest=marked[~is_yes]),
+        marked.fillna({"label": 0}, limit=1),
+    ):
+        with pytest.raises(mg.InputError, match="Does empty mean the other answer"):
+            kind.measure(spoilt)
+
+
+@LABELLED
+def test_a_sheet_of_one_answer_may_be_sorted_and_split_between_files(kind, sheet):
+    right = sheet.assign(label=1)
+    assert kind.measure([right[::2], right[1::2].sort_values("draw")]) == kind.measure(right)
+
+
+@pytest.mark.parametrize("kind", ["records"], indirect=True)
+def test_a_tab_of_added_records_is_read_or_asked_about_under_any_headers(kind, sheet, tmp_path):
+    added = sheet[30:][["id", "entity"]]
+
+    def measured(headers, rows=added):
+        tabs = {"drawn": sheet[:30], "added": rows.set_axis(headers, axis=1)}
+        return kind.measure(workbook(tmp_path / "s.xlsx", **tabs))
+
+    assert measured(["ID", "Entity"]) == kind.measure(sheet)
+    for headers in (["record", "entity"], ["id", "person"], ["record", "person"]):
+        with pytest.raises(mg.InputError, match="tab 'added' may hold rows"):
+            measured(headers)
+    with pytest.raises(mg.InputError, match="tab 'added' may hold rows"):
+        measured(added.iloc[0], added[:0])
 
 
 @LABELLED
@@ -308,3 +348,14 @@ def test_an_output_replaces_no_added_tab(run, tmp_path):
     ours = pd.read_excel(tmp_path / "s.xlsx")
     workbook(tmp_path / "s.xlsx", ours=ours, copy=ours)
     assert "someone may have added" in run(line).stderr
+
+
+def test_stored_sheets_whose_draws_have_their_rows_numbers():
+    released = Path(__file__).parents[1] / "project" / "released"
+    pairs, sheet = released / "2" / "sampled-pairs.csv", released / "3" / "numbered-pairs-sheet.csv"
+    assert mg.estimate_linkage(pairs, sheet).labels == 12
+    with pytest.raises(mg.InputError, match="empty or gone"):
+        mg.estimate_linkage(pairs, pd.read_csv(sheet).query("label == 1"))
+    towns = mg.match_placenames(*(released / "2" / f"towns{n}.csv" for n in ("", "-gazetteer")))
+    checked = towns.estimate(labels=released / "3" / "numbered-towns-sheet.csv").checked
+    assert (checked.right, checked.wrong) == (2, 1)

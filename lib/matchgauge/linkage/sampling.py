@@ -25,7 +25,14 @@ from matchgauge.linkage.sampled.strata import Candidates, PairStrata
 from matchgauge.tables.engines import Engine, engine_for, open_all
 from matchgauge.tables.reading import Source, source_name, unwrapped
 from matchgauge.tables.settings import IdsAs, Markers, Reading
-from matchgauge.tables.sheets import PAIRS, open_tabs, several, size_and_generator, write_once
+from matchgauge.tables.sheets import (
+    PAIRS,
+    check_labels,
+    open_tabs,
+    several,
+    size_and_generator,
+    write_once,
+)
 from matchgauge.tables.table import Header, plain
 from matchgauge.tables.writing import AnyPath
 
@@ -252,6 +259,7 @@ def _study(
         candidates = Candidates.of(engine, _read_pairs(engine, table, stems, given, rule), mode)
         found, used = PairLabels(), candidates.given.columns
         for_each(lambda tabs: found.add(candidates, tabs, stems, given.label), opened)
+        check_labels(found.rows)
         if not (is_draw or found.answers):
             raise InputError(_NO_LABELS)
         sign = -1 if "distance" in used else 1

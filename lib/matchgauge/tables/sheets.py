@@ -13,10 +13,10 @@ from __future__ import annotations
 
 import os
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache
-from itertools import groupby
+from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -28,7 +28,7 @@ from matchgauge.tables.database import literal
 from matchgauge.tables.ids import NO, YES
 from matchgauge.tables.reading import Source, is_spark, is_table, read_table, tabs_of, unwrapped
 from matchgauge.tables.settings import Reading
-from matchgauge.tables.table import Column, Table
+from matchgauge.tables.table import Column, Table, plain
 from matchgauge.tables.writing import ESCAPED, AnyPath, check_destination, write_table
 
 if TYPE_CHECKING:
@@ -64,6 +64,9 @@ PLACENAMES = Kind(
     r"mgp1:(?P<origin>(?P<pick>sample|riskiest|open):(?P<seed>\d*)):(?P<population>\w*)"
     r":(?P<gazetteer>\w+):(?P<name>\w{16}):(?P<places>(?:[^:|]+:\w{6}\|)*)end",
 )
+# A draw of pairs or placenames ends in a sign of its sheet and the row's number there, except on
+# sheets of 0.2.0. That shows which rows were passed over, however the sheet is sorted or split.
+_POSITION = re.compile(r"(.*)@([0-9a-f]{8})\.(\d+)@")
 HEADERS = ("draw", "label", "entity")
 # How any draw of ours starts, also one that is damaged or of a later version.
 ANY_DRAW = r"(mgp?\d+:|at random from \d+ records)"
@@ -87,6 +90,7 @@ class Row(NamedTuple):
     column: Column  # that of the answers
     answer: str  # as it was typed, and empty if there is none
     draw: re.Match[str] | None  # None on a row that someone added
+    position: tuple[str, int]  # its sheet and its number as drawn, or else its tab and its row
 
     @property
     def place(self) -> str:
@@ -165,7 +169,7 @@ def sheet_tabs(tables: list[Table], answers: Sequence[str]) -> list[Table]:
     """The tabs that make up a sheet, whose column of answers has one of these names.
 
     They are those with a draw, and those that have the column of answers and another column of
-    the sheet, as a tab of added rows has. The rest are notes.
+    the sheet, as a tab of added rows has. The rest are notes, or are asked about.
     """
     if len(tables) == 1:
         return tables
@@ -173,7 +177,33 @@ def sheet_tabs(tables: list[Table], answers: Sequence[str]) -> list[Table]:
     answered = [table for table in tables if table.fitting(answers)]
     headers = [column.header for table in drawn or answered[:1] for column in table.columns]
     alike = [table for table in answered if len(table.fitting(headers)) > 1]
-    return [table for table in tables if table in drawn + alike] or tables[:1]
+    taken = [table for table in tables if table in drawn + alike] or tables[:1]
+    given = {text for table in taken for text in _texts(table, table.fitting(answers))}
+    others = {plain(header) for header in headers} - {plain(name) for name in answers}
+    for table in tables:
+        if table not in taken and _may_hold_rows(table, others, given):
+            raise InputError(
+                f"{table.name} may hold rows of the sheet, but has other headers.\nIf it does, "
+                "head its columns as on the sheet. If it holds notes, move it to a file of its own."
+            )
+    return taken
+
+
+def _may_hold_rows(table: Table, headers: set[str], answers: set[str]) -> bool:
+    """Whether a tab has a header of the sheet, or a column with the answers that were given there.
+
+    A legend has each label once, and so does not count.
+    """
+    for column in table.columns if len(table.columns) > 1 else ():
+        found = [text for text in (column.header, *_texts(table, [column])) if text in answers]
+        if plain(column.header) in headers or len(found) > len(_MEANINGS.keys() & found):
+            return True
+    return False
+
+
+def _texts(table: Table, columns: Sequence[Column]) -> list[str]:
+    table.unreadable = {}
+    return [text for c in columns for text in table.to_arrow([c])[0].to_pylist() if text]
 
 
 def read_rows(table: Table, kind: Kind, answers: Column | None = None) -> list[Row]:
@@ -199,6 +229,9 @@ def read_rows(table: Table, kind: Kind, answers: Column | None = None) -> list[R
     rows = []
     for at, cells in enumerate(table.fetch({c.name: c for c in table.columns}).to_pylist()):
         text = cells[draw.name] if draw else None
+        position = table.name, at + 1
+        if numbered := _POSITION.fullmatch(text or ""):
+            text, position = numbered[1], (numbered[2], int(numbered[3]))
         parts = re.fullmatch(kind.pattern, text) if text else None
         if draw and text and not parts and re.match(ANY_DRAW, text):
             raise InputError(
@@ -206,37 +239,55 @@ def read_rows(table: Table, kind: Kind, answers: Column | None = None) -> list[R
                 "changed, or is of another kind of sheet or of a later version.\nRestore the "
                 f"cell, give a sheet of {kind.name}, or upgrade matchgauge."
             )
-        rows.append(Row(table, at, cells, answers, cells[answers.name] or "", parts))
+        rows.append(Row(table, at, cells, answers, cells[answers.name] or "", parts, position))
     return rows
 
 
+def columns_of(rows: Sequence[Row]) -> dict[str, list[Any]]:
+    """The rows of several tabs as one table, whose headers are spelt as on the first."""
+    columns: dict[str, list[Any]] = {}
+    headers: dict[str, str] = {}
+    for at, row in enumerate(rows):
+        for header, cell in row.cells.items():
+            if header not in rows[0].cells:
+                header = headers.get(plain(header), header)
+            if header not in columns:
+                headers[plain(header)], columns[header] = header, [None] * len(rows)
+            columns[header][at] = cell
+    return columns
+
+
 def check_gaps(rows: Sequence[Row], answers: Iterable[str], remedy: str) -> None:
-    """Ask about a tab on which only one answer is ever given, with empty rows above the last.
+    """Ask about a sheet on which the rows that were passed over may be those of one answer.
 
     A sheet is shuffled and worked from the top. So one that is half done is empty only at its end,
-    and one on which a few rows were skipped has both answers. But a person who marks only the
-    matches leaves gaps that are answers too. To leave those out would give a precision near 1.
+    and one on which a few rows were skipped has both answers. But a person who marks or keeps only
+    the matches leaves gaps that are answers too. To leave those out would give a precision near 1.
     """
-    given, gap, is_skipped = set(), None, False
+    answered: dict[str, dict[int, str]] = defaultdict(dict)
+    names = {row.position[0]: row.table.name for row in rows}
     for row, answer in zip(rows, answers, strict=True):
-        if not answer:
-            gap = gap or row
-        elif answer != "unsure":
-            given.add(answer)
-            is_skipped = bool(gap)
-        if len(given) > 1:
-            return
-    if gap and is_skipped:
-        raise InputError(
-            f"{gap.place} is empty, and all the rows that are filled in give the same answer. Does "
-            f"empty mean the other answer?\nIf so, {remedy}. If those rows are not yet checked, "
-            f"sort the whole sheet by {gap.column.name!r}, so that they come last."
-        )
+        if answer:
+            answered[row.position[0]][row.position[1]] = answer
+    for sheet, by_number in answered.items():
+        counts = Counter(answer for answer in by_number.values() if answer != "unsure")
+        other_answers = counts.total() - max(counts.values(), default=0)
+        last = max((n for n, answer in by_number.items() if answer != "unsure"), default=0)
+        gaps = last - sum(number <= last for number in by_number)
+        if gaps > other_answers < counts.total() / 10:
+            raise InputError(
+                f"{names[sheet]}: nearly all its answers are the same, and rows that were drawn "
+                f"before them are empty or gone: {gaps:,}. Does empty mean the other answer?\n"
+                f"{remedy}"
+            )
 
 
 def check_labels(rows: Sequence[Row]) -> None:
-    """`check_gaps` for a tab whose answers are labels."""
-    remedy = "write it in each empty cell: 0 for no, or 1 for yes"
+    """`check_gaps` for the rows of all the sheets that were given, whose answers are labels."""
+    remedy = (
+        "If so, write it in each empty cell: 0 for no, or 1 for yes. Check the other rows, or "
+        "label them ?. Put back any rows that were deleted, and give every part of a split sheet."
+    )
     check_gaps(rows, (meaning(row.answer) for row in rows), remedy)
 
 
@@ -260,10 +311,17 @@ def check_entities(rows: Sequence[Row]) -> None:
             )
     # What a drawn record's entity answers is whether there are other records of it.
     sizes = Counter(row.answer for row in rows)
-    for _, tab in groupby(rows, lambda row: row.table.name):
-        drawn = [row for row in tab if row.draw]
-        answers = (row.answer and str(sizes[row.answer] > 1) for row in drawn)
-        check_gaps(drawn, answers, "give a record that has no partner an entity of its own")
+    answers = []
+    for row in rows:
+        if not row.draw:  # it was added to an entity, and so is neither an answer nor a gap
+            answers.append("unsure")
+        else:
+            answers.append(row.answer and str(sizes[row.answer] > 1))
+    remedy = (
+        "If so, give each record that has no partner an entity of its own. If those records are "
+        "not yet resolved, sort the whole sheet by its entities, so that they come last."
+    )
+    check_gaps(rows, answers, remedy)
 
 
 def check_together(rows: Sequence[tuple[Row, Collection[str], Collection[str]]]) -> None:
@@ -295,7 +353,7 @@ def write_once(
     size: int,
     earlier: Collection[str] = (),
 ) -> pd.DataFrame:
-    """Write a new sheet to `out` unless a file is there, and return what that file holds.
+    """Number a new sheet's rows, write it to `out` unless a file is there, and return that file.
 
     The file must be of this draw, which as a rule means that it has the same rows. But the rows of
     a later round depend on the labels of the `earlier` draws, to which more may have been added
@@ -303,6 +361,9 @@ def write_once(
     """
     import pandas as pd
 
+    if kind is not RECORDS:
+        sign = sha256("".join(sheet["draw"]).encode()).hexdigest()[:8]
+        sheet["draw"] = [f"{draw}@{sign}.{n}@" for n, draw in enumerate(sheet["draw"], start=1)]
     if out is None:
         return sheet
     paths = [source for source in inputs if isinstance(source, str | os.PathLike)]
@@ -317,7 +378,7 @@ def write_once(
     def identity(cells: Mapping[Any, Any]) -> str:
         # The draws of records are all alike, so there it is the id in the first column that tells.
         id = _loosely(cells.get(sheet.columns[0])) if kind is RECORDS else ""
-        return f"{cells.get('draw')}{id}"
+        return _POSITION.sub(r"\1", str(cells.get("draw"))) + id
 
     wanted = set(map(identity, sheet.to_dict("records")))
     found = {identity(row.cells) for row in rows if row.draw}
@@ -333,4 +394,4 @@ def write_once(
             "draw. Are the input, size, seed and other options the same?\nTo go on with that "
             "sheet, use its path and do not draw again. For a new sheet, give another name."
         )
-    return pd.DataFrame([row.cells for row in rows], dtype=object)
+    return pd.DataFrame(columns_of(rows), dtype=object)

@@ -120,8 +120,7 @@ def open_truth(engine: Engine, truth: Source, given: roles.GivenColumns) -> Head
         entity = roles.entity_column(engine, tab, given.entity, option("entity"))
         rows += sheets.read_rows(tab, RECORDS, entity)
     sheets.check_entities(rows)
-    headers = dict.fromkeys(header for row in rows for header in row.cells)
-    joined = {header: [row.cells.get(header) for row in rows] for header in headers}
+    joined = sheets.columns_of(rows)
     return engine.open(joined, source_name(truth, "the truth"))
 
 

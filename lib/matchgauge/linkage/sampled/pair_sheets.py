@@ -38,6 +38,7 @@ class PairLabels:
     answers: dict[Any, str] = field(default_factory=dict)
     draws: dict[tuple[float, str], str] = field(default_factory=dict)  # the sheet of each
     drawn: list[tuple[int, Row, list[str]]] = field(default_factory=list)  # code, row and its ids
+    rows: list[Row] = field(default_factory=list)
     foreign: str | None = None  # a table with labels that we did not draw
 
     def add(
@@ -50,7 +51,7 @@ class PairLabels:
             keys = _key_columns(candidates, table, stems)
             table.one_role_each(keys | {"label": column})
             answers = {row.answer: _answer(row) for row in rows}
-            sheets.check_labels(rows)
+            self.rows += rows
             for row in rows:
                 if row.draw:
                     code = int(row.draw["code"], 16)

@@ -84,10 +84,12 @@ class Decisions:
         self.sheets: dict[int, set[str]] = defaultdict(set)  # those with a label for the name
         self.drawn: list[tuple[int, re.Match[str], bool]] = []  # name, draw, whether labelled
         self.unlisted: set[str] = set()  # labelled names that the list no longer has
+        self._sampled: list[Row] = []  # only in a sample do the rows that were passed over matter
         for sheet in sheets.several(labels):
             tabs = sheets.open_tabs(sheet, partial(sheets.open_table, encoding=encoding))
             for table in sheets.sheet_tabs(tabs, ["label"]):
                 self._add(table)
+        sheets.check_labels(self._sampled)
 
     @cached_property
     def row_keys(self) -> list[str]:
@@ -122,7 +124,7 @@ class Decisions:
                 f"{table.name} has no name of {self.matches.names.table.name}. Give the list that "
                 f"it was drawn from, with the same columns and the same {option('merge')} setting."
             )
-        sheets.check_labels(rows)
+        self._sampled += [row for row in rows if row.draw and row.draw["pick"] == "sample"]
         self._check_names(table, listed)
         offered = [parts["places"].split("|")[:-1] for _, parts in listed]
         typed = [_typed_id(row.answer) for row, _ in listed]
