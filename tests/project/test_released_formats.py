@@ -14,6 +14,7 @@ from matchgauge.running.notebooks import figures_of, read_notebook, records_of
 
 FORMAT_1 = Path(__file__).parent / "released" / "1"
 FORMAT_2 = FORMAT_1.with_name("2")
+FORMAT_3 = FORMAT_1.with_name("3")
 
 
 def test_claims():
@@ -157,3 +158,44 @@ def test_a_sheet_of_pairs_and_its_saved_estimate():
     for each in (saved, fresh):
         assert (each.threshold, each.labels, each.strata.right.sum()) == (0.5, 30, 11)
     assert saved.precision == pytest.approx(0.695, abs=0.01)
+
+
+@pytest.mark.parametrize("folder", [FORMAT_2, FORMAT_3], ids=["2", "3"])
+def test_a_threshold_that_was_chosen_on_the_sample_keeps_its_caveat(folder):
+    saved = mg.load_result(folder / "saved" / "EntityEstimate.counts.npz")
+    assert saved.chosen_on_sample and "flatters" in saved.remarks()[0]
+
+
+def test_a_threshold_that_was_given_has_no_such_caveat():
+    assert not mg.load_result(FORMAT_2 / "entity-pairs.counts.npz").chosen_on_sample
+
+
+def test_saved_links_and_labels_that_overrule_coordinates():
+    saved = mg.load_result(FORMAT_3 / "saved" / "HitCounts.counts.npz")
+    assert (saved.decisions["by coordinates"], saved.runs[0].truth.unique_overruled) == (1, 13)
+    assert "overrule them for 13, 7 of the 40" in saved.statement()
+
+
+@pytest.mark.parametrize(
+    ("report", "counts", "said"),
+    [
+        ("checked-pairs", "sheet", "We checked 30 pairs"),
+        ("clusters", "ranked-clusters", "comes first"),
+        ("entities", "entity-pairs", "We resolved"),
+        ("linkage", "ranked-pairs", "keeps at most one link"),
+        ("placenames", "towns", "Of 5 names, 3 matched one place"),
+    ],
+)
+def test_the_notebook_beside_a_report_of_the_second_release_still_runs(
+    report, counts, said, monkeypatch
+):
+    """These files hold the code cells of that release's notebooks."""
+    recorded = []
+    monkeypatch.setattr(mg, "record", lambda name, value, caption="": recorded.append(value))
+    parameters, *cells = read_notebook(FORMAT_2 / "reports" / f"{report}.ipynb").cells
+    names = {}
+    exec(parameters.source, names)
+    names["saved"] = FORMAT_2 / f"{counts}.counts.npz"
+    for cell in cells:
+        exec(cell.source, names)
+    assert any(said in value for value in recorded if isinstance(value, str))

@@ -99,3 +99,11 @@ def test_a_renamed_field_is_noticed_until_it_has_a_migration(monkeypatch):
     monkeypatch.setattr(saved, "MIGRATIONS", {saved.FORMAT: step})
     monkeypatch.setattr(saved, "FORMAT", saved.FORMAT + 1)
     assert lost(path) == ([], [])
+
+
+@pytest.mark.parametrize("fields", [None, {}, {"threshold_source": 1}])
+def test_damage_that_a_migration_meets_is_explained(fields, tmp_path):
+    header = {"format": 2, "kind": "EntityEstimate", "fields": fields}
+    np.savez(tmp_path / "a.npz", header=np.bytes_(json.dumps(header)))
+    with pytest.raises(mg.InputError, match="is damaged"):
+        mg.load_result(tmp_path / "a.npz")
