@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,30 +14,25 @@ from numpy.typing import NDArray
 from matchgauge.allpairs.comparisons import Positions
 from matchgauge.allpairs.counting import PairCounter
 from matchgauge.allpairs.model import Model, load_model
-from matchgauge.allpairs.records import (
-    CodedRecords,
-    RecordTables,
-    RecordTruth,
-    TruePairs,
-    id_column_options,
-    mode_of,
-)
+from matchgauge.allpairs.records import CodedRecords, RecordTables, RecordTruth, mode_of
 from matchgauge.display.progress import progress_bar
 from matchgauge.display.views import Sweep
 from matchgauge.errors import InputError, option
 from matchgauge.formulas import ThresholdRule, pair_count
-from matchgauge.linkage.inputs.objects import pair_table
 from matchgauge.linkage.inputs.roles import GivenColumns
 from matchgauge.linkage.inputs.truth import Sample, ask_for_sample, check_sample
+from matchgauge.linkage.opening import Inputs, StatedTruth
 from matchgauge.linkage.results.pair_counts import KeyCost
 from matchgauge.linkage.results.pairs import LinkageResult
+from matchgauge.options import check_options
 from matchgauge.tables.database import workspace
-from matchgauge.tables.engines import LocalEngine, open_all
+from matchgauge.tables.engines import LocalEngine
 from matchgauge.tables.reading import Source
-from matchgauge.tables.settings import File, IdsAs, Markers, Reading
+from matchgauge.tables.settings import IdsAs, Markers, Reading
 
 MAX_PAIRS = 100_000_000_000
 MAX_THREADS = 256
+_SAMPLES = ("subset",)
 
 
 def evaluate_all_pairs(
@@ -55,15 +49,13 @@ def evaluate_all_pairs(
     max_false: float | None = None,
     max_missed: float | None = None,
     close_true_pairs: bool = False,
-    true_pairs_header: bool | None = None,
     id: str | None = None,
     label: str | None = None,
-    left_id: str | None = None,
-    right_id: str | None = None,
+    true_left: str | None = None,
+    true_right: str | None = None,
     max_pairs: float | None = None,
     threads: int | None = None,
     encoding: str = "utf-8",
-    right_encoding: str | None = None,
     missing: Markers = (),
     not_missing: Markers = (),
     ids_as: IdsAs | None = None,
@@ -92,20 +84,18 @@ def evaluate_all_pairs(
         Add two thresholds, with clerical review between them, that keep to these shares.
     close_true_pairs : bool
         Add the true pairs that follow from the others.
-    true_pairs_header : bool, optional
-        Whether a file of true pairs has a header.
     id : str, optional
         The column with the record id, in place of the model's.
     label : str, optional
         The column of `true_pairs` that says yes or no; or "none".
-    left_id, right_id : str, optional
+    true_left, true_right : str, optional
         The columns of `true_pairs` with a pair's two ids.
     max_pairs : float, optional
         Refuse a larger job. By default, 1e11 pairs.
     threads : int, optional
         By default, one per processor. The result does not depend on it.
-    encoding, right_encoding : str
-        Of the text files, and of `right` if it differs. `File` gives any one file its own.
+    encoding : str
+        Of the text files. `File` gives one file its own.
     missing, not_missing : str or list of str
         Texts such as "NA" that stand for no value, or that are values like any other.
     ids_as : {"text", "numbers"}, optional
@@ -130,6 +120,8 @@ def evaluate_all_pairs(
     >>> result.tp, result.blocked.tp
     (6, 4)
     """
+    check_options(locals())
+    check_sample(sample, _SAMPLES)
     rule = ThresholdRule(
         threshold=threshold,
         min_precision=min_precision,
@@ -138,37 +130,32 @@ def evaluate_all_pairs(
         max_false=max_false,
         max_missed=max_missed,
     )
-    _check_truth_options(true_pairs is not None, sample, label, left_id, right_id)
     threads = _thread_count(threads)
     model = model if isinstance(model, Model) else load_model(model)
-    sources = {"records": records, "right": _with_encoding(right, right_encoding)}
-    sources = {name: source for name, source in sources.items() if source is not None}
-    if true_pairs is not None:
-        sources["the true pairs"] = pair_table(true_pairs, "label")
-    given = GivenColumns(true_left=left_id, true_right=right_id, label=label)
-    names = [*given.names(), id, model.id, model.entity, *model.columns]
-    names += model.right_columns.values()
-    reading = Reading.of(encoding, missing, not_missing, ids_as)
+    id = model.id if id is None else id
+    given = GivenColumns(id=id, true_left=true_left, true_right=true_right, label=label)
+    stated = StatedTruth(None, true_pairs, sample, close_true_pairs)  # entities are in the records
+    sources = {"records": records} if right is None else {"records": records, "right": right}
+    names = [*given.names(), model.entity, *model.columns, *model.right_columns.values()]
+    reading = Reading.of(encoding, missing, not_missing, ids_as).looking_for(names)
 
     with workspace(has_option=False) as connection:
-        engine = LocalEngine(connection, reading.looking_for(names))
-        tables = open_all(engine, [(source, name) for name, source in sources.items()])
-        listed = None
-        if true_pairs is not None:
-            listed = TruePairs(tables.pop(), given, true_pairs_header, close_true_pairs)
-        opened = RecordTables(engine, tables, model, id, listed)
+        engine = LocalEngine(connection, reading)
+        inputs = Inputs(engine, sources, stated, given)
+        opened = RecordTables(engine, inputs, model)
         sizes = opened.sizes(only_labelled=sample is not None)
         _check_size(sizes, MAX_PAIRS if max_pairs is None else max_pairs)
         coded, truth = opened.read()
 
-    name = " and ".join(Path(table.name).name for table in tables)
+    name = " and ".join(Path(table.name).name for table in inputs.systems)
     result = _measure(name, coded.take(*truth.labelled), truth, model, rule, threads)
     matrix, _ = result.confusion, result.review  # a requirement that cannot be met is refused here
     if sample is None:
         lowest = -math.inf if matrix.threshold is None else matrix.threshold
         if count := _half_labelled_matches(coded, truth.labelled, model, lowest, threads):
             raise ask_for_sample(
-                f"{name}: in {count:,} of the predicted matches only one record has a label"
+                f"{name}: in {count:,} of the predicted matches only one record has a label",
+                _SAMPLES,
             )
     return result
 
@@ -228,30 +215,6 @@ def _half_labelled_matches(
     parts = list(map(records.take, labelled, unlabelled[::-1]))
     counter = _count("pairs with an unlabelled record", parts, model, threads)
     return int(counter.tally.every[0, counter.scale.scores >= lowest].sum())
-
-
-def _check_truth_options(
-    is_listed: bool, sample: str | None, label: str | None, left: str | None, right: str | None
-) -> None:
-    check_sample(sample)
-    if sample and is_listed:
-        raise InputError(f"{option('sample')} is for an entity column, not {option('true_pairs')}.")
-    if label is not None and not is_listed:
-        raise InputError(
-            f"{option('label')} goes with {option('true_pairs')}. Name the records' own labels with"
-            " `entity` in the model."
-        )
-    if (left is None) != (right is None):
-        raise InputError(f"Name both id columns, with {id_column_options()}.")
-
-
-def _with_encoding(source: Source, encoding: str | None) -> Source:
-    if encoding is None or not isinstance(source, str | os.PathLike):
-        return source
-    file = source if isinstance(source, File) else File(source)
-    if file.encoding not in (None, encoding):
-        raise InputError(f"{file} is given two encodings; leave out {option('right_encoding')}.")
-    return replace(file, encoding=encoding)
 
 
 def _thread_count(asked: int | None) -> int:

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import narwhals as nw
@@ -26,11 +27,19 @@ from matchgauge.allpairs.model import Field, Model
 from matchgauge.errors import InputError, Questions, for_each, option, together
 from matchgauge.formulas import Mode, pair_count
 from matchgauge.linkage.inputs import roles
-from matchgauge.linkage.inputs.pairs import PAIR, PairTable, join_records, refuse_repeated_header
-from matchgauge.linkage.inputs.true_pairs import listed_truth, read_true_pairs
-from matchgauge.linkage.inputs.truth import UNNAMED_SOURCES, check_labels
+from matchgauge.linkage.inputs.pairs import PAIR, join_records, refuse_repeated_header
+from matchgauge.linkage.inputs.true_pairs import listed_truth
+from matchgauge.linkage.inputs.truth import UNNAMED_SOURCES
+from matchgauge.linkage.opening import Inputs
 from matchgauge.tables.engines import Frame, LocalEngine, row_count
-from matchgauge.tables.ids import are_plain, as_number, check_ids, refuse_twins, select_ids, twins
+from matchgauge.tables.ids import (
+    are_plain,
+    as_number,
+    check_ids,
+    check_labels,
+    check_spellings,
+    select_ids,
+)
 from matchgauge.tables.table import A_NUMBER, Column, Table
 
 MAX_TEXT = 10_000  # characters in a value that is compared by similarity
@@ -92,16 +101,6 @@ def _renumber(codes: Codes) -> tuple[Positions, Codes]:
     return used, new_code[codes]
 
 
-@dataclass(frozen=True)
-class TruePairs:
-    """A table of every match, and what the user said about it."""
-
-    table: Table
-    given: roles.GivenColumns
-    has_header: bool | None
-    close: bool
-
-
 class RecordTruth(NamedTuple):
     """The truth by position among all the records, and what a result says about it."""
 
@@ -140,33 +139,23 @@ class _Cells:
 class RecordTables:
     """One table or two. Columns are found at once, so that a misspelt one fails early."""
 
-    def __init__(
-        self,
-        engine: LocalEngine,
-        tables: Sequence[Table],
-        model: Model,
-        id: str | None,
-        listed: TruePairs | None,
-    ) -> None:
-        self._engine, self._tables, self._model, self._listed = engine, tables, model, listed
-        id, sides = model.id if id is None else id, range(len(tables))
-        self._given = [roles.GivenColumns(id=id and model.header(id, side)) for side in sides]
-        self._stems = list(roles.RECORD_IDS)
-        if listed:
-            self._stems = roles.id_names(engine, [listed.table], tables, self._given[0])
+    def __init__(self, engine: LocalEngine, inputs: Inputs, model: Model) -> None:
+        self._engine, self._inputs, self._model = engine, inputs, model
+        self._tables: list[Table] = inputs.systems
+        self._stems = inputs.stems if inputs.true_pairs else roles.RECORD_IDS
         self._compared: list[list[Column]] = []
         self._roles: list[dict[str, Column]] = []
         with Questions() as questions:
-            for side in sides:
+            for side in range(len(self._tables)):
                 compared = []
                 for name in model.columns:
                     with questions.collecting():
-                        compared.append(self._require(side, name))
+                        compared.append(self._compared_column(side, name))
                 self._compared.append(compared)
                 with questions.collecting():
                     self._roles.append(self._find_roles(side))
         self._identities = [
-            select_ids(engine, *both) for both in zip(tables, self._roles, strict=True)
+            select_ids(engine, *both) for both in zip(self._tables, self._roles, strict=True)
         ]
 
     def sizes(self, *, only_labelled: bool) -> list[int]:
@@ -181,8 +170,8 @@ class RecordTables:
         columns = dict(zip(self._model.columns, zip(*compared, strict=True), strict=True))
 
         def read_truth() -> RecordTruth:
-            if self._listed:
-                return self._by_true_pairs(self._listed, [side["id"] for side in identities], sizes)
+            if self._inputs.true_pairs:
+                return self._by_true_pairs([side["id"] for side in identities], sizes)
             return self._by_entity([side["entity"] for side in identities], sizes)
 
         @cache
@@ -205,7 +194,8 @@ class RecordTables:
         )
         return CodedRecords(sizes, fields, keys, truth.entity, truth.true_pairs), truth
 
-    def _require(self, side: int, name: str) -> Column:
+    def _compared_column(self, side: int, name: str) -> Column:
+        """What one table has for a column that the model names."""
         table, header = self._tables[side], self._model.header(name, side)
         if column := table.named(header):
             return column
@@ -215,17 +205,19 @@ class RecordTables:
         raise table.lacks(f"column {header!r}", f"{remedy} in the model")
 
     def _find_roles(self, side: int) -> dict[str, Column]:
-        table, compared, given = self._tables[side], self._compared[side], self._given[side]
-        found, named = {}, self._model.entity and self._model.header(self._model.entity, side)
-        if given.id is not None:
-            remedy = "`right_columns` in the model" if side else option("id")
-            table.require("record id", (), option=remedy, given=given.id)
-        if self._listed or given.id is not None or table.find(self._stems):
-            found = roles.record_keys(table, self._stems, given)
-        if not self._listed:
+        """Any `id` and `source` of one table, and its `entity` unless there are true pairs."""
+        table, model, id = self._tables[side], self._model, self._inputs.given.id
+        found = {}
+        if id is not None:
+            id, remedy = model.header(id, side), "`right_columns` in the model" if side else None
+            table.role("record id", given=id, keyword="id", remedy=remedy)
+        if self._inputs.true_pairs or id is not None or table.find(self._stems):
+            found = roles.record_keys(table, self._stems, roles.GivenColumns(id=id))
+        if not self._inputs.true_pairs:
+            named = model.entity and model.header(model.entity, side)
             remedy = f"`entity` in the model, or give {option('true_pairs')}"
             found["entity"] = entity = roles.entity_column(self._engine, table, named, remedy)
-            if named is None and entity in compared:
+            if named is None and entity in self._compared[side]:
                 raise InputError(
                     f"{table.where(entity)} would be both the truth and part of the model.\n"
                     f"Name the truth with {remedy}."
@@ -268,31 +260,23 @@ class RecordTables:
 
     def _frame(self, texts: Iterable[str]) -> Frame:
         values = np.array(list(texts), dtype=object)
-        return self._engine.from_arrays({"text": values}).select(nw.col("text").cast(nw.String))
+        return self._engine.from_arrays({"id": values}).select(nw.col("id").cast(nw.String))
 
     def _as_ids(self, cells: _Cells) -> _Cells:
         """With 007 and 7.0 as 7, if the user said that they are."""
         if self._engine.reading.ids_as != "numbers":
             return cells
-        both = self._frame(cells.distinct).select("text", number=as_number("text"))
+        both = self._frame(cells.distinct).select("id", number=as_number("id"))
         return cells.rewritten(dict(self._engine.rows(both)))
 
     def _as_text(self, sides: Sequence[_Cells]) -> Coded:
         """One column of each table, in shared codes."""
         for_each(self._refuse_markers, sides)
-        if len(sides) == 2 and self._engine.reading.ids_as is None:
-            self._refuse_other_spellings(*sides)
+        reading, texts = self._engine.reading, [cells.distinct for cells in sides]
+        if len(sides) == 2 and reading.ids_as is None and not are_plain(chain(*texts), reading):
+            place = f"{sides[0].table.where(sides[0].column)} and {sides[1].table.name}"
+            check_spellings(self._engine, [*map(self._frame, texts)], place)  # 2602.0 and 2602
         return encode([value for cells in sides for value in self._as_ids(cells).values])
-
-    def _refuse_other_spellings(self, left: _Cells, right: _Cells) -> None:
-        """Ask about 2602.0 in one table and 2602 in the other, unless one table has both."""
-        if not are_plain(texts := left.distinct | right.distinct, self._engine.reading):
-            unclear = twins(self._frame(texts), "text")
-            for cells in (left, right):
-                told_apart = twins(self._frame(cells.distinct), "text")
-                unclear = unclear.join(told_apart, on="number", how="anti")
-            place = f"{left.table.where(left.column)} and {right.table.name}"
-            refuse_twins(self._engine, unclear, place)
 
     def _as_numbers(self, sides: Sequence[_Cells]) -> Coded:
         numbers = [cells.rewritten(self._numbers(cells)) for cells in sides]
@@ -325,7 +309,7 @@ class RecordTables:
         if not all(are_plain(cells.distinct, self._engine.reading) for cells in sides):
             labels = nw.concat(frame.select(label="entity") for frame in self._identities)
             places = (cells.table.where(cells.column) for cells in sides)
-            check_labels(self._engine, labels, " and ".join(places))
+            check_labels(self._engine, labels, "label", " and ".join(places))
         entity = encode([label for cells in sides for label in cells.values]).codes
         labelled = [side[entity[side] != MISSING] for side in sides_of(sizes)]
         return RecordTruth(
@@ -337,16 +321,14 @@ class RecordTables:
             untidy={"unlabelled_records": int(np.count_nonzero(entity == MISSING))},
         )
 
-    def _by_true_pairs(
-        self, listed: TruePairs, sides: Sequence[_Cells], sizes: tuple[int, ...]
-    ) -> RecordTruth:
+    def _by_true_pairs(self, sides: Sequence[_Cells], sizes: tuple[int, ...]) -> RecordTruth:
         """The pairs are read and checked as they are for scored pairs."""
         engine, count, mode = self._engine, sum(sizes), mode_of(sizes)
         ids = np.array([id for cells in sides for id in cells.values], dtype=object)
         sources = np.repeat(UNNAMED_SOURCES if mode == "link" else [""], sizes)
         records = engine.from_arrays({"source": sources, "id": ids, "record": np.arange(count)})
         records = records.with_columns(nw.col("id").cast(nw.String))
-        pairs, names = self._read_pairs(listed, records), [table.name for table in self._tables]
+        pairs, names = self._inputs.listed(records), [table.name for table in self._tables]
         if len(set(ids)) == count:
             pairs = pairs.pooled()
         elif (
@@ -358,12 +340,12 @@ class RecordTables:
             names = [f"{names[0]} (left ids)", f"{names[1]} (right ids)"]
         else:
             raise InputError(
-                f"Several records have the same id, so {listed.table.name} is ambiguous. Give each"
+                f"Several records have the same id, so {pairs.table.name} is ambiguous. Give each"
                 " source as a file of its own, and the true pairs as two columns of ids in that"
                 " order."
             )
         joined = join_records(engine, pairs, records, " and ".join(names))
-        truth = listed_truth(engine, joined, records, sizes, mode, listed.close)
+        truth = listed_truth(engine, joined, records, sizes, mode, self._inputs.stated.close)
         entity = np.full(count, MISSING, dtype=np.int32)
         true_pairs = np.empty((0, 2), dtype=np.intp)
         if truth.true_pairs is None:
@@ -377,27 +359,14 @@ class RecordTables:
             true_pairs=true_pairs,
             labelled=sides_of(sizes),
             duplicate_free=truth.duplicate_free,
-            columns=self._headers() | {f"true_{k}": v for k, v in pairs.headers.items()},
+            columns=self._headers() | truth.headers,
             untidy=truth.untidy,
             notes=(_WITHIN_ONE_FILE,) if truth.notes else (),
         )
 
-    def _read_pairs(self, listed: TruePairs, records: Frame) -> PairTable:
-        try:
-            return read_true_pairs(
-                self._engine, listed.table, self._stems, listed.given, records, listed.has_header
-            )
-        except InputError as error:  # `right` is the second table here, so two keywords differ
-            usual, ours = f"{option('true_left')} and {option('true_right')}", id_column_options()
-            raise InputError(str(error).replace(usual, ours)) from error.__cause__
-
     def _headers(self) -> dict[str, str]:
         found = {role: [r[role].name for r in self._roles if role in r] for role in self._roles[0]}
         return {role: " and ".join(dict.fromkeys(headers)) for role, headers in found.items()}
-
-
-def id_column_options() -> str:
-    return f"{option('left_id', flag='--left')} and {option('right_id', flag='--right')}"
 
 
 def _refuse_repeats(ids: _Cells, *sources: _Cells) -> None:

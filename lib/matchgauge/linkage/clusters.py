@@ -6,26 +6,23 @@ import os
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from os import PathLike
 from pathlib import Path
-from typing import Any, overload
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from matchgauge.errors import InputError, option
-from matchgauge.formulas import Contingency, EntityDesign, source_sizes
-from matchgauge.linkage.cluster_tables import ClusterRequest, ask_about_mixed, compare_tables
-from matchgauge.linkage.exact.questions import Columns, Questions
+from matchgauge.formulas import Contingency, EntityDesign, source_sizes, whole_count
+from matchgauge.linkage.cluster_tables import ask_about_mixed, compare_tables
+from matchgauge.linkage.exact.breakdown import Asked, Columns
 from matchgauge.linkage.inputs import roles
 from matchgauge.linkage.inputs.objects import label_table, named_systems, pair_table
-from matchgauge.linkage.inputs.truth import (
-    SAMPLES,
-    Sample,
-    check_sample,
-)
+from matchgauge.linkage.inputs.truth import SAMPLES, Sample, check_sample
+from matchgauge.linkage.opening import Inputs, StatedTruth
 from matchgauge.linkage.results.clusters import Clusterings, ClusterResult
 from matchgauge.linkage.results.entity_estimates import ClusterEstimate
+from matchgauge.options import check_options
 from matchgauge.tables.engines import engine_for
 from matchgauge.tables.ids import are_plain
 from matchgauge.tables.reading import (
@@ -36,23 +33,13 @@ from matchgauge.tables.reading import (
     unwrapped,
 )
 from matchgauge.tables.settings import IdsAs, Markers, Reading
+from matchgauge.tables.sheets import several
 
 Codes = NDArray[np.int64]
+_DESIGNS = ("records", "entities")
 
 
-@overload
 def evaluate_clusters(
-    predicted: Source, truth: Source, *, sample: EntityDesign, **options: Any
-) -> ClusterEstimate: ...
-@overload
-def evaluate_clusters(
-    predicted: list[PathLike[str]], truth: Source = None, **options: Any
-) -> Clusterings: ...
-@overload
-def evaluate_clusters(
-    predicted: Source, truth: Source = None, *, sample: Sample | None = None, **options: Any
-) -> ClusterResult: ...
-def evaluate_clusters(  # type: ignore[misc]  # the options are spelt out once, here
     predicted: Source,
     truth: Source = None,
     *,
@@ -65,7 +52,6 @@ def evaluate_clusters(  # type: ignore[misc]  # the options are spelt out once, 
     show: Source = None,
     max_size: int | None = None,
     close_true_pairs: bool = False,
-    true_pairs_header: bool | None = None,
     true_left: str | None = None,
     true_right: str | None = None,
     label: str | None = None,
@@ -100,7 +86,7 @@ def evaluate_clusters(  # type: ignore[misc]  # the options are spelt out once, 
         As for `evaluate_linkage`. A column to group by may also be one of `predicted`.
     max_size : int, optional
         Leave the pairs of larger clusters and entities out of `errors`, which holds 5,000,000.
-    close_true_pairs, true_pairs_header, true_left, true_right, label
+    close_true_pairs, true_left, true_right, label
         As for `evaluate_linkage`.
     id, source, cluster, entity : str, optional
         The columns with a record's id, its source, its predicted label and its true one. Give a
@@ -125,7 +111,9 @@ def evaluate_clusters(  # type: ignore[misc]  # the options are spelt out once, 
     >>> evaluate_clusters(["x", "x", "x", "y"], [1, 1, 2, 3]).pairwise.precision
     0.3333333333333333
     """
+    check_options(locals())
     check_sample(sample, SAMPLES)
+    whole_count(option("max_size"), max_size or 0)
     given = roles.GivenColumns(
         id=id,
         source=source,
@@ -135,21 +123,17 @@ def evaluate_clusters(  # type: ignore[misc]  # the options are spelt out once, 
         true_right=true_right,
         label=label,
     )
-    sizes = source_sizes(records)
-    asked = Questions.of(by, by_missing, errors, show)
-    request = ClusterRequest(
-        given, sample, sizes, asked, max_size, close_true_pairs, true_pairs_header
-    )
-    request.check(truth, true_pairs)
+    asked, shown = Asked(by, by_missing, errors, max_size), several(show)
     reading = Reading.of(encoding, missing, not_missing, ids_as).looking_for(given.names())
-    several = _named_clusterings(predicted, truth)
-    named = several or {Path(source_name(predicted, "clusters")).name: predicted}
+    compared = _named_clusterings(predicted, truth)
+    named = compared or {Path(source_name(predicted, "clusters")).name: predicted}
     systems = {name: label_table(each) for name, each in named.items()}
-    answers = pair_table(true_pairs, "label") if truth is None else label_table(truth)
-    is_plain = not (asked.by or errors)
+    entities = label_table(truth)
+
+    # Arrays of labels have no ids, and are aligned by position.
+    is_plain = not (asked.columns or errors)
     are_aligned = truth is not None and all(
-        _are_aligned(named[name], truth, (table, answers), by_index=is_plain)
-        for name, table in systems.items()
+        _are_aligned(each, truth, by_index=is_plain) for each in named.values()
     )
     if are_aligned:
         theirs, ids = _codes("truth", truth, reading), np.arange(len(truth))
@@ -161,17 +145,24 @@ def evaluate_clusters(  # type: ignore[misc]  # the options are spelt out once, 
                 )
             systems[name] = {"id": ids, "cluster": each}
         is_exact = sample in (None, "subset") and records is None
-        if ours is not None and theirs is not None and is_exact and is_plain and not several:
+        if ours is not None and theirs is not None and is_exact and is_plain and not compared:
             return _compare_codes(ours, theirs, sample)
-        answers = {"id": ids, "entity": truth}
-    elif not all(map(is_table, [*systems.values(), answers])):
+        entities = {"id": ids, "entity": truth}
+    sources = [*systems.values(), pair_table(true_pairs) if truth is None else entities]
+    if not all(map(is_table, sources)):
         raise InputError("Give two tables with record ids, or two aligned arrays of labels.")
-    with engine_for([*systems.values(), answers, *asked.show], reading, memory) as engine:
-        found = compare_tables(engine, systems, answers, request, as_pairs=truth is None)
+
+    stated = StatedTruth(entities, true_pairs, sample, close_true_pairs, source_sizes(records))
+    with engine_for([*sources, *map(unwrapped, shown)], reading, memory) as engine:
+        tables = systems if len(systems) > 1 else {"the predicted clusters": sources[0]}
+        inputs = Inputs(engine, tables, stated, given, shown)
+        asked.check(inputs)
+        inputs.refuse_with_a_sample("Lists need the truth for all their records", errors=errors)
+        found = compare_tables(inputs, systems, asked)
     if isinstance(found, ClusterEstimate):
         return replace(found, columns={}) if are_aligned else found
     results = tuple(replace(result, columns={}) if are_aligned else result for result in found)
-    return replace(found, results=results) if several else results[0]
+    return replace(found, results=results) if compared else results[0]
 
 
 def _named_clusterings(predicted: Source, truth: Source) -> dict[str, Source] | None:
@@ -183,10 +174,8 @@ def _named_clusterings(predicted: Source, truth: Source) -> dict[str, Source] | 
         is_labels = is_named and truth is not None and not is_table(truth) and np.ndim(value) == 1
         return is_table(unwrapped(value) if is_named else label_table(value)) or is_labels
 
-    is_named, has_ids = (
-        isinstance(predicted, Mapping),
-        truth is None or is_table(label_table(truth)),
-    )
+    is_named = isinstance(predicted, Mapping)
+    has_ids = truth is None or is_table(label_table(truth))
     if not (is_named or isinstance(predicted, list | tuple)) or not len(predicted):
         return None
     if not all(map(is_system, predicted.values() if is_named else predicted)):
@@ -198,7 +187,20 @@ def _named_clusterings(predicted: Source, truth: Source) -> dict[str, Source] | 
 
 
 def estimate_clusters(
-    predicted: Source, truth: Source, *, sample: EntityDesign | None = None, **options: Any
+    predicted: Source,
+    truth: Source,
+    *,
+    sample: EntityDesign | None = None,
+    records: int | Sequence[int] | None = None,
+    id: str | None = None,
+    source: str | None = None,
+    cluster: str | None = None,
+    entity: str | None = None,
+    memory: str | None = None,
+    encoding: str = "utf-8",
+    missing: Markers = (),
+    not_missing: Markers = (),
+    ids_as: IdsAs | None = None,
 ) -> ClusterEstimate:
     """Pairwise and B-cubed measures, with 95% intervals, from the whole entities of a sample.
 
@@ -211,7 +213,7 @@ def estimate_clusters(
     sample : {"records", "entities"}
         Whether the entities are those of random records, or were each equally likely. A sheet
         from `sample_records` says so itself.
-    **options
+    records, id, source, cluster, entity, memory, encoding, missing, not_missing, ids_as
         As for `evaluate_clusters`.
 
     Returns
@@ -226,24 +228,22 @@ def estimate_clusters(
     >>> round(result.pairwise.precision, 3)
     0.333
     """
-    check_sample(sample, kinds := ("records", "entities"))
-    result: Any = evaluate_clusters(predicted, truth, sample=sample, **options)
+    check_sample(sample, _DESIGNS)
+    result = evaluate_clusters(**locals())
     if not isinstance(result, ClusterEstimate):
         raise InputError(
-            f"Say how the truth was drawn: {' or '.join(option('sample', k) for k in kinds)}."
+            f"Say how the truth was drawn: {' or '.join(option('sample', k) for k in _DESIGNS)}."
         )
     return result
 
 
-def _are_aligned(
-    predicted: Any, truth: Any, tables: tuple[Source, Source], *, by_index: bool
-) -> bool:
+def _are_aligned(predicted: Any, truth: Any, *, by_index: bool) -> bool:
     """Whether these are two arrays of labels, or `by_index` two Series with the same index."""
     pandas = sys.modules.get("pandas")
-    are_series = [bool(pandas and isinstance(side, pandas.Series)) for side in (predicted, truth)]
-    if all(are_series):
+    others = [s for s in (predicted, truth) if not (pandas and isinstance(s, pandas.Series))]
+    if not others:
         return by_index and bool(predicted.index.equals(truth.index))
-    return all(series or not is_table(t) for series, t in zip(are_series, tables, strict=True))
+    return not any(is_table(label_table(side)) for side in others)
 
 
 def _codes(name: str, labels: Any, reading: Reading) -> Codes | None:

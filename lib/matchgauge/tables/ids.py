@@ -6,7 +6,7 @@ whether an accent is part of its letter or follows it; an id stays exactly as it
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from unicodedata import is_normalized
 
 import narwhals as nw
@@ -114,6 +114,18 @@ def check_labels(engine: Engine, frame: Frame, name: str, place: str) -> None:
     """The whole rule for a column whose values are compared with each other, as labels are."""
     if check_ids(engine, frame, name, place):
         refuse_twins(engine, twins(frame, name), place)
+
+
+def check_spellings(engine: Engine, columns: Sequence[Frame], place: str) -> None:
+    """Ask about two spellings of a number in several `columns`, unless one of them has both.
+
+    Each frame has the column `id`, perhaps after `source`.
+    """
+    within = columns[0].columns[:-1]
+    unclear = twins(nw.concat(columns), "id", *within)
+    for column in columns:
+        unclear = unclear.join(twins(column, "id", *within), on=[*within, "number"], how="anti")
+    refuse_twins(engine, unclear, place)
 
 
 def check_unmatched(

@@ -191,10 +191,9 @@ class Header:
         if len({*map(plain, names)}) < len(names):  # only their positions tell them apart
             names = [f"@{column.position + 1}" for column in columns]
             listed = [f"{header} ({at})" for header, at in zip(listed, names, strict=True)]
-        remedy = remedy or " or ".join(option(keyword, name) for name in names)
-        return InputError(
-            f"{self.name}: {' and '.join(listed)} could each be {role}. Give {remedy}."
-        )
+        options = " or ".join(option(keyword, name) for name in names)
+        advice = f"Name the right one with {remedy}" if remedy else f"Give {options}"
+        return InputError(f"{self.name}: {' and '.join(listed)} could each be {role}. {advice}.")
 
     def one_role_each(self, roles: Mapping[str, Column]) -> None:
         """Refuse a column that was found for two roles."""

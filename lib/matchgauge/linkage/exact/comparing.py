@@ -1,7 +1,6 @@
 """What each entity adds to several systems' counts, from which their differences are judged."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import narwhals as nw
 import numpy as np
@@ -10,7 +9,7 @@ from matchgauge.errors import InputError, option
 from matchgauge.formulas import Confusion, Contingency, Difference, Integers, paired_differences
 from matchgauge.formulas.extensions.differences import pairs_of_one_link
 from matchgauge.linkage.inputs.pairs import PAIR
-from matchgauge.linkage.inputs.truth import Truth
+from matchgauge.linkage.inputs.truth import Truth, with_fields
 from matchgauge.tables.engines import Engine, Frame, row_count
 
 
@@ -30,7 +29,7 @@ def compare_pairs(
     if truth.true_pairs is not None:
         parts.append(_padded(truth.true_pairs, PAIR, names, {"true": nw.lit(1)}))
     ends = [f"{end}_entity" for end in PAIR]
-    pairs = replace(truth, records=records).with_fields(nw.concat(parts), "entity")
+    pairs = with_fields(nw.concat(parts), records, "entity")
     couples = pairs.select(*names, entity=nw.min_horizontal(ends), other=nw.max_horizontal(ends))
     couples = engine.store(_summed(couples, names, "entity", "other"), "Comparing the systems")
     between = couples.filter(nw.col("entity") != nw.col("other"))

@@ -15,7 +15,7 @@ from matchgauge.errors import InputError, Questions, option
 from matchgauge.formulas import Mode, Scores
 from matchgauge.linkage.exact.judged import JudgedPairs
 from matchgauge.linkage.inputs.fields import Fields
-from matchgauge.linkage.inputs.truth import Truth
+from matchgauge.linkage.inputs.truth import Records, with_fields
 from matchgauge.tables.engines import Engine, Frame, distinct, tally
 
 MOST_GROUPS = 1000
@@ -28,14 +28,15 @@ class Grouping:
     engine: Engine
     column: str
     by_missing: bool
-    truth: Truth
+    truth: Records
     matches: dict[str, int]  # the true ones of every group, in the order to show them
 
     @classmethod
-    def of(cls, fields: Fields, truth: Truth, name: str, by_missing: bool) -> Grouping:
+    def of(cls, fields: Fields, truth: Records, name: str, by_missing: bool) -> Grouping:
+        """Group by the field `name`, or `by_missing` by whether a record has a value there."""
         engine, asked = fields.engine, option("by_missing" if by_missing else "by")
         remedy = f"{asked}, or give a table of the records that has it as {option('show')}"
-        columns = [t.require("group", (), option=remedy, given=name) for t in fields.tables]
+        columns = [t.role("group", given=name, remedy=remedy) for t in fields.tables]
         place, group = fields.tables[0].where(columns[0]), nw.col("group")
         labelled = (
             truth.records if truth.true_pairs is not None else truth.records.drop_nulls("entity")
@@ -69,24 +70,24 @@ class Grouping:
         else:
             true = Counter(dict(tally(engine, _in_groups(truth, truth.true_pairs), "group")))
         names = sorted(values, key=lambda value: (-true[value], value))
-        names += [MIXED] * (len(values) > 1) + [MISSING] * (None in found)
+        if len(values) > 1:
+            names.append(MIXED)
+        if None in found:
+            names.append(MISSING)
         return cls(engine, columns[0].name, by_missing, truth, {n: true[n] for n in names})
 
     def of_pairs(self, pairs: JudgedPairs, lowest_score: float) -> list[Group]:
+        """The counts of each group, where a match has at least the `lowest_score`."""
         marked = pairs.frame.with_columns(taken=pairs.is_taken(lowest_score))
         grouped = _in_groups(self.truth, marked.filter(nw.col("taken") | nw.col("is_match")))
         rows = tally(self.engine, grouped, "group", "is_match", "taken")
         found = Counter({(name, is_match, taken): n for name, is_match, taken, n in rows})
-        return [
-            self._group(
-                name,
-                tp,
-                found[name, False, True],
-                never_compared=true - tp - found[name, True, False],
-            )
-            for name, true in self.matches.items()
-            for tp in [found[name, True, True]]
-        ]
+        groups = []
+        for name, true in self.matches.items():
+            tp, fp = found[name, True, True], found[name, False, True]
+            lost = true - tp - found[name, True, False]
+            groups.append(self._group(name, tp, fp, never_compared=lost))
+        return groups
 
     def of_clusters(self, members: Frame, *, has_all: bool) -> list[Group]:
         """`members` has each `record` and its `cluster`. B-cubed needs every record's group."""
@@ -116,11 +117,11 @@ class Grouping:
         return Group(tp=tp, fp=fp, fn=self.matches[name] - tp, **more)
 
 
-def _in_groups(truth: Truth, pairs: Frame) -> Frame:
+def _in_groups(truth: Records, pairs: Frame) -> Frame:
     one, other = nw.col("low_group"), nw.col("high_group")
     group = nw.when(one == other).then(one).otherwise(nw.lit(MIXED))
     group = nw.when(one.is_null() | other.is_null()).then(nw.lit(MISSING)).otherwise(group)
-    return truth.with_fields(pairs, "group").with_columns(group=group)
+    return with_fields(pairs, truth.records, "group").with_columns(group=group)
 
 
 def _pairs_by_group(engine: Engine, records: Frame, mode: Mode, *keys: str) -> Counter[str]:

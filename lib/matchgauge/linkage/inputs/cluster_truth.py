@@ -9,8 +9,8 @@ from matchgauge.linkage.exact.comparing import with_entities
 from matchgauge.linkage.inputs.pairs import Kind, PairTable, join_records, record_name
 from matchgauge.linkage.inputs.true_pairs import listed_truth
 from matchgauge.linkage.inputs.truth import Labels, reused_id
-from matchgauge.tables.engines import Engine, distinct, examples, row_count, tally
-from matchgauge.tables.ids import check_ids, refuse_twins, twins
+from matchgauge.tables.engines import Engine, distinct, examples, row_count
+from matchgauge.tables.ids import check_unmatched
 
 
 def entities_of_pairs(
@@ -20,7 +20,9 @@ def entities_of_pairs(
     name, records, is_linkage = listed.table.name, sum(sizes) if sizes else None, len(sizes) > 1
     if not (listed.has_sources and all(system.has_sources for system in systems)):
         named = [(system.name, system.frame) for system in systems if len(system.sources) > 1]
-        for place, frame in named + [(name, listed.records().unique())] * listed.has_sources:
+        if listed.has_sources:
+            named.append((name, listed.records().unique()))
+        for place, frame in named:
             if reused := reused_id(engine, frame):
                 raise InputError(
                     f"{place} has the id {reused!r} in several sources, so the clusters need a "
@@ -32,19 +34,13 @@ def entities_of_pairs(
     clustered = nw.concat(system.frame.select(keys) for system in systems)
     seen = distinct(nw.concat([clustered, listed.records()]))
     seen = engine.numbered(seen if listed.has_sources else seen.with_columns(source=nw.lit("")))
-    if check_ids(engine, seen, "id", name):
-        only_listed = seen.join(clustered, on=keys, how="anti")
-        spelled = twins(seen, "id", "source")
-        unclear = (
-            spelled.join(only_listed.select("source", **{n: "id"}), on=["source", n])
-            for n in ("one", "other")
-        )
-        refuse_twins(engine, nw.concat(unclear), f"{name} and the clusters")
+    only_listed = seen.join(clustered, on=keys, how="anti").select("source", "id")
+    only_listed = engine.store(only_listed, "Finding records without a cluster")
+    if row_count(engine, only_listed):
+        check_unmatched(engine, only_listed, seen, name, "the clusters")
     count = row_count(engine, seen)
     if records is None:
-        for absent in examples(
-            engine, seen.join(clustered, on=keys, how="anti").select("source", "id")
-        ):
+        for absent in examples(engine, only_listed):
             raise InputError(
                 f"{name} has the record {record_name(*absent)}, which is in no cluster. If the ids "
                 f"are right, give the number of all records as {option('records')}."
@@ -65,5 +61,4 @@ def entities_of_pairs(
     frame = with_entities(engine, truth).select(
         "source", "id", label=nw.col("entity").cast(nw.String)
     )
-    sources = sorted(source for source, _ in tally(engine, frame, "source")) or [""]
-    return Labels(name, frame, sources, 0), (records or count) - count, truth.untidy
+    return Labels.of(engine, name, frame, truth.headers), (records or count) - count, truth.untidy

@@ -90,14 +90,17 @@ def _first_pair(table: Header, names: Sequence[tuple[str, str]]) -> tuple[Column
     return None
 
 
+def is_named(name: str, pairs: Sequence[Header], records: Sequence[Header]) -> bool:
+    """Whether any of these tables of pairs and of records has a field of this name."""
+    return any(sides(t, name) for t in pairs) or any(t.named(name) for t in records)
+
+
 def id_names(
     engine: Engine, pairs: Sequence[Header], records: Sequence[Header], given: GivenColumns
 ) -> list[str]:
     """The names that a record id may have, the one that all the tables share first."""
     if given.id is not None:
-        if not any(sides(t, given.id) for t in pairs) and not any(
-            t.named(given.id) for t in records
-        ):
+        if not is_named(given.id, pairs, records):
             raise [*records, *pairs][0].lacks(f"record id column ({given.id})", option("id"))
         return [given.id, *RECORD_IDS]
     if given.left is not None:
@@ -147,8 +150,8 @@ def usual_pair_ids(table: Header, stems: Sequence[str]) -> tuple[Column, Column]
 def pair_ids(table: Header, stems: Sequence[str], given: GivenColumns) -> tuple[Column, Column]:
     if given.left is not None:
         left, right = together(
-            lambda: table.require("left id", (), option=option("left"), given=given.left),
-            lambda: table.require("right id", (), option=option("right"), given=given.right),
+            lambda: table.role("left id", given=given.left, keyword="left"),
+            lambda: table.role("right id", given=given.right, keyword="right"),
         )
         return left, right
     if found := usual_pair_ids(table, stems):
@@ -178,6 +181,14 @@ def for_system(given: GivenColumns, table: Header, systems: Sequence[Header]) ->
     return replace(given, **elsewhere)
 
 
+def pair_columns(
+    engine: Engine, table: Header, stems: Sequence[str], given: GivenColumns, rule: ThresholdRule
+) -> dict[str, Column]:
+    """All the columns of a system's pairs, by role."""
+    keys = pair_keys(table, pair_ids(table, stems, given), given)
+    return keys | verdict_columns(engine, table, list(keys.values()), given, rule)
+
+
 def verdict_columns(
     engine: Engine, table: Header, keys: Sequence[Column], given: GivenColumns, rule: ThresholdRule
 ) -> dict[str, Column]:
@@ -186,7 +197,7 @@ def verdict_columns(
     if given.score in (given.distance, given.decision):  # these say what kind of score it is
         del asked["score"]
     found = {
-        role: table.require(role, (), option=option(role), given=name)
+        role: table.role(role, given=name)
         for role, name in asked.items()
         if name not in (None, NONE)
     }
@@ -210,6 +221,7 @@ def verdict_columns(
 
 
 def _usual_score(table: Header, rule: ThresholdRule) -> Column | None:
+    """Splink's two scales are one score, unless a threshold could be meant for either."""
     fitting = table.fitting(SCORES)
     if [plain(column.header) for column in fitting[:2]] == [*SPLINK_SCORES]:
         if 0 < (rule.threshold or 0) < 1:
@@ -219,9 +231,7 @@ def _usual_score(table: Header, rule: ThresholdRule) -> Column | None:
                 f"{' or '.join(option('score', name) for name in SPLINK_SCORES)}."
             )
         del fitting[1]
-    if len(fitting) > 1:
-        raise table.ask_which("the score", fitting, "score")
-    return table.find(SCORES)
+    return table.role("score", among=fitting) if fitting else None
 
 
 def _refuse_unused_decision(
@@ -256,12 +266,7 @@ def label_column(
 ) -> Column | None:
     """What tells the true pairs from the other rows of their table, if anything does."""
     if given.label is not None:
-        is_none = given.label == NONE
-        return (
-            None
-            if is_none
-            else table.require("label", (), option=option("label"), given=given.label)
-        )
+        return None if given.label == NONE else table.role("label", given=given.label)
     others = _could_deny(engine, table, _other_columns(table, keys), keys)
     if not others:
         return None
@@ -286,7 +291,9 @@ def label_column(
 
 def _listed(columns: Iterable[Column]) -> str:
     names = [repr(column.name) for column in columns]
-    return ", ".join(names[:10]) + ", ..." * (len(names) > 10)
+    if len(names) > 10:
+        names[10:] = ["..."]
+    return ", ".join(names)
 
 
 def _other_columns(table: Header, keys: Sequence[Column]) -> list[Column]:
@@ -339,34 +346,44 @@ def _could_deny(
 def record_keys(table: Header, stems: Sequence[str], given: GivenColumns) -> dict[str, Column]:
     """The `id`, and the `source` if there is one, in a table of records."""
     named = None if given.id is None else table.named(given.id)
-    keys = {"id": named or table.require("record id", stems, option=option("id"))}
+    keys = {"id": named or table.find(stems) or table.role("record id", stems, keyword="id")}
     if source := table.find(SOURCES) if given.source is None else table.named(given.source):
         keys["source"] = source
     return keys
 
 
-def entity_column(engine: Engine, table: Header, given: str | None, remedy: str) -> Column:
+def entity_column(
+    engine: Engine, table: Header, given: str | None, remedy: str | None = None
+) -> Column:
     """The true labels. Splink's clusters have theirs in cluster_id, and often a truth beside it."""
-    column = table.require("entity", TRUE_LABELS, option=remedy, given=given)
-    _refuse_labelled_pairs(engine, table, column)
-    if given is None and plain(column.header) != "entity":
-        for rival in table.fitting(TRUE_LABELS)[1:]:
-            if not _group_alike(engine, table, column, rival):
-                raise InputError(
-                    f"{table.name}: {column.name!r} and {rival.name!r} could each be the true "
-                    f"label, and they disagree. Name the right one with {remedy}."
-                )
-    return column
+    return _label_of_records(engine, table, "entity", TRUE_LABELS, given, remedy, TRUE_LABELS[1:])
 
 
-def cluster_column(engine: Engine, table: Header, given: str | None, entity: Column) -> Column:
-    """The predicted labels. A column that is named as in the truth may be a copy of that."""
-    column = table.require("cluster", PREDICTED_LABELS, option=option("cluster"), given=given)
+def cluster_column(engine: Engine, table: Header, given: str | None, entity: str) -> Column:
+    """The predicted labels. One with the header of the truth's `entity` may be a copy of it."""
+    return _label_of_records(engine, table, "cluster", PREDICTED_LABELS, given, None, [entity])
+
+
+def _label_of_records(
+    engine: Engine,
+    table: Header,
+    role: str,
+    usual: Sequence[str],
+    given: str | None,
+    remedy: str | None,
+    doubtful: Sequence[str],
+) -> Column:
+    """The first usual name counts. If it is `doubtful`, the others must group the records alike."""
+
+    def first(fitting: Sequence[Column]) -> Column | None:
+        column = table.find(usual)
+        if column not in table.fitting(doubtful):
+            return column
+        is_agreed = all(_group_alike(engine, table, fitting[0], rival) for rival in fitting[1:])
+        return column if is_agreed else None
+
+    column = table.role(role, usual, given, remedy=remedy, choose=first)
     _refuse_labelled_pairs(engine, table, column)
-    if given is None and plain(column.header) == plain(entity.header):
-        for rival in table.fitting(PREDICTED_LABELS)[1:]:
-            if not _group_alike(engine, table, column, rival):
-                raise table.ask_which("the predicted cluster", [column, rival], "cluster")
     return column
 
 

@@ -32,7 +32,8 @@ from matchgauge.linkage.inputs.truth import (
     source_order,
 )
 from matchgauge.tables.engines import Engine, Frame, distinct, examples, local, row_count, tally
-from matchgauge.tables.ids import as_number, check_ids, refuse_twins, select_ids, twins
+from matchgauge.tables.ids import as_number, check_ids, check_spellings, select_ids, twins
+from matchgauge.tables.settings import File
 from matchgauge.tables.table import Column, Header
 
 Order: TypeAlias = Literal["same", "swapped", "any"]
@@ -48,20 +49,12 @@ def read_true_pairs(
     stems: Sequence[str],
     given: roles.GivenColumns,
     known_ids: Frame,
-    has_header: bool | None,
 ) -> PairTable:
     """Find the ids by name, or in two columns by position. `known_ids` has a column `id`."""
     if table.find(roles.TRUE_LABELS) and table.find(stems):
         raise InputError(
             f"{table.name} lists records and their entities; give it as {option('truth')}, or to "
             "allpairs as a column of the records."
-        )
-    if table.file and has_header is not None and table.file.header is None:
-        table = engine.open(replace(table.file, header=int(has_header)), table.name)
-    if table.file and table.file.header and has_header is False:
-        raise InputError(
-            f"{table.name} has its header in row {table.file.header}. Leave out "
-            f"{option('true_pairs_header', False)}, or give {table.file.advice('header', 0)}."
         )
     ids = _named_ids(table, stems, given)
     if ids is None:
@@ -71,8 +64,9 @@ def read_true_pairs(
             raise table.lacks("pair of id columns (such as id_l and id_r)", options)
         ids = columns[0], columns[1]
         if table.file and table.file.header is None:
-            has_header = _is_header(engine, table, ids, known_ids)
-            return read_true_pairs(engine, table, stems, given, known_ids, has_header)
+            header = 1 if _is_header(engine, table, table.file, ids, known_ids) else 0
+            table = engine.open(replace(table.file, header=header), table.name)
+            return read_true_pairs(engine, table, stems, given, known_ids)
     keys = roles.pair_keys(table, ids, given)
     label = roles.label_column(engine, table, list(keys.values()), given)
     listed = PairTable.read(engine, table, keys | ({"label": label} if label else {}))
@@ -86,8 +80,8 @@ def _named_ids(
     """As the options for true pairs say, by usual names, or as the scored pairs name them."""
     if given.true_left is not None:
         return (
-            table.require("left id", (), option=option("true_left"), given=given.true_left),
-            table.require("right id", (), option=option("true_right"), given=given.true_right),
+            table.role("left id", given=given.true_left, keyword="true_left"),
+            table.role("right id", given=given.true_right, keyword="true_right"),
         )
     alike = table.fitting([str(given.left), str(given.right)]) if given.left else []
     if len(alike) != 2 and len(table.named_columns) > 2:
@@ -106,7 +100,9 @@ def _refuse_title(engine: Engine, listed: PairTable) -> None:
             )
 
 
-def _is_header(engine: Engine, table: Header, ids: tuple[Column, Column], known_ids: Frame) -> bool:
+def _is_header(
+    engine: Engine, table: Header, file: File, ids: tuple[Column, Column], known_ids: Frame
+) -> bool:
     """A first row that has an id in use is a pair. One that names ids is a header. Else we ask."""
     first, index = [column.header for column in ids], table.columns[0]
     if not index.header and engine.rows(engine.select(table, {"i": index}).drop_nulls().head(1)):
@@ -123,8 +119,8 @@ def _is_header(engine: Engine, table: Header, ids: tuple[Column, Column], known_
         return True
     raise InputError(
         f"{table.name}, row 1: {first[0]!r} and {first[1]!r} could be a header or a pair of ids.\n"
-        f"Give {option('true_pairs_header', True)} if they are the header, or "
-        f"{option('true_pairs_header', False)} if they are a pair. {table.title_remedy}"
+        f"Give {file.advice('header', 1)} if they are the header, or "
+        f"{file.advice('header', 0)} if they are a pair. {table.title_remedy}"
     )
 
 
@@ -133,7 +129,6 @@ def against_true_pairs(
     systems: Sequence[PairTable],
     listed: PairTable,
     sizes: tuple[int, ...],
-    *,
     mode: Mode | None,
     left_source: str | None,
     order: Order | None,
@@ -212,6 +207,7 @@ def listed_truth(
         sizes=sizes,
         total_matches=matches[mode],
         duplicate_free=matches["dedupe"] == 0 and _is_one_to_one(engine, pairs),
+        headers={f"true_{role}": header for role, header in true.given.headers.items()},
         untidy=untidy,
         notes=outside_note(matches, mode),
     )
@@ -292,18 +288,14 @@ def _refuse_other_spellings(
         )
         return row_count(engine, scored.join(true, on=PAIR, how="semi"))
 
-    within = listed.keys[:-1]
-    unclear = twins(records, "id", *within)
-    found = examples(engine, unclear.select("one", "other").unique(), 2)
-    are_named = all("left_source" in table.columns for table in (*systems, listed))
+    spelled = twins(records, "id", *listed.keys[:-1])
+    found = examples(engine, spelled.select("one", "other").unique(), 2)
+    tables = [*systems, listed]
+    are_named = all("left_source" in table.columns for table in tables)
     if not found or (are_named and len(found) == 1 and "".join(found[0]).isdigit()):
         return
-    for table in (*systems, listed):
-        for side in SIDES:
-            told_apart = twins(distinct(table.side(side)), "id", *within)
-            unclear = unclear.join(told_apart, on=[*within, "number"], how="anti")
     if any(in_common(system, as_number) > in_common(system, nw.col) for system in systems):
-        refuse_twins(engine, unclear, place)
+        check_spellings(engine, [distinct(t.side(side)) for t in tables for side in SIDES], place)
 
 
 def _turned(pairs: Frame) -> Frame:

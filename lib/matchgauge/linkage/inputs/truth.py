@@ -1,7 +1,8 @@
 """The truth as each record's entity: the one reader for linkage, clusters and all pairs."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal, TypeAlias
 
@@ -22,7 +23,6 @@ from matchgauge.linkage.inputs.pairs import (
 )
 from matchgauge.linkage.inputs.roles import (
     LIKE_SOURCES,
-    SOURCES,
     GivenColumns,
     entity_column,
     record_keys,
@@ -36,7 +36,7 @@ from matchgauge.tables.engines import (
     tally,
     without_repeats,
 )
-from matchgauge.tables.ids import check_ids, refuse_twins, select_ids, twins
+from matchgauge.tables.ids import check_ids, check_labels, select_ids
 from matchgauge.tables.table import Column, Header
 
 Sample: TypeAlias = Literal["subset"]
@@ -54,97 +54,99 @@ class Labels:
 
     name: str
     frame: Frame
-    sources: list[str]  # in order of name; [""] if the table has no source column
-    repeats: int
+    listed: Counter[str]  # the records of each source, which is "" if the table names none
+    labelled: Counter[str]
+    headers: dict[str, str]  # of the columns that were read, by role
+    repeats: int = 0
+    is_sample: bool = False  # of whole entities, among all other records without a label
+
+    @classmethod
+    def of(cls, engine: Engine, name: str, frame: Frame, headers: dict[str, str]) -> "Labels":
+        """Count the records, in one pass. A row without its id or source counts under None."""
+        source = nw.when(~nw.col("id").is_null()).then("source")
+        marked = frame.select(source=source, has_label=~nw.col("label").is_null())
+        listed, labelled = Counter[str](), Counter[str]()
+        for key, has_label, rows in tally(engine, marked, "source", "has_label"):
+            listed[key] += rows
+            if has_label:
+                labelled[key] = rows
+        return cls(name, frame, listed, labelled, headers)
+
+    @property
+    def sources(self) -> list[str]:
+        """In order of name."""
+        return sorted(self.listed) or [""]
 
     @property
     def has_sources(self) -> bool:
         return self.sources != [""]
+
+    @property
+    def size(self) -> int:
+        return self.listed.total()
+
+    @property
+    def unlabelled(self) -> int:
+        return self.size - self.labelled.total()
+
+    def numbered(self, engine: Engine) -> Frame:
+        """As `Records` has them."""
+        return engine.numbered(self.frame.rename({"label": "entity"}))
 
 
 def truth_columns(
     engine: Engine, table: Header, stems: Sequence[str], given: GivenColumns
 ) -> dict[str, Column]:
     """The `id`, the `source` if there is one, and the `entity`."""
-    keys, entity = together(
-        lambda: _truth_keys(table, stems, given),
-        lambda: entity_column(engine, table, given.entity, option("entity")),
+    keys, source, entity = together(
+        lambda: record_keys(table, stems, given),
+        lambda: {} if given.source is None else {"source": table.role("source", (), given.source)},
+        lambda: entity_column(engine, table, given.entity),
     )
-    return {**keys, "entity": entity}
-
-
-def _truth_keys(table: Header, stems: Sequence[str], given: GivenColumns) -> dict[str, Column]:
-    keys = record_keys(table, stems, given)
-    if given.source is not None:
-        keys["source"] = table.require(
-            "source", SOURCES, option=option("source"), given=given.source
-        )
-    return keys
-
-
-def read_truth(
-    engine: Engine, table: Header, stems: Sequence[str], given: GivenColumns
-) -> tuple[dict[str, Column], Labels]:
-    """The columns of a truth by role, and its labels."""
-    columns = truth_columns(engine, table, stems, given)
-    return columns, read_labels(engine, table, columns)
+    return {**keys, **source, "entity": entity}
 
 
 def read_labels(
-    engine: Engine,
-    table: Header,
-    columns: Mapping[str, Column],
-    carried: Mapping[str, Column] | None = None,
+    engine: Engine, table: Header, columns: Mapping[str, Column], prefix: str = ""
 ) -> Labels:
     """A truth or predicted clusters, from the columns for `id`, any `source`, and last the label.
 
     The repeats of a record are merged. An empty id, or a record with two labels, is refused.
+    Results name the roles with the `prefix`.
     """
     table.one_role_each(columns)
     *_, label = columns.values()
     keys = {role: column for role, column in columns.items() if column != label}
-    frame = select_ids(engine, table, keys | {"label": label.as_label()}, carried=carried)
+    headers = {prefix + role: column.name for role, column in columns.items()}
+    frame = select_ids(engine, table, keys | {"label": label.as_label()})
     if "source" not in keys:
         frame = frame.with_columns(source=nw.lit(""))
-    found = tally(engine, frame.with_columns(no_id=nw.col("id").is_null()), "source", "no_id")
-    if any(name is None or no_id for name, no_id, _ in found):
+    labels = Labels.of(engine, table.name, frame.select("source", "id", "label"), headers)
+    if None in labels.listed:
         for column in keys.values():
             engine.check_filled(table, column)
     refuse_repeated_header(engine, table, frame, {"id": keys["id"], "label": label})
     together(
         *(partial(check_ids, engine, frame, role, table.where(key)) for role, key in keys.items()),
-        partial(check_labels, engine, frame, table.where(label)),
+        partial(check_labels, engine, frame, "label", table.where(label)),
     )
-    rows = sum(rows for *_, rows in found)
-    once = without_repeats(engine, frame.select(*keys), [*keys], rows, distinct)
-    if repeats := rows - row_count(engine, once):
-        for column in [] if "source" in keys else table.fitting(LIKE_SOURCES):
-            raise InputError(
-                f"{table.name} repeats ids, and has a column {column.name!r}. Give "
-                f"{option('source', column.name)} if sources reuse ids, or else remove the repeats."
-            )
-        frame = frame.group_by("source", "id").agg(
-            nw.col("label", *(carried or ())).min(), other=nw.col("label").max()
+    once = without_repeats(engine, frame.select(*keys), [*keys], labels.size, distinct)
+    if not (repeats := labels.size - row_count(engine, once)):
+        return labels
+    if "source" not in keys and (likely := table.fitting(LIKE_SOURCES)):
+        raise InputError(
+            f"{table.name} repeats ids, and has a column {likely[0].name!r}. Give "
+            f"{option('source', likely[0].name)} if sources reuse ids, or else remove the repeats."
         )
-        clashes = frame.filter(nw.col("label") != nw.col("other"))
-        for name, id, one, other in examples(
-            engine, clashes.select("source", "id", "label", "other")
-        ):
-            raise InputError(
-                f"{table.where(label)}: record {record_name(name, id)} has both {one!r} and "
-                f"{other!r}.\nGive each record one label. If sources reuse ids, add a "
-                f"source_dataset column or name one with {option('source')}."
-            )
-    sources = sorted({name for name, *_ in found}) or [""]
-    return Labels(
-        table.name, frame.select("source", "id", "label", *(carried or ())), sources, repeats
-    )
-
-
-def check_labels(engine: Engine, frame: Frame, place: str) -> None:
-    """Refuse a column `label` that would merge entities, or part one."""
-    if check_ids(engine, frame, "label", place):
-        refuse_twins(engine, twins(frame, "label"), place)
+    merged = frame.group_by("source", "id").agg(nw.col("label").min(), other=nw.col("label").max())
+    clashes = merged.filter(nw.col("label") != nw.col("other"))
+    for name, id, one, other in examples(engine, clashes):
+        raise InputError(
+            f"{table.where(label)}: record {record_name(name, id)} has both {one!r} and "
+            f"{other!r}.\nGive each record one label. If sources reuse ids, add a "
+            f"source_dataset column or name one with {option('source')}."
+        )
+    return replace(Labels.of(engine, table.name, merged.drop("other"), headers), repeats=repeats)
 
 
 def reused_id(engine: Engine, records: Frame) -> str | None:
@@ -154,24 +156,24 @@ def reused_id(engine: Engine, records: Frame) -> str | None:
     return example  # type: ignore[no-any-return]
 
 
-def check_sample(sample: str | None, kinds: Collection[str] = ("subset",)) -> None:
+def check_sample(sample: str | None, kinds: Collection[str]) -> None:
+    """Refuse a kind of sample that is not among the `kinds` which the caller can measure."""
     if sample not in (None, *kinds):
-        remark = f"\nChecked pairs go to linkage with {option('labels')}." * (sample == "pairs")
-        raise InputError(
-            f"{option('sample', sample)} cannot be measured here. Give{_offered(kinds)}{remark}"
-        )
+        message = f"{option('sample', sample)} cannot be measured here. Give{_offered(kinds)}"
+        if sample == "pairs":
+            message += f"\nChecked pairs go to linkage with {option('labels')}."
+        raise InputError(message)
 
 
-def ask_for_sample(finding: str, kinds: Collection[str] = ("subset",)) -> InputError:
+def ask_for_sample(finding: str, kinds: Collection[str] = SAMPLES) -> InputError:
     """For predicted matches between a labelled and an unlabelled record."""
-    otherwise = (
-        "\nIf instead each labelled entity is whole, such matches are false, and leaving them out "
-        "would overstate precision. The commands linkage and clusters can measure that."
-    )
-    return InputError(
-        f"{finding}, so the truth is partial. Say how it was made:{_offered(kinds)}"
-        + otherwise * ("records" not in kinds)
-    )
+    message = f"{finding}, so the truth is partial. Say how it was made:{_offered(kinds)}"
+    if "records" not in kinds:
+        message += (
+            "\nIf instead each labelled entity is whole, such matches are false, and leaving them "
+            "out would overstate precision. The commands linkage and clusters can measure that."
+        )
+    return InputError(message)
 
 
 def _offered(kinds: Collection[str]) -> str:
@@ -179,18 +181,28 @@ def _offered(kinds: Collection[str]) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Truth:
-    """`records` has `source`, `id` and `record`; and `entity`, unless there are `true_pairs`."""
+class Records:
+    """The records, and which of them match. That is all that groups and lists of errors need.
+
+    `records` has `source`, `id` and `record`; and `entity`, unless there are `true_pairs`.
+    """
 
     records: Frame
     true_pairs: Frame | None = None
     mode: Mode
-    sizes: tuple[int, ...]
     sources: tuple[str, ...] = ("",)  # the left one first
+
+
+@dataclass(frozen=True, kw_only=True)
+class Truth(Records):
+    """With the counts of the comparison space, and what a result says about its truth."""
+
+    sizes: tuple[int, ...]
     total_matches: int
     duplicate_free: bool
-    untidy: dict[str, int] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
+    headers: dict[str, str]
+    untidy: dict[str, int]
+    notes: tuple[str, ...]
 
     @property
     def total_pairs(self) -> int:
@@ -209,11 +221,15 @@ class Truth:
         return in_space(pairs.with_columns(within=within), self.mode).select(PAIR)
 
     def with_fields(self, pairs: Frame, *names: str) -> Frame:
-        """Add columns of the two records to pairs: for "id", `low_id` and `high_id`."""
-        for end in PAIR:
-            fields = self.records.select(**{end: "record"}, **{f"{end}_{n}": n for n in names})
-            pairs = pairs.join(fields, on=end)
-        return pairs
+        return with_fields(pairs, self.records, *names)
+
+
+def with_fields(pairs: Frame, records: Frame, *names: str) -> Frame:
+    """Add columns of the two records to pairs: for "id", `low_id` and `high_id`."""
+    for end in PAIR:
+        fields = records.select(**{end: "record"}, **{f"{end}_{n}": n for n in names})
+        pairs = pairs.join(fields, on=end)
+    return pairs
 
 
 def infer_mode(asked: Mode | None, sources: int, systems: Sequence[JoinedPairs]) -> Mode:
@@ -249,9 +265,10 @@ def entity_pairs(engine: Engine, records: Frame, sources: int) -> dict[Mode, int
     return {"dedupe": within, "link": pooled - within, "both": pooled}
 
 
-def outside_note(matches: dict[Mode, int], mode: Mode) -> tuple[str, ...]:
+def outside_note(matches: dict[Mode, int], mode: Mode, what: str = "True pairs") -> tuple[str, ...]:
+    """A note on the true matches that the mode does not count, if there are any."""
     outside = matches["both"] - matches[mode]
-    note = f"True pairs outside the space of mode {mode}: {outside:,}. The mode both counts them."
+    note = f"{what} outside the space of mode {mode}: {outside:,}. The mode both counts them."
     return (note,) if outside else ()
 
 
@@ -272,7 +289,7 @@ def against_entities(
 ) -> tuple[Truth, list[JoinedPairs]]:
     """Join each system's pairs to a table that gives every record its entity."""
     sources = source_order(labels.sources, left_source)
-    records = engine.numbered(labels.frame.rename({"label": "entity"}))
+    records = labels.numbered(engine)
     joined, notes = [], []
     for pairs in systems:
         if pairs.has_sources and not labels.has_sources:
@@ -293,24 +310,19 @@ def against_entities(
             notes.append(f"Left ids are those of {sources[0]!r}, right ids of {sources[1]!r}.")
         joined.append(join_records(engine, pairs, records, labels.name))
     mode = infer_mode(mode, len(sources), joined)
-
-    marked = records.with_columns(unlabelled=nw.col("entity").is_null())
-    counts = {
-        (s, unlabelled): n for s, unlabelled, n in tally(engine, marked, "source", "unlabelled")
-    }
     matches = entity_pairs(engine, records, len(sources))
+    untidy = {} if labels.is_sample else {"unlabelled_records": labels.unlabelled}
+    what = "Sampled true pairs" if labels.is_sample else "True pairs"
     truth = Truth(
         records=records,
         mode=mode,
-        sizes=tuple(counts.get((source, False), 0) for source in sources),
+        sizes=tuple(labels.labelled[source] for source in sources),
         sources=tuple(sources),
         total_matches=matches[mode],
         duplicate_free=matches["dedupe"] == 0,
-        untidy={
-            "unlabelled_records": sum(counts.get((source, True), 0) for source in sources),
-            "repeated_records": labels.repeats,
-        },
-        notes=(*dict.fromkeys(notes), *outside_note(matches, mode)),
+        headers=labels.headers,
+        untidy=untidy | {"repeated_records": labels.repeats},
+        notes=(*dict.fromkeys(notes), *outside_note(matches, mode, what)),
     )
     return truth, joined
 

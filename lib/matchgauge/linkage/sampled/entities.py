@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -40,7 +40,7 @@ from matchgauge.linkage.results.entity_estimates import (
     EntitySample,
 )
 from matchgauge.tables.engines import Engine, Frame, distinct, examples, row_count, tally
-from matchgauge.tables.ids import check_ids, refuse_twins, twins
+from matchgauge.tables.ids import check_unmatched
 
 _THRESHOLDS = 12  # that are tried among the sample's true pairs, and at most among its false ones
 
@@ -52,12 +52,12 @@ def with_all_records(
 
     `listed` says that `used` is meant to have every record, as clusters have and pairs have not.
     """
-    if not row_count(engine, truth.frame.drop_nulls("label")):
+    if not truth.labelled:
         raise InputError(f"{truth.name} gives no record an entity, so there is no sample yet.")
     keys = ["source", "id"] if truth.has_sources and "source" in used.columns else ["id"]
     others = distinct(used.select(keys)).join(truth.frame, on=keys, how="anti")
-    known = row_count(engine, truth.frame)
-    if added := row_count(engine, others := engine.store(others, "Finding unlabelled records")):
+    others = engine.store(others, "Finding unlabelled records")
+    if row_count(engine, others):
         if keys == ["id"] and len(truth.sources) > 1 and not listed:
             raise InputError(
                 f"{truth.name} has several sources, and {name} does not say which its other "
@@ -65,28 +65,24 @@ def with_all_records(
                 "record in the truth."
             )
         source = nw.col("source") if "source" in keys else nw.lit(truth.sources[0])
-        blank = others.select("id", source=source, label=nw.lit(None, nw.String))
-        frame = nw.concat([truth.frame, blank.select(truth.frame.columns)])
-        if check_ids(engine, frame, "id", name):
-            refuse_twins(engine, twins(frame, "id", "source"), f"{name} and {truth.name}")
-        absent = examples(
-            engine, truth.frame.join(used, on=keys, how="anti").select("source", "id")
-        )
-        if records is None and (absent or not listed):
-            why = f"lacks {record_name(*absent[0])}" if listed else "has only the compared ones"
+        blank = others.select(source=source, id="id", label=nw.lit(None, nw.String))
+        frame = nw.concat([truth.frame, blank])
+        check_unmatched(engine, blank.drop("label"), frame, name, truth.name)
+        absent = truth.frame.join(used, on=keys, how="anti").select("source", "id")
+        if records is None and (not listed or (lacking := examples(engine, absent))):
+            why = f"lacks {record_name(*lacking[0])}" if listed else "has only the compared ones"
             raise InputError(
                 f"The number of all records is unknown: {truth.name} lists only some, and {name} "
                 f"{why}.\nGive it as {option('records')}, or list every record in the truth, the "
                 "unlabelled ones with an empty entity."
             )
-        sources = sorted(source for source, _ in tally(engine, frame, "source"))
-        truth = replace(truth, frame=frame, sources=sources)
-    if records is not None and records < known + added:
+        truth = replace(Labels.of(engine, truth.name, frame, truth.headers), repeats=truth.repeats)
+    if records is not None and records < truth.size:
         raise InputError(
             f"The sample is said to be from {records:,} records, but {name} and {truth.name} have "
-            f"{known + added:,}. Look for mistyped ids. A sample must be drawn from all records."
+            f"{truth.size:,}. Look for mistyped ids. A sample must be drawn from all records."
         )
-    return truth, records or known + added
+    return replace(truth, is_sample=True), records or truth.size
 
 
 def estimate_from_cells(
@@ -161,13 +157,12 @@ def all_candidates(joined: JoinedPairs) -> JoinedPairs:
 def estimate_from_pairs(
     judged: JudgedPairs,
     design: EntityDesign,
-    records: Sequence[int],
     rule: ThresholdRule,
-    roles: Sequence[str],
+    roles: Collection[str],
     **described: Any,
 ) -> EntityEstimate:
     """Estimate at a few thresholds, and choose one. `roles` are those of the pairs' columns."""
-    truth, sign = judged.truth, -1 if "distance" in roles else 1
+    truth, records, sign = judged.truth, judged.truth.sizes, -1 if "distance" in roles else 1
     is_scored, is_decided = "score" in roles or "distance" in roles, "decision" in roles
     given = [] if rule.threshold is None else [sign * rule.threshold]
     scores = sorted({*given, *(_likely_thresholds(judged) if is_scored else ())}, reverse=True)
@@ -181,7 +176,7 @@ def estimate_from_pairs(
     elif rule.is_default and (is_decided or not scores):
         chosen, source = -1, "as decided" if is_decided else "every pair is a match"
     else:
-        chosen, source = _best(found[:-1], rule), rule.description.replace("truth", "sample")
+        chosen, source = _best(found[:-1], rule)
     is_known = len(records) == len(truth.sources)
     return EntityEstimate(
         sample=EntitySample.of(*levels[chosen][:2], design),
@@ -189,7 +184,7 @@ def estimate_from_pairs(
         predicted_matches=levels[chosen][2],
         candidates=candidates,
         mode=truth.mode,
-        records=tuple(records),
+        records=records,
         total_pairs=pair_count(records, truth.mode) if is_known or truth.mode == "both" else None,
         threshold=None if chosen < 0 else sign * scores[chosen],
         threshold_source=source,
@@ -241,7 +236,8 @@ def _by_level(
     labelled = truth.records.drop_nulls("entity")
     record, entity, source = _fetch(engine, labelled.select("record", "entity", "source"))
     entity, source = (np.unique(each, return_inverse=True)[1] for each in (entity, source))
-    _, place, alike = np.unique(entity * (source.max() + 1) + source, False, True, True)
+    in_source = entity * (source.max() + 1) + source
+    _, place, alike = np.unique(in_source, return_inverse=True, return_counts=True)
     whole, within = np.bincount(entity)[entity], alike[place]
     true = {"dedupe": within - 1, "link": whole - within, "both": whole - 1}[truth.mode]
     judged_ends = nw.concat(
@@ -275,8 +271,11 @@ def _by_level(
     return [at(level) for level in levels], sum(predicted.values())
 
 
-def _best(found: Sequence[dict[str, Bounded]], rule: ThresholdRule) -> int:
-    """The best F, or the best of the thresholds whose whole interval meets a requirement."""
+def _best(found: Sequence[dict[str, Bounded]], rule: ThresholdRule) -> tuple[int, str]:
+    """The place of the best threshold, and how it was chosen.
+
+    That has the best F, or is the best of those whose whole interval meets a requirement.
+    """
     needed, least, wanted = "f_beta", 0.0, "f_beta"
     if rule.min_precision is not None:
         needed, least, wanted = "precision", rule.min_precision, "recall"
@@ -288,4 +287,6 @@ def _best(found: Sequence[dict[str, Bounded]], rule: ThresholdRule) -> int:
             f"The sample shows no threshold to have {needed} {least:g}: the highest lower bound is "
             f"{most:.4f}. Ask for less, or resolve more entities."
         )
-    return max(allowed, key=lambda at: np.nan_to_num(found[at][wanted].value))
+    aim = rule.f_name if needed == wanted else f"{wanted} at {needed} >= {least:g}"
+    best = max(allowed, key=lambda at: np.nan_to_num(found[at][wanted].value))
+    return best, f"best {aim}, chosen on the sample"

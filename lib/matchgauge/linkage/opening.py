@@ -1,0 +1,112 @@
+"""Opening the inputs of an evaluation: the one place for linkage, clusters and all pairs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from matchgauge.errors import InputError, option, together
+from matchgauge.linkage.inputs import roles
+from matchgauge.linkage.inputs.objects import pair_table
+from matchgauge.linkage.inputs.pairs import PairTable
+from matchgauge.linkage.inputs.true_pairs import Order, read_true_pairs
+from matchgauge.linkage.sampled.entity_sheet import open_truth, stated_design
+from matchgauge.options import is_given
+from matchgauge.tables.engines import Engine, Frame, open_all
+from matchgauge.tables.reading import Source, unwrapped
+from matchgauge.tables.table import Header
+
+
+@dataclass(frozen=True)
+class StatedTruth:
+    """A truth as the user describes it: a table of `entities`, or else a list of true `pairs`."""
+
+    entities: Source | None
+    pairs: Source | None
+    sample: str | None  # how a partial table of entities was made
+    close: bool  # whether to add the true pairs that follow from the others
+    sizes: tuple[int, ...] = ()  # the records of each source, or of all, if that was said
+    order: Order | None = None  # of the sources in the true pairs
+
+
+class Inputs:
+    """The opened tables of one evaluation, and what the user said about them.
+
+    Attributes
+    ----------
+    systems : list of Header
+        What is to be measured: tables of pairs if `are_pairs`, and otherwise of records.
+    truth, true_pairs : Header or None
+        The table of entities, or the list of true pairs.
+    shown : list of Header
+        The records whose fields may be shown or grouped by.
+    given, given_for_shown : GivenColumns
+        The columns that the user named. An id or a source may be that of the shown records alone.
+    design : {"records", "entities"} or None
+        How whole entities were drawn, if the truth is a sample of them.
+    population : int or None
+        The number of records from which they were drawn, if the user or the sheet says it.
+    """
+
+    def __init__(
+        self,
+        engine: Engine,
+        systems: Mapping[str, Source],
+        stated: StatedTruth,
+        given: roles.GivenColumns,
+        show: Sequence[Source] = (),
+        *,
+        are_pairs: bool = False,
+    ) -> None:
+        self.engine, self.stated, self.given_for_shown = engine, stated, given
+        self.truth: Header | None = None
+        self.true_pairs: Header | None = None
+        self.design, self.population = None, None
+
+        def open_stated() -> None:
+            if stated.pairs is not None:
+                self.true_pairs = engine.open(pair_table(stated.pairs, "label"), "the true pairs")
+            elif stated.entities is not None:
+                self.truth = open_truth(engine, unwrapped(stated.entities), given)
+                self.design, self.population = stated_design(
+                    engine, self.truth, stated.sample, sum(stated.sizes) if stated.sizes else None
+                )
+
+        self.systems, _, self.shown = together(
+            lambda: open_all(engine, zip(systems.values(), systems, strict=True)),
+            open_stated,
+            lambda: open_all(engine, [(unwrapped(each), "the records") for each in show]),
+        )
+        if self.design and len(systems) > 1:
+            raise InputError("With a sample of entities, measure one system at a time.")
+        self.of_pairs: list[Header] = [self.true_pairs] if self.true_pairs else []
+        self.of_records = [self.truth] if self.truth else []
+        if are_pairs:
+            self.of_pairs[:0] = self.systems
+        else:
+            self.of_records[:0] = self.systems
+        self.given = replace(given, id=self._ours(given.id), source=self._ours(given.source))
+
+    def _ours(self, name: str | None) -> str | None:
+        """The name of a column, or None if only the shown records have it."""
+        if name is None or roles.is_named(name, self.of_pairs, self.of_records):
+            return name
+        return None if roles.is_named(name, [], self.shown) else name
+
+    @cached_property
+    def stems(self) -> list[str]:
+        """The names that a record id may have, the one that all the tables share first."""
+        return roles.id_names(self.engine, self.of_pairs, self.of_records, self.given)
+
+    def listed(self, known_ids: Frame) -> PairTable:
+        """The true pairs. The `known_ids` help to tell a header from a first pair."""
+        assert self.true_pairs
+        return read_true_pairs(self.engine, self.true_pairs, self.stems, self.given, known_ids)
+
+    def refuse_with_a_sample(self, remedy: str, **options: Any) -> None:
+        """Refuse options that a sample of entities cannot answer, if the truth is one."""
+        for keyword, value in options.items():
+            if self.design and is_given(value):
+                raise InputError(
+                    f"Leave out {option(keyword)} with a sample of entities. {remedy}."
+                )
