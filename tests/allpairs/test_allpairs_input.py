@@ -180,7 +180,7 @@ def test_decimal_commas_and_two_encodings(saved):
     right = saved("right.csv", "name,x,entity\nMüller,1.50,1\n")
     fields = one_field("numeric", 0).fields + one_field("exact", 1, "name").fields
     result = mg.evaluate_all_pairs(
-        left, Model(fields=fields), right=right, encoding="latin-1", right_encoding="utf-8"
+        left, Model(fields=fields), right=mg.File(right, encoding="utf-8"), encoding="latin-1"
     )
     assert result.sweep.thresholds.tolist() == [2.0]
 
@@ -319,10 +319,10 @@ def test_true_pairs_keep_a_first_row_of_ids_and_can_be_closed(saved):
 def test_true_pairs_of_distinct_ids_may_come_in_either_order(people):
     listed = {"a": ["r01", "r04"], "b": ["r02", "r05"], "checked_by": ["x", "y"]}
     options = {"right": people[1::2], "true_pairs": listed, "label": "none"}
-    for named in ({}, {"left_id": "a"}):
-        with pytest.raises(mg.InputError, match="with left_id= and right_id="):
+    for named in ({}, {"true_left": "a"}):
+        with pytest.raises(mg.InputError, match="with true_left= and true_right="):
             mg.evaluate_all_pairs(people[::2], MODEL, **options, **named)
-    result = mg.evaluate_all_pairs(people[::2], MODEL, **options, left_id="a", right_id="b")
+    result = mg.evaluate_all_pairs(people[::2], MODEL, **options, true_left="a", true_right="b")
     assert (result.tp, result.fn, result.duplicate_free) == (2, 0, True)
 
 

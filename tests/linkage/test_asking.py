@@ -371,7 +371,7 @@ def test_only_a_predicted_match_shows_a_partial_truth():
 
 def test_nothing_is_graded_against_itself():
     found = pd.DataFrame({"cluster_id": 1, "unique_id": [1, 2, 3, 4], "cluster": [*"aabb"]})
-    with pytest.raises(mg.InputError, match="could each be the true label"):
+    with pytest.raises(mg.InputError, match="could each be the entity"):
         mg.evaluate_clusters(found, found)
     assert mg.evaluate_clusters(found, found, entity="cluster").pairwise.precision == 1 / 3
     renamed = found.rename(columns={"cluster": "person"})

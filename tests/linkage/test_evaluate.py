@@ -188,7 +188,9 @@ def test_a_first_row_that_could_be_either(tmp_path, first):
     options = {"pairs": pairs((2, 3, 1)), "true_pairs": tmp_path / "true.csv", "records": 4}
     with pytest.raises(mg.InputError, match="could be a header"):
         mg.evaluate_linkage(**options)
-    assert [mg.evaluate_linkage(**options, true_pairs_header=h).fn for h in (True, False)] == [0, 1]
+    for header, missed in ((1, 0), (0, 1)):
+        told = {"true_pairs": mg.File(tmp_path / "true.csv", header=header)}
+        assert mg.evaluate_linkage(**options | told).fn == missed
     (tmp_path / "true.csv").write_text(",0,1\n0,2,3\n")  # only a header stands over an index
     assert mg.evaluate_linkage(**options).fn == 0
 
@@ -223,7 +225,7 @@ SOURCED = ONE.assign(source_dataset_l="x", source_dataset_r="y")
         (ONE, {"true_pairs": ONE, "records": (2, 2), "mode": "dedupe"}, "Bare ids"),
         (ONE, {}, "in one way"),
         (ONE, {"truth": TRUTH, "mode": "link"}, "several sources"),
-        (ONE, {"truth": TRUTH, "mode": "merge"}, "choose from"),
+        (ONE, {"truth": TRUTH, "mode": "merge"}, "unknown; choose"),
         (ONE, {"truth": TRUTH, "min_recall": 0.9}, "allow 0.3333"),
         (ONE, {"truth": TRUTH, "threshold": 0.15, "resolution": 0.1}, "not a multiple"),
         (ONE, {"truth": TRUTH, "memory": "lots"}, "such as 2GB"),
