@@ -157,7 +157,7 @@ def evaluate_linkage(
     >>> result.tp, result.fn, result.never_compared
     (2, 1, 1)
     """
-    check_options(locals())
+    check_options(locals() | {"truth": truth is not None, "true_pairs": true_pairs is not None})
     check_sample(sample, SAMPLES)
     rule = ThresholdRule(
         min_precision=min_precision,
@@ -185,6 +185,10 @@ def evaluate_linkage(
             f"{option('true_pairs')} needs {option('records')}: one count to deduplicate, or two "
             "to link."
         )
+    if true_pairs_order and len(sizes) == 1:
+        raise InputError(
+            f"{option('true_pairs_order')} is for linking, but {option('records')} has one count."
+        )
     if true_pairs_order == "any" and closes:
         raise InputError(
             "Closure needs each record's source. Put the first source on the left in every file."
@@ -209,7 +213,7 @@ def evaluate_linkage(
         refuse = inputs.refuse_with_a_sample
         refuse("Cluster the matches, and measure the clusters with it", closure=closure)
         refuse("Choose the links first, and measure those", one_to_one=one_to_one)
-        refuse(f"Use {option('min_precision')}", max_false=max_false)
+        refuse(f"Use {option('min_precision')}", max_false=max_false is not None)
         refuse("It tries few thresholds anyway", resolution=resolution)
 
         known, joined = against_truth(inputs, systems, mode, left_source)

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 from matchgauge.errors import InputError, option, together
 from matchgauge.linkage.inputs import roles
@@ -11,7 +10,6 @@ from matchgauge.linkage.inputs.objects import pair_table
 from matchgauge.linkage.inputs.pairs import PairTable
 from matchgauge.linkage.inputs.true_pairs import Order, read_true_pairs
 from matchgauge.linkage.sampled.entity_sheet import open_truth, stated_design
-from matchgauge.options import is_given
 from matchgauge.tables.engines import Engine, Frame, open_all
 from matchgauge.tables.reading import Source, unwrapped
 from matchgauge.tables.table import Header
@@ -86,6 +84,7 @@ class Inputs:
         else:
             self.of_records[:0] = self.systems
         self.given = replace(given, id=self._ours(given.id), source=self._ours(given.source))
+        roles.check_source(self.of_pairs, self.of_records, self.given)
 
     def _ours(self, name: str | None) -> str | None:
         """The name of a column, or None if only the shown records have it."""
@@ -103,10 +102,10 @@ class Inputs:
         assert self.true_pairs
         return read_true_pairs(self.engine, self.true_pairs, self.stems, self.given, known_ids)
 
-    def refuse_with_a_sample(self, remedy: str, **options: Any) -> None:
+    def refuse_with_a_sample(self, remedy: str, **options: object) -> None:
         """Refuse options that a sample of entities cannot answer, if the truth is one."""
-        for keyword, value in options.items():
-            if self.design and is_given(value):
+        for keyword, is_asked in options.items():
+            if self.design and is_asked:
                 raise InputError(
                     f"Leave out {option(keyword)} with a sample of entities. {remedy}."
                 )

@@ -95,6 +95,12 @@ def is_named(name: str, pairs: Sequence[Header], records: Sequence[Header]) -> b
     return any(sides(t, name) for t in pairs) or any(t.named(name) for t in records)
 
 
+def check_source(pairs: Sequence[Header], records: Sequence[Header], given: GivenColumns) -> None:
+    """Refuse a source column that was named, and that none of the tables has."""
+    if given.source is not None and not is_named(given.source, pairs, records):
+        raise [*pairs, *records][-1].lacks(f"source column ({given.source})", option("source"))
+
+
 def id_names(
     engine: Engine, pairs: Sequence[Header], records: Sequence[Header], given: GivenColumns
 ) -> list[str]:

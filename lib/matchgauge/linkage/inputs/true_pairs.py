@@ -140,6 +140,8 @@ def against_true_pairs(
     tables = [table.kept(engine) for table in (*systems, listed)]
     apart = order == "any" and len(sizes) > 1 and mode in (None, "link")
     sources = [""] if apart else _sources(engine, tables, sizes, mode, left_source)
+    if left_source is not None and (apart or not any(table.has_sources for table in tables)):
+        raise InputError(f"{option('left_source', left_source)}, but the sources are not named.")
     has_bare_ids = len(sources) > 1 and not all(table.has_sources for table in tables)
     if sources == [""]:
         tables = [table.pooled() for table in tables]
