@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from matchgauge.errors import ON_COMMAND_LINE, InputError, Questions, option
+from matchgauge.errors import ON_COMMAND_LINE, InputError, for_each, option
 
 
 @dataclass(frozen=True)
@@ -451,29 +451,21 @@ def check_options(arguments: Mapping[str, Any]) -> None:
     Traceback (most recent call last):
     matchgauge.errors.InputError: max_size= goes with errors=.
     """
-    given = [name for name, value in arguments.items() if is_given(value)]
-    if (
-        "truth" in arguments
-        and sum(name in given for name in ("truth", "true_pairs", "labels")) != 1
-    ):
+    given = {name: v for name, v in arguments.items() if v is not None and v is not False}
+    if "truth" in arguments and len(given.keys() & {"truth", "true_pairs", "labels"}) != 1:
         raise _ask_for_truth(has_pairs="pairs" in arguments)
-    with Questions() as questions:
-        for name in filter(OPTIONS.get, given):
-            with questions.collecting():
-                _check(OPTIONS[name], arguments, given)
+    for_each(lambda name: _check(OPTIONS[name], arguments, given), filter(OPTIONS.get, given))
 
 
-def is_given(value: object) -> bool:
-    """None, False and an empty list say that an option was left out."""
-    return not (value is None or value is False or (isinstance(value, tuple | list) and not value))
-
-
-def _check(row: Option, arguments: Mapping[str, Any], given: list[str]) -> None:
-    name, value = row.name, arguments[row.name]
+def _check(row: Option, arguments: Mapping[str, Any], given: Mapping[str, Any]) -> None:
+    name, value = row.name, given[row.name]
+    # An empty list asks for nothing. It still meets a need, as the labels of a first round do.
+    if isinstance(value, tuple | list) and not value:
+        return
     if row.choices and value not in row.choices:
         raise InputError(f"{option(name, value)} is unknown; choose {' or '.join(row.choices)}.")
     needed = [other for other in row.needs if other in arguments]
-    if needed and not set(needed) & set(given):
+    if needed and not given.keys() & needed:
         raise InputError(f"{option(name)} goes with {' or '.join(map(option, needed))}.")
     for other in row.excludes:
         if other in given:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal
 
 from matchgauge import display
 from matchgauge.display.text import Result, Section, readable
@@ -26,12 +26,14 @@ from matchgauge.formulas import (
     unmatched_entities,
     whole_count,
 )
+from matchgauge.options import check_options
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
 Space = Literal["comparison", "entity"]
+_PRINTABLE = ("precision", "recall", "f_measure", "accuracy", "false_positive_rate")
 MAX_EXAMPLES = 10_000
 MAX_DIGITS = 40
 
@@ -53,6 +55,7 @@ class SpaceFit:
 
     @cached_property
     def examples(self) -> list[Confusion]:
+        """Matrices that fit, evenly spread from the first to the last."""
         shown, matches, total = (
             min(self.most_examples, self._points.count),
             self.matches,
@@ -245,20 +248,12 @@ def feasible(
     >>> [(matrix.tp, matrix.fp) for matrix in result.examples]
     [(978, 33), (979, 33)]
     """
-    given = {
-        "precision": precision,
-        "recall": recall,
-        "f_measure": f_measure,
-        "accuracy": accuracy,
-        "false_positive_rate": false_positive_rate,
-    }
-    texts = {name: text for name, text in given.items() if text is not None}
+    arguments = dict(locals())
+    check_options(arguments)
+    texts = {name: arguments[name] for name in _PRINTABLE if arguments[name] is not None}
     if not texts:
         raise InputError(f"Give the printed measures, such as {option('precision', '0.967')}.")
     printed = {name: _share(name, text) for name, text in texts.items()}
-    for name, value, choices in (("space", space, Space), ("rounding", rounding, Rounding)):
-        if value is not None and value not in get_args(choices):
-            raise InputError(f"{option(name, value)} is neither {' nor '.join(get_args(choices))}.")
     if _count("examples", examples) > MAX_EXAMPLES:
         raise InputError(f"{option('examples')} can be {MAX_EXAMPLES:,} at most.")
     matches = _count("matches", matches)

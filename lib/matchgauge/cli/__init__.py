@@ -11,6 +11,7 @@ import signal
 import sys
 import traceback
 from contextlib import suppress
+from functools import cache
 from typing import Annotated, Any
 
 import typer
@@ -73,9 +74,12 @@ def main() -> None:
     sys.exit(status)
 
 
+_built = cache(typer.main.get_command)  # for a program that runs many commands
+
+
 def _run_command() -> int:
     try:
-        app(prog_name="matchgauge")
+        _built(app)(prog_name="matchgauge")
     except SystemExit as stop:
         if stop.code == CLAIM_FAILED and not isinstance(stop.__context__, typer.Exit):
             # Typer also exits with 1 for a closed pipe, and for a file that ends too soon.

@@ -44,7 +44,7 @@ class Call:
             self._check_outputs()
 
     def _check_outputs(self) -> None:
-        from matchgauge.tables.writing import check_destination, check_distinct, check_table
+        from matchgauge.tables.writing import check_distinct, check_table
 
         check_distinct(self.outputs.values())
         for name, path in self.outputs.items():
@@ -52,10 +52,8 @@ class Call:
                 from matchgauge.reports.data_report import check_report_path
 
                 check_report_path(path, self.inputs)
-            elif name == "linked" and path.suffix.lower() == ".geojson":
-                check_destination(path, self.inputs)
             elif name != "review":  # a sheet is checked where it is drawn, since it may be kept
-                check_table(path, self.inputs)
+                check_table(path, self.inputs, or_map=name == "linked")
 
     def refuse_beyond(self, function: Callable[..., Any], reason: str) -> None:
         """For a command that has two functions behind it: refuse what this one does not take."""

@@ -86,6 +86,8 @@ def _thresholds(texts: list[str], systems: list[Path]) -> float | list[float | N
         if named or len(bare) != len(systems):
             raise InputError("Give --threshold once, once for each system, or as FILE=T.")
         return list(bare)
+    if bare and named.keys() == set(systems):
+        raise InputError("Each system has its own --threshold; leave out the one for the rest.")
     each = [named.get(path, bare[0] if bare else None) for path in systems]
     return each if len(set(each)) > 1 else each[0]
 

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 from matchgauge.cli.building import argument, command, variant
 from matchgauge.cli.calls import READING, Call, print_json
 from matchgauge.cli.curation import next_steps, print_guidance, without_folders
-from matchgauge.display.text import text_table
 from matchgauge.errors import InputError
 
 if TYPE_CHECKING:
@@ -29,7 +28,7 @@ def placenames(**given: Any) -> None:
     The output says how many of the unique matches are likely to be wrong, and what to run next.
     """
     from matchgauge.placenames.checking.curation import Curation
-    from matchgauge.placenames.checking.linking import is_geojson, write_links
+    from matchgauge.placenames.checking.linking import linked_table, write_links
     from matchgauge.placenames.checking.sheets import draw_sheet
     from matchgauge.placenames.estimates.truth import RADIUS_KM
     from matchgauge.placenames.inputs.geonames import BUNDLED
@@ -61,13 +60,12 @@ def placenames(**given: Any) -> None:
     tables, linked = {}, outputs.get("linked")
     if path := outputs.get("matched"):
         tables[path] = matched.to_frame(radius_km=radius, labels=work)
-    if linked and not is_geojson(linked):
-        tables[linked] = write_links(work, None, ())
-    for path, frame in tables.items():  # a refusal comes before anything is written
-        check_replaceable(path, frame)
+        check_replaceable(path, tables[path])  # a refusal comes before anything is written
+    if linked:
+        check_replaceable(linked, linked_table(work))
     if "review" in outputs:
         draw_sheet(work, *draw, outputs["review"], call.inputs)
-    if linked and is_geojson(linked):
+    if linked:
         write_links(work, linked, call.inputs)
     if "report" in outputs:
         steps = next_steps(without_folders(given, call.inputs), work, values, len(counts.suspects))
@@ -100,9 +98,4 @@ def _deliver(call: Call, counts: "HitCounts", tables: dict[Path, Any], *unknown:
     if call.as_json:
         print_json(counts.to_dict())
     else:
-        findings, [measures] = counts.findings(), counts.tables()
-        print(*filter(None, (findings["outcome"], findings["conclusion"])), "", sep="\n")
-        rows = [(name, *row) for name, row in measures.rows.items()]
-        print(text_table([("", *measures.columns), *rows]))
-        print("", *counts.remarks(*unknown), findings["caveat"], "", sep="\n")
-        print(text_table(list(counts.settings().items())))
+        print(counts.text(*unknown))

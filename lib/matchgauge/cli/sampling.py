@@ -66,8 +66,11 @@ def sample(**given: Any) -> None:
 
 
 def _outlook(width: float, interval: Any, labels_needed: int | None) -> str:
+    from matchgauge.linkage.sampling import WIDTH
+
     if interval is None:
-        return "Then give it as --labels to the next draw, which says how many more are needed."
+        advice = "Then give it as --labels to the next draw, which says how many more are needed."
+        return advice if width == WIDTH else f"{advice} Give --width {width:g} there too."
     so_far = f"So far, F among the candidates is {readable(interval)} (95% interval)."
     if labels_needed is None:
         return f"{so_far} The unsure labels alone keep it wider than {width:g}; settle them."

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import narwhals as nw
 import numpy as np
@@ -22,6 +23,7 @@ from matchgauge.linkage.inputs.pairs import PairTable
 from matchgauge.linkage.results.pair_estimate import LinkageEstimate
 from matchgauge.linkage.sampled.pair_sheets import ANSWERS, PairLabels, fields_of, sheet_of
 from matchgauge.linkage.sampled.strata import Candidates, PairStrata
+from matchgauge.options import check_options
 from matchgauge.tables.engines import Engine, engine_for, open_all
 from matchgauge.tables.reading import Source, source_name, unwrapped
 from matchgauge.tables.settings import IdsAs, Markers, Reading
@@ -45,6 +47,7 @@ _SCALES: dict[str, Scale] = {
     "match_weight": "weight",
     **dict.fromkeys(("match_probability", "posterior", "mpost"), "probability"),
 }
+_COLUMNS = ("id", "left", "right", "score", "distance", "decision", "label", "source")
 _NO_LABELS = "No pair of the candidates has been labelled. Fill in 1 for a match, and 0 for none."
 
 
@@ -58,7 +61,21 @@ def sample_pairs(
     rng: Seed = 1,
     width: float = WIDTH,
     out: AnyPath | None = None,
-    **options: Any,
+    sample: Literal["pairs"] | None = None,
+    mode: Mode | None = None,
+    id: str | None = None,
+    left: str | None = None,
+    right: str | None = None,
+    score: str | None = None,
+    distance: str | None = None,
+    decision: str | None = None,
+    label: str | None = None,
+    source: str | None = None,
+    memory: str | None = None,
+    encoding: str = "utf-8",
+    missing: Markers = (),
+    not_missing: Markers = (),
+    ids_as: IdsAs | None = None,
 ) -> pd.DataFrame:
     """Draw the pairs whose labels would narrow the interval of F most.
 
@@ -83,8 +100,12 @@ def sample_pairs(
     out : path, optional
         Where to write the sheet, as .xlsx or CSV. It is written once: run again, the call returns
         the sheet in that file, with its labels. A file that is not of this draw is refused.
-    **options
-        As for `estimate_linkage`: `sample`, `mode`, the columns, and how files are read.
+    sample, label
+        As for `estimate_linkage`. They describe the `labels`.
+    mode, id, left, right, score, distance, decision, source
+        As for `evaluate_linkage`.
+    memory, encoding, missing, not_missing, ids_as
+        Likewise.
 
     Returns
     -------
@@ -103,31 +124,34 @@ def sample_pairs(
 
     >>> sample_pairs("pairs.csv", threshold=0.5, out="round1.xlsx")  # doctest: +SKIP
     """
+    arguments = dict(locals())
+    check_options(arguments)
     size, generator = size_and_generator(size, rng)
     if not 0 < width <= 1:
         raise InputError(f"{option('width', width)} must be a share above 0, such as 0.05.")
     records = list(map(unwrapped, several(show)))
-    with _study(pairs, labels, records, threshold, is_draw=True, **options) as study:
+    with _study(arguments, records, is_draw=True) as study:
         strata, estimate, candidates = study.strata, study.estimate, study.candidates
+        earlier = set(study.found.answers)
         # A later round with the same seed should not depend on which pairs came next before.
-        generator = np.random.default_rng([int(generator.integers(2**62)), len(study.drawn)])
-        taken = replace(
-            estimate.strata, unsure=study.taken - estimate.strata.right - estimate.strata.wrong
-        )
+        generator = np.random.default_rng([int(generator.integers(2**62)), len(earlier)])
+        # A pair that is on a sheet without an answer is not drawn again, like an unsure one.
+        taken = replace(estimate.strata, unsure=estimate.strata.unsure + study.unchecked)
         if not (taken.size - taken.checked).any():
             raise InputError("Every pair is already on a sheet; there is none left to draw.")
         wanted = formulas.allocate_pairs(taken, strata.prior, estimate.is_accepted, size, generator)
-        codes = strata.draw(wanted, study.drawn, generator)
+        codes = strata.draw(wanted, earlier, generator)
         ids = candidates.ids(strata.find(codes))
         drawn = {code: ids[code] for code in codes}
-        fields = (
-            fields_of(candidates, [*drawn.values()], study.records, study.stems, study.given)
-            if records
-            else {}
-        )
+        fields = {}
+        if records:
+            fields = fields_of(
+                candidates, [*drawn.values()], study.records, study.stems, study.given
+            )
     cut = estimate.sign * estimate.threshold + 0.0
     sheet = sheet_of(candidates, drawn, cut, strata.fingerprint(cut), fields)
-    sheet = write_once(sheet, PAIRS, out, [pairs, *several(labels), *records], size, study.draws)
+    draws = [row.draw[0] for _, row, _ in study.found.drawn if row.draw]
+    sheet = write_once(sheet, PAIRS, out, [pairs, *several(labels), *records], size, draws)
     for header in sorted(fields.keys() - set(sheet)):
         raise InputError(
             f"{out} was drawn without the column {header!r}. Leave out {option('show')} to go on "
@@ -149,7 +173,20 @@ def estimate_linkage(
     min_precision: float | None = None,
     sample: Literal["pairs"] | None = None,
     scale: Scale | None = None,
-    **options: Any,
+    mode: Mode | None = None,
+    id: str | None = None,
+    left: str | None = None,
+    right: str | None = None,
+    score: str | None = None,
+    distance: str | None = None,
+    decision: str | None = None,
+    label: str | None = None,
+    source: str | None = None,
+    memory: str | None = None,
+    encoding: str = "utf-8",
+    missing: Markers = (),
+    not_missing: Markers = (),
+    ids_as: IdsAs | None = None,
 ) -> LinkageEstimate:
     """Estimate precision, and recall and F among the candidates, from checked pairs.
 
@@ -171,10 +208,12 @@ def estimate_linkage(
     scale : {"probability", "weight"}, optional
         To check the calibration of a score whose name does not say that it is a match probability,
         or its log odds in base 2.
-    **options
-        `label` names the column of labels. `mode`, `id`, `left`, `right`, `score`, `distance`,
-        `decision`, `source`, `memory`, `encoding`, `missing`, `not_missing` and `ids_as` are as
-        for `evaluate_linkage`.
+    label : str, optional
+        The column of `labels` that holds them.
+    mode, id, left, right, score, distance, decision, source
+        As for `evaluate_linkage`.
+    memory, encoding, missing, not_missing, ids_as
+        Likewise.
 
     Returns
     -------
@@ -189,10 +228,10 @@ def estimate_linkage(
     >>> estimate.precision, estimate.intervals["f_measure_of_candidates"]
     (1.0, (0.8, 0.8))
     """
+    arguments = dict(locals())
+    check_options(arguments)
     ThresholdRule(min_precision=min_precision)  # refuses what is no share
-    if scale not in (None, *get_args(Scale)):
-        raise InputError(f"{option('scale', scale)} is unknown; choose probability or weight.")
-    with _study(pairs, labels, [], threshold, sample=sample, scale=scale, **options) as study:
+    with _study(arguments, [], is_draw=False) as study:
         estimate = study.estimate
     if not (estimate.strata.right + estimate.strata.wrong).any():
         raise InputError(_NO_LABELS)
@@ -214,9 +253,8 @@ class _Study:
     candidates: Candidates
     strata: PairStrata
     estimate: LinkageEstimate
-    drawn: set[int]  # the pairs on any sheet, checked or not
-    taken: formulas.Counts  # their number in each stratum
-    draws: list[str]  # the cells `draw` of the sheets
+    found: PairLabels  # every pair that is on a sheet, checked or not
+    unchecked: formulas.Counts  # those without an answer, in each stratum
     records: Sequence[Header]
     stems: Sequence[str]
     given: roles.GivenColumns
@@ -224,31 +262,22 @@ class _Study:
 
 @contextmanager
 def _study(
-    pairs: Source,
-    labels: Source | None,
-    records: Sequence[Source],
-    threshold: float | None,
-    *,
-    is_draw: bool = False,
-    sample: str | None = None,
-    scale: Scale | None = None,
-    mode: Mode | None = None,
-    memory: str | None = None,
-    encoding: str = "utf-8",
-    missing: Markers = (),
-    not_missing: Markers = (),
-    ids_as: IdsAs | None = None,
-    **columns: str | None,
+    arguments: Mapping[str, Any], records: Sequence[Source], *, is_draw: bool
 ) -> Iterator[_Study]:
-    rule, given = ThresholdRule(threshold=threshold), roles.GivenColumns(**columns)
-    formulas.pair_count([1, 1], mode or "both")  # refuses an unknown mode
+    """Read the pairs and the labels. `arguments` are those of either public function."""
+    pairs, labels, threshold, sample = itemgetter("pairs", "labels", "threshold", "sample")(
+        arguments
+    )
+    rule = ThresholdRule(threshold=threshold)
+    given = roles.GivenColumns(**{role: arguments[role] for role in _COLUMNS})
+    reading = Reading.of(*itemgetter("encoding", "missing", "not_missing", "ids_as")(arguments))
+    reading = reading.looking_for(given.names())
     if sample not in (None, "pairs"):
         raise InputError(f"Labelled pairs can only be {option('sample', 'pairs')}, not {sample!r}.")
-    if "?" in Reading.of(missing=missing).missing and labels is not None:
+    if "?" in reading.missing and labels is not None:
         raise InputError(f"{option('missing', '?')} would hide the unsure labels; leave it out.")
     source, sheets = pair_table(pairs), [pair_table(each, "label") for each in several(labels)]
-    reading = Reading.of(encoding, missing, not_missing, ids_as).looking_for(given.names())
-    with engine_for([source, *sheets, *records], reading, memory) as engine:
+    with engine_for([source, *sheets, *records], reading, arguments["memory"]) as engine:
         table, shown, opened = together(
             lambda: engine.open(source, "the pairs"),
             lambda: open_all(engine, [(each, "the records") for each in records]),
@@ -256,21 +285,23 @@ def _study(
         )
         # The id that the user named may be that of the records alone.
         stems = roles.id_names(engine, [table], shown if given.id else [], given)
-        candidates = Candidates.of(engine, _read_pairs(engine, table, stems, given, rule), mode)
+        candidates = Candidates.of(
+            engine, _read_pairs(engine, table, stems, given, rule), arguments["mode"]
+        )
         found, used = PairLabels(), candidates.given.columns
         for_each(lambda tabs: found.add(candidates, tabs, stems, given.label), opened)
         check_labels(found.rows)
         if not (is_draw or found.answers):
             raise InputError(_NO_LABELS)
         sign = -1 if "distance" in used else 1
-        scored = used.get("score") or used.get("distance")
+        is_scored = "score" in used or "distance" in used
         drawn_at = {cut for cut, _ in found.draws}
-        cut = _cut(None if threshold is None else sign * threshold, drawn_at, bool(scored))
-        is_scale_given, scale = (
-            bool(scale),
-            scale or _SCALES.get(plain(scored.header) if scored and sign > 0 else ""),
-        )
-        drawn_at = drawn_at | {cut} if is_draw or not drawn_at else drawn_at
+        cut = _cut(None if threshold is None else sign * threshold, drawn_at, is_scored)
+        scale = given_scale = arguments.get("scale")
+        if not scale and "score" in used:
+            scale = _SCALES.get(plain(used["score"].header))
+        if is_draw or not drawn_at:
+            drawn_at.add(cut)
         strata = PairStrata.of(candidates, sorted(drawn_at), cut, _probability(scale))
         _refuse_other_draws(found, strata, table.name)
         if found.drawn:
@@ -287,7 +318,7 @@ def _study(
         has_shares = scale != "probability" or (
             strata.lowest.min() >= 0 and (strata.probability <= strata.size).all()
         )
-        if is_scale_given and not has_shares:
+        if given_scale and not has_shares:
             raise InputError(f"{option('scale', scale)}, but the scores are not all from 0 to 1.")
         estimate = LinkageEstimate(
             name=Path(source_name(pairs, "the pairs")).name,
@@ -297,7 +328,7 @@ def _study(
             lowest=strata.lowest,
             probability=strata.probability if scale and has_shares else None,
             distances=sign < 0,
-            scored=bool(scored),
+            scored=is_scored,
             drawn_elsewhere=bool(found.foreign),
             unchecked=int(counts["unchecked"].sum()),
             matches_outside=outside.count("right"),
@@ -305,11 +336,7 @@ def _study(
             columns=candidates.given.headers,
             untidy=candidates.untidy,
         )
-        taken = known.checked + counts["unchecked"]
-        draws = [row.draw[0] for _, row, _ in found.drawn if row.draw]
-        yield _Study(
-            candidates, strata, estimate, set(found.answers), taken, draws, shown, stems, given
-        )
+        yield _Study(candidates, strata, estimate, found, counts["unchecked"], shown, stems, given)
 
 
 def _read_pairs(

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import narwhals as nw
 
-from matchgauge.errors import InputError, option
+from matchgauge.errors import InputError
 from matchgauge.linkage.inputs import roles
 from matchgauge.linkage.inputs.fields import Fields
 from matchgauge.linkage.inputs.pairs import SIDES
 from matchgauge.linkage.inputs.truth import reused_id
 from matchgauge.linkage.sampled.strata import Candidates, PairStrata
 from matchgauge.tables import sheets
-from matchgauge.tables.ids import as_number, check_ids, refuse_twins, select_ids
+from matchgauge.tables.ids import check_unmatched, select_ids
 from matchgauge.tables.sheets import Row
 from matchgauge.tables.table import Column, Header, Table, plain
 
@@ -46,7 +46,7 @@ class PairLabels:
     ) -> None:
         """Take in one sheet. Its pairs must be labelled as in the earlier ones, if at all."""
         for table in sheets.sheet_tabs(tabs, [label] if label else _LABELS):
-            column = _label_column(table, label)
+            column = table.role("label", _LABELS, label)
             rows = sheets.read_rows(table, sheets.PAIRS, column)
             keys = _key_columns(candidates, table, stems)
             table.one_role_each(keys | {"label": column})
@@ -106,12 +106,6 @@ def _key_headers(candidates: Candidates) -> dict[str, str]:
     return {r: columns[r].header or _UNUSUAL_HEADERS[r] for r in order if r in columns}
 
 
-def _label_column(table: Header, given: str | None) -> Column:
-    if given is None and len(fitting := table.fitting(_LABELS)) > 1:
-        raise table.ask_which("the label", fitting, "label")
-    return table.require("label", _LABELS, option=option("label"), given=given)
-
-
 def _answer(row: Row) -> str:
     if answer := _ANSWER_TO.get(sheets.meaning(row.answer)):
         return answer
@@ -143,12 +137,8 @@ def _with_codes(
         unknown = frame.filter(nw.col(f"{side}_hash").is_null()).select(id=f"{side}_id")
         if engine.rows(unknown.filter(nw.col("id").is_null()).head(1)):
             raise InputError(f"{table.where(keys[f'{side}_id'])}: a labelled row has no id.")
-        check_ids(engine, unknown, "id", table.name)
-        if engine.reading.ids_as is None and engine.rows(unknown.head(1)):
-            ours = unknown.select(as_number("id"), one="id")
-            both = ours.join(records.select(as_number("id"), other="id"), on="id")
-            places = f"{table.name} and {candidates.given.table.name}"
-            refuse_twins(engine, both.filter(nw.col("one") != nw.col("other")), places)
+        if engine.rows(unknown.head(1)):
+            check_unmatched(engine, unknown, records, table.name, candidates.given.table.name)
     code = nw.col("left_hash") + nw.col("right_hash")
     return engine.rows(frame.select(code.alias("code"), "left_id", "right_id", "label"))
 
