@@ -52,6 +52,7 @@ def evidence(values: Values) -> list[str]:
 def _how_many_wrong(values: Values) -> str:
     unique, precision = values["unique"], values["precision"]
     low, high = np.clip(values["intervals"]["precision"], 0, 1)
+    # The 1e-6 keeps the noise of floats from widening a whole number by one.
     fewest, most = math.floor(unique * (1 - high) + 1e-6), math.ceil(unique * (1 - low) - 1e-6)
     return (
         f"about {unique * (1 - precision):,.0f} of the {unique:,} unique matches are wrong (95%"
@@ -61,6 +62,7 @@ def _how_many_wrong(values: Values) -> str:
 
 
 def _estimated(values: Values) -> list[str]:
+    """What the hit counts suggest, with any labels that are no random sample."""
     sentences, by = [], "an estimate that no check has tested"
     if (checked := values["checked"]) and (known := checked["right"] + checked["wrong"]):
         by = f"{known:,} labels that caught {checked['wrong']:,}, and an estimate for the rest"
@@ -77,6 +79,7 @@ def _estimated(values: Values) -> list[str]:
 
 
 def _measured(truth: Values, wrong: int) -> str:
+    """What the list's own ids or coordinates show."""
     judged = truth["unique"] - truth["unique_undecided"]
     by = "ids" if truth["radius_km"] is None else f"coordinates (to {truth['radius_km']:g} km)"
     if overruled := truth["unique_overruled"]:

@@ -4,14 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, cast
+from typing import Any, ClassVar, cast
 
-from matchgauge import display
-from matchgauge.display.text import Evaluation, Section
+from matchgauge.display.text import Evaluation, Section, readable
 from matchgauge.formulas import Bounded, Intervals
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 Estimates = dict[str, Bounded]
 # A threshold, the number of pairs that it accepts, and the estimates there.
@@ -44,10 +40,10 @@ class Estimated(Evaluation):
         }
         return Section(title, [self._heading, "95% interval"], rows)
 
-    def _plot(self, labels: Mapping[str, str], ax: Axes | None) -> Axes:
-        """The same rows as a figure."""
-        rows = {label: self.estimates[name] for name, label in labels.items()}
-        return display.plot_intervals(rows, ax=ax)
+    def _stated(self, name: str) -> str:
+        """One estimate for a sentence, with the digits that it has in a table."""
+        value, *ends = self.estimates[name]
+        return f"{readable(value)} (95% interval {readable(ends)})"
 
 
 def value_of(name: str) -> float:

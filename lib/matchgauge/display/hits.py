@@ -179,7 +179,7 @@ def plot_searches(searches: Sequence[Values]) -> Figure:
 
 def plot_bounds(bounds: Intervals, ax: Axes | None = None) -> Axes:
     """A row for each measure, from its lower to its upper bound."""
-    ax, rows = ax or display.subplots(size=(6.4, 2.6))[1], range(len(LABELS))
+    ax, rows = display.axes_or_new(ax, 2.6), range(len(LABELS))
     _draw_bounds(ax, rows, [bounds[measure] for measure in LABELS])
     ax.set_yticks(rows, list(LABELS.values()))
     ax.set(xlabel="Measured share", xlim=(-0.02, 1.02), ylim=(len(rows) - 0.5, -0.5))
@@ -199,6 +199,7 @@ def _basis(values: Values) -> str:
 
 
 def _label(values: Values) -> str:
+    """A search in a few words, such as "equals, within country"."""
     scope = values.get("scope")
     where = f"within {' and '.join(scope)}" if scope else "worldwide"
     return f"{values['match']}, {where}" if "match" in values else "your matcher"

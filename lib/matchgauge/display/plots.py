@@ -239,7 +239,7 @@ def plot_cluster_sizes(true: Sizes, predicted: Sizes, *, ax: Axes | None = None)
 
 def plot_intervals(estimates: Mapping[str, Sequence[float]], *, ax: Axes | None = None) -> Axes:
     """A row for each share, from its value, lower bound and upper bound."""
-    ax = ax or style.subplots(size=(6.4, 0.8 + 0.4 * len(estimates)))[1]
+    ax = style.axes_or_new(ax, 0.8 + 0.4 * len(estimates))
     (values, low, high), rows = np.array([*estimates.values()]).T, np.arange(len(estimates))
     ax.hlines(rows, low, high, color=style.SKY, linewidth=5)
     ax.plot(values, rows, "o", color=style.BLUE, label="estimate and 95% interval")
@@ -276,7 +276,7 @@ def plot_calibration(probability: Floats, rates: Floats, *, ax: Axes | None = No
 
 def plot_hits(found: ArrayLike, fitted: ArrayLike | None = None, *, ax: Axes | None = None) -> Axes:
     """The names with 0, 1, 2, ... hits, and a model's. The last entry stands for that or more."""
-    ax = ax or style.subplots(size=(6.4, 3.4))[1]
+    ax = style.axes_or_new(ax, 3.4)
     hits = np.arange(np.size(found))
     ax.bar(hits, found, color=style.SKY, label="found")
     if fitted is not None:
@@ -290,6 +290,7 @@ def plot_hits(found: ArrayLike, fitted: ArrayLike | None = None, *, ax: Axes | N
 
 
 def _even_edges(scores: Floats, bins: int) -> Floats:
+    """The edges of equal bins over the finite scores, or around a single one."""
     finite = scores[np.isfinite(scores)]
     low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 0.0)
     margin = 0.5 if low == high else 0.0

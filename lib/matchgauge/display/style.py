@@ -45,9 +45,9 @@ def subplots(
         return plt.subplots(rows, columns, figsize=size, layout="constrained", **options)
 
 
-def axes_or_new(ax: Axes | None) -> Axes:
-    """The axes that the caller gave, or those of a new figure."""
-    return subplots()[1] if ax is None else ax
+def axes_or_new(ax: Axes | None, height: float = 4.0) -> Axes:
+    """The axes that the caller gave, or those of a new figure of this height in inches."""
+    return subplots(size=(6.4, height))[1] if ax is None else ax
 
 
 def legend_above(target: Axes | Figure, columns: int = 4) -> None:

@@ -19,7 +19,7 @@ from matchgauge.display.estimates import (
     listed,
     value_of,
 )
-from matchgauge.display.text import Section, listings, readable
+from matchgauge.display.text import Section, listings
 from matchgauge.formulas import (
     BLOCKING_MEASURES,
     COUNTS,
@@ -88,7 +88,8 @@ class _FromEntities(Estimated, FromRecords):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Each measure with its interval."""
-        return self._plot(self._shares(), ax)
+        rows = {label: self.estimates[name] for name, label in self._shares().items()}
+        return display.plot_intervals(rows, ax=ax)
 
     def remarks(self) -> list[str]:
         notes = list(self.notes)
@@ -136,10 +137,6 @@ class _FromEntities(Estimated, FromRecords):
             self._table("Record pairs", counts),
             *listings({"Known exactly": exact, "Sample": sample, "Input": self.input_rows()}),
         ]
-
-    def _stated(self, name: str) -> str:
-        value, *bounds = self.estimates[name]
-        return f"{readable(value)} (95% interval {readable(bounds)})"
 
     def _scores(self, prefix: str = "") -> str:
         precision, recall, f_measure = (self._stated(prefix + name) for name in _SHARES)

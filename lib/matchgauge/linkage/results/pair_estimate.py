@@ -81,11 +81,17 @@ class LinkageEstimate(Estimated, FromRecords):
 
     @property
     def sign(self) -> int:
+        """What turns the user's numbers into scores, of which the highest is the best."""
         return -1 if self.distances else 1
 
     @property
     def is_accepted(self) -> NDArray[np.bool_]:
+        """For each stratum, whether its pairs are predicted matches."""
         return self.lowest >= self.sign * self.threshold
+
+    @property
+    def candidates(self) -> int:
+        return int(self.strata.size.sum())
 
     @property
     def labels(self) -> int:
@@ -100,6 +106,7 @@ class LinkageEstimate(Estimated, FromRecords):
         return not self.strata.unknown.any()
 
     def _count(self, pairs: formulas.Counts, accepted: bool) -> int | None:
+        """Those of `pairs` on one side of the threshold. Only a full check gives a count."""
         return int(pairs[self.is_accepted == accepted].sum()) if self.is_exact else None
 
     tp = property(lambda self: self._count(self.strata.right, True))
@@ -148,11 +155,10 @@ class LinkageEstimate(Estimated, FromRecords):
         lasting = 0.0
         if self.unsure:
             sure = replace(self.strata, unsure=0 * self.strata.unsure)
-            [without] = self._estimate(sure, self.is_accepted[:, None])
-            f = without["f_measure_of_candidates"]
+            f = self._estimate(sure, self.is_accepted[:, None])[0]["f_measure_of_candidates"]
             lasting = max(high - low - (f.high - f.low), 0)
         more = formulas.labels_for_width(self.labels, np.nan_to_num(high - low), width, lasting)
-        return None if more == math.inf else int(min(more, self.strata.size.sum() - self.labels))
+        return None if more == math.inf else int(min(more, self.candidates - self.labels))
 
     def to_frame(self) -> pd.DataFrame:
         """The measures at each edge of the strata. Each interval holds alone, not all at once."""
@@ -213,7 +219,7 @@ class LinkageEstimate(Estimated, FromRecords):
                 name: getattr(self, name)
                 for name in (*_LABELS, "intervals", "is_exact", *formulas.COUNTS, *counts)
             },
-            "candidates": int(self.strata.size.sum()),
+            "candidates": self.candidates,
             "predicted_matches": self.predicted_matches,
             "distances": self.distances,
             "band": band(self._tried[:-1], _LABELS),
@@ -227,7 +233,7 @@ class LinkageEstimate(Estimated, FromRecords):
     def sections(self) -> list[Section]:
         quality = self._table(self.name, _LABELS)
         facts: dict[str, Any] = {"Threshold": threshold_text(self.threshold)} if self.scored else {}
-        facts["Candidate pairs"] = int(self.strata.size.sum())
+        facts["Candidate pairs"] = self.candidates
         facts["Predicted matches"] = self.predicted_matches
         if self.is_exact:
             values = {label: [value] for label, (value, _) in quality.rows.items()}
@@ -299,17 +305,17 @@ class LinkageEstimate(Estimated, FromRecords):
 
     def paragraphs(self) -> Iterator[str]:
         """One sentence or two at a time: the pairs, the sample, the method and the estimates."""
-        candidates, taken = self.strata.size.sum(), "taken as matches"
+        taken = "taken as matches"
         if self.scored:
             rule = "distance of at most" if self.distances else "score of at least"
             taken += f", those with a {rule} {threshold_text(self.threshold)}"
-        yield f"Of {candidates:,} candidate pairs, {self.predicted_matches:,} were {taken}."
+        yield f"Of {self.candidates:,} candidate pairs, {self.predicted_matches:,} were {taken}."
         if self.min_precision is not None:
             yield (
                 "That threshold was chosen, on the same labels, as the loosest whose interval of "
                 f"precision reaches {self.min_precision}."
             )
-        if self.labels == candidates:
+        if self.labels == self.candidates:
             yield "Every candidate pair was checked."
         elif self.drawn_elsewhere:
             yield f"We checked {self.labels:,} pairs, chosen at random, perhaps by score."
@@ -326,18 +332,11 @@ class LinkageEstimate(Estimated, FromRecords):
                 "The intervals allow for either answer to the labels that were unsure "
                 f"({self.unsure:,})."
             )
-        precision, recall, f = map(self._stated, self.estimates.values())
+        precision, recall, f = map(self._stated, _LABELS)
         yield f"Precision was {precision}. Among the candidates, recall was {recall} and F was {f}."
         if self.is_accepted.all():
             yield _NONE_REJECTED
         yield "Matches that were never candidates are not counted. Labels are taken as correct."
 
-    def _stated(self, estimate: Bounded) -> str:
-        """A value with its interval, whose ends are rounded outwards."""
-        value, low, high = estimate
-        if self.is_exact:
-            return readable(value)
-        if math.isnan(low):
-            return f"{readable(value)} (95% interval undefined)"
-        ends = f"{math.floor(low * 1000) / 1000:.3f} to {math.ceil(high * 1000) / 1000:.3f}"
-        return f"{readable(value)} (95% interval {ends})"
+    def _stated(self, name: str) -> str:
+        return readable(self.estimates[name].value) if self.is_exact else super()._stated(name)

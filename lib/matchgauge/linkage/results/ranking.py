@@ -216,6 +216,7 @@ class Ranked(Evaluation, Generic[One]):
         return [f"{self[first].name} {place}. {verdict}"]
 
     def _stacked(self, frames: list[pd.DataFrame]) -> pd.DataFrame:
+        """A frame for each system, one below another, with a `system` column."""
         import pandas as pd
 
         names = [result.name for result in self]
@@ -235,6 +236,7 @@ def _by_system(systems: dict[str, dict[str, Rows]]) -> list[Section]:
 
 
 def _verdict(gap: Difference) -> str:
+    """On which side of zero the whole interval lies, if on either."""
     if math.isnan(gap.difference):
         return "undefined"
     return "higher" if gap.low > 0 else "lower" if gap.high < 0 else "unclear"
