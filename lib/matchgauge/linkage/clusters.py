@@ -111,7 +111,7 @@ def evaluate_clusters(
     >>> evaluate_clusters(["x", "x", "x", "y"], [1, 1, 2, 3]).pairwise.precision
     0.3333333333333333
     """
-    check_options(locals() | {"truth": truth is not None, "true_pairs": true_pairs is not None})
+    check_options(locals())
     check_sample(sample, SAMPLES)
     whole_count(option("max_size"), max_size or 0)
     given = roles.GivenColumns(

@@ -157,7 +157,7 @@ def evaluate_linkage(
     >>> result.tp, result.fn, result.never_compared
     (2, 1, 1)
     """
-    check_options(locals() | {"truth": truth is not None, "true_pairs": true_pairs is not None})
+    check_options(locals())
     check_sample(sample, SAMPLES)
     rule = ThresholdRule(
         min_precision=min_precision,

@@ -66,6 +66,7 @@ class Inputs:
                 self.true_pairs = engine.open(pair_table(stated.pairs, "label"), "the true pairs")
             elif stated.entities is not None:
                 self.truth = open_truth(engine, unwrapped(stated.entities), given)
+                roles.refuse_pairs_as_truth(self.truth, given)
                 self.design, self.population = stated_design(
                     engine, self.truth, stated.sample, sum(stated.sizes) if stated.sizes else None
                 )

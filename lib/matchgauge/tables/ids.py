@@ -13,16 +13,18 @@ import narwhals as nw
 
 from matchgauge.errors import InputError, Questions, option
 from matchgauge.tables.engines import Engine, Frame, distinct, examples
-from matchgauge.tables.settings import Reading
+from matchgauge.tables.settings import MARKERS, Reading
 from matchgauge.tables.table import SPACES, Column, Header
 
 YES = ("1", "1.0", "yes", "y", "true", "t", "match", "link", "accept", "accepted", "same")
 _NO = ("0", "0.0", "no", "n", "false", "f", "reject", "rejected", "distinct", "different")
 NO = (*_NO, *(f"{no}{what}" for no in ("non", "non-", "non_", "no ") for what in ("match", "link")))
-_EXPONENT = r"\d(\.\d+)?[eE]\+(0\d|10)"
+_EXPONENT = r"\d(\.\d+)?[eE]\+0?(0\d|10)"  # LibreOffice writes three digits
 _IN_THOUSANDS = r"[1-9]\d{0,2}(,\d{3})+"
 _PADDED = r"0\d+|-?\d+(\.0+|,0)"
-_ROUNDED = r"\d([.,]\d+)?[eE]\+(1[1-9]|[2-9]\d)"  # as a spreadsheet saves 12 digits or more
+_ROUNDED = r"\d([.,]\d+)?[eE]\+0?(1[1-9]|[2-9]\d)"  # as a spreadsheet saves 12 digits or more
+_CELL_ERROR = r"#[^a-z\x00]+[!?]|#[^0-9]/[^0-9]|#NV"  # in any language, such as #BEZUG! and #N/D
+_ODD = (_CELL_ERROR, _ROUNDED, _EXPONENT, _IN_THOUSANDS, _PADDED)  # none starts with a letter
 
 
 def _is(value: nw.Expr, *patterns: str) -> nw.Expr:
@@ -59,16 +61,18 @@ def select_ids(
 def check_ids(engine: Engine, frame: Frame, name: str, place: str) -> bool:
     """Refuse markers and rounded numbers in a column. Say whether it has a number like 007."""
     value, markers = nw.col(name), engine.reading.unexplained
-    is_marker, is_rounded = value.is_in(markers), _is(value, _ROUNDED)
-    is_number = (value < ":") & _is(value, _ROUNDED, _EXPONENT, _IN_THOUSANDS, _PADDED)
+    is_listed, is_rounded = value.is_in(markers), _is(value, _ROUNDED)
+    is_marker = is_listed | _is(value, _CELL_ERROR)
+    if engine.reading.not_missing:
+        is_marker &= ~value.is_in(engine.reading.not_missing)
     # Asked apart, each question can mostly be settled from a column's least and greatest text.
-    odd = nw.concat([frame.filter(is_marker), frame.filter(is_number)])
+    odd = nw.concat([frame.filter(is_listed), frame.filter((value < ":") & _is(value, *_ODD))])
     odd = odd.select(is_fine=~(is_marker | is_rounded), value=value)
     first = examples(engine, odd)
     if any(not is_fine for is_fine, _ in first):
         with Questions() as questions:
             found = distinct(frame.filter(is_marker).select(name))
-            for (marker,) in examples(engine, found, len(markers)):
+            for (marker,) in examples(engine, found, len(MARKERS)):
                 questions.add(engine.reading.ask_about(marker, place))
             for (number,) in examples(engine, frame.filter(is_rounded).select(name)):
                 raise InputError(
@@ -80,7 +84,7 @@ def check_ids(engine: Engine, frame: Frame, name: str, place: str) -> bool:
 
 def are_plain(texts: Iterable[str], reading: Reading) -> bool:
     """Whether the rule would leave all these ids as they are, and ask about none."""
-    odd = [*map(re.escape, reading.unexplained), _ROUNDED, _EXPONENT, _IN_THOUSANDS, _PADDED]
+    odd = [*map(re.escape, reading.unexplained), *_ODD]
     joined = "\0" + "\0".join(texts) + "\0"
     has_spaces = any(f"\0{space}" in joined or f"{space}\0" in joined for space in SPACES)
     is_odd = re.search(f"\0({'|'.join(odd)})\0", joined)

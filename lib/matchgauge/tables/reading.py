@@ -36,6 +36,12 @@ if TYPE_CHECKING:
 # A path or `File`; a pandas, Polars, Arrow, DuckDB or Splink frame; or a dictionary of columns.
 Source: TypeAlias = Any
 Connection = duckdb.DuckDBPyConnection
+_SETTINGS = {
+    "text": ("encoding", "header", "separator", "decimal", "quoted", "row_names"),
+    "spreadsheet": ("header", "sheet", "decimal"),
+    "JSON": ("encoding",),
+    "JSON Lines": ("encoding",),
+}
 
 
 def source_name(source: Source, otherwise: str) -> str:
@@ -76,7 +82,7 @@ def read_table(
     """Open a file, a folder of parts, or a frame that messages call `name`."""
     reading, connection = reading or Reading(), connection or connect()
     if not isinstance(source, str | os.PathLike):
-        return _frame_table(name, _arrow_table(unwrapped(source), name), reading, connection)
+        return _frame_table(name, unwrapped(source), reading, connection)
     file, path = source if isinstance(source, File) else File(source), Path(source)
     if not os.fspath(source) or not path.exists():
         raise InputError(f"{file}: no such file.")
@@ -84,6 +90,7 @@ def read_table(
         raise InputError(f"{path} is a pipe or a device; save its content to a file first.")
     parts = parts_of(path) if path.is_dir() else [path]
     kind = format_of(parts[0])
+    file.refuse_settings(kind, _SETTINGS.get(kind, ()))
     if kind == "text":
         return _text_table(file, parts, reading, connection)
     if kind == "Parquet":
@@ -98,7 +105,7 @@ def read_table(
         raise
     except Exception as error:  # each library has its own ways to fail on a damaged file
         raise InputError(f"{path} cannot be read as {kind}: {first_line(error)}") from error
-    return _frame_table(str(path), _arrow_table(frame, str(path)), reading, connection)
+    return _frame_table(str(path), frame, reading, connection)
 
 
 def tabs_of(source: Source, *, hidden: bool = False) -> list[Source]:
@@ -132,14 +139,12 @@ def _decoded_frame(kind: str, content: bytes, encoding: str) -> Source:
     return pd.DataFrame(decode(decoded(content, encoding, "strict")[0]), dtype=object)
 
 
-def _frame_table(name: str, frame: pa.Table, reading: Reading, connection: Connection) -> Table:
+def _frame_table(name: str, source: Source, reading: Reading, connection: Connection) -> Table:
+    frame = _arrow_table(source, name)
     rows = connection.from_arrow(frame.rename_columns([f"c{i}" for i in range(frame.num_columns)]))
-    return _typed_table(name, rows, frame.column_names, reading)
-
-
-def _typed_table(name: str, rows: Relation, headers: Sequence[str], reading: Reading) -> Table:
-    columns = _columns(headers, rows)
-    return Table(name=name, columns=columns, reading=reading, relation=rows)
+    return Table(
+        name=name, columns=_columns(frame.column_names, rows), reading=reading, relation=rows
+    )
 
 
 def _columns(headers: Sequence[str], rows: Relation) -> list[Column]:
@@ -182,10 +187,14 @@ def _parquet_table(
         together = rows if together is None else together.union(rows)
     assert together is not None
     added, with_partitions = _partitions(path, parts, headers)
-    return _typed_table(str(path), with_partitions(together), [*headers, *added], reading)
+    rows = with_partitions(together)
+    return Table(
+        name=str(path), columns=_columns([*headers, *added], rows), reading=reading, relation=rows
+    )
 
 
 def _shared_headers(headers: Mapping[Path, list[str]], remedy: str = "") -> list[str]:
+    """The headers of the first part, which every other must have too, in any order."""
     (first, expected), *others = headers.items()
     for part, found in others:
         if sorted(found) != sorted(expected):
@@ -224,7 +233,9 @@ def _text_table(
     layouts = {Path(text.file): layout.headers_of(text.file, text.opening) for text in texts}
     headers = _shared_headers(layouts, f" If they have no header, give {file.advice('header', 0)}.")
     added, with_partitions = _partitions(path, list(layouts), headers)
-    names = [*(f"c{i}" for i in range(len(headers))), *["part"] * bool(added)]
+    names = [f"c{i}" for i in range(len(headers))]
+    if added:
+        names.append("part")
 
     faults: list[BaseException] = []
 
@@ -263,6 +274,7 @@ def _text_table(
 
 
 def _arrow_table(frame: Source, name: str) -> pa.Table:
+    """Any library's frame, or a dictionary of columns, as Arrow holds it."""
     import pyarrow as pa
 
     if is_spark(frame):

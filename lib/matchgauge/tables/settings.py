@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, fields, replace
 from string import ascii_lowercase
 from typing import Literal, TypeAlias
 
@@ -15,6 +15,7 @@ MARKERS = (
     *("NA", "N/A", "#N/A", "<NA>", "na", "n/a", "NaN", "nan", "NaT"),
     *("NULL", "null", "None", "none", "\\N", ".", "-", "?", "-1", "-1.0"),
     *("#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!", "#CALC!"),
+    *(f"{word}:{code}" for word in ("Err", "Fehler") for code in range(501, 541)),  # LibreOffice's
     *(f".{letter}" for letter in ascii_lowercase),
 )
 Markers: TypeAlias = str | float | Iterable[str | float]
@@ -39,8 +40,8 @@ class File(os.PathLike[str]):
     header : int, optional
         The row that holds the header, counted from 1, or 0 if there is none.
     sheet : str, optional
-        The sheet of a workbook. By default, the first visible one with content, unless another
-        could hold rows of the same table.
+        The sheet of a workbook. By default, the first visible one with more than notes, unless
+        another could hold rows of the same table.
     separator : str, optional
         By default the header decides between comma, semicolon, tab and bar.
     decimal : {"point", "comma"}, optional
@@ -75,6 +76,14 @@ class File(os.PathLike[str]):
             if not is_valid:
                 raise InputError(f"{self}: {rule}.")
 
+    def refuse_settings(self, kind: str, allowed: Collection[str]) -> None:
+        """Refuse a setting that would have no effect on a file of this `kind`."""
+        for setting in fields(self)[1:]:
+            if setting.name not in allowed and getattr(self, setting.name) is not setting.default:
+                raise InputError(
+                    f"{self} is read as {kind}, and has no setting {setting.name!r}. Leave it out."
+                )
+
     def __fspath__(self) -> str:
         return os.fspath(self.path)
 
@@ -87,8 +96,9 @@ class File(os.PathLike[str]):
             return f"mg.File({str(self)!r}, {setting}={value!r})"
         if setting == "encoding":
             return option("encoding", f"{self}={value}")
-        written = ("no", "yes")[value] if isinstance(value, bool) else value
-        return option("read", f"{self}={setting.replace('_', '-')}:{written}")
+        if isinstance(value, bool):
+            value = "yes" if value else "no"
+        return option("read", f"{self}={setting.replace('_', '-')}:{value}")
 
 
 @dataclass(frozen=True)

@@ -358,6 +358,19 @@ def record_keys(table: Header, stems: Sequence[str], given: GivenColumns) -> dic
     return keys
 
 
+def refuse_pairs_as_truth(table: Header, given: GivenColumns) -> None:
+    """A table with the two ids of a pair, and no id of a record, was given to the wrong option."""
+    if (
+        given.id is None
+        and not table.fitting(RECORD_IDS)
+        and any(sides(table, s) for s in RECORD_IDS)
+    ):
+        raise InputError(
+            f"{table.name} lists pairs, but {option('truth')} takes each record with its entity. "
+            f"If it has every match, give it as {option('true_pairs')}."
+        )
+
+
 def entity_column(
     engine: Engine, table: Header, given: str | None, remedy: str | None = None
 ) -> Column:

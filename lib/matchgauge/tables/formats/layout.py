@@ -68,7 +68,8 @@ def headers_of(file: File, rows: Rows) -> list[str]:
         raise InputError(f"{file} has more than the limit of {MAX_COLUMNS:,} columns.")
     if file.header == 0:
         return [f"column {position}" for position in range(1, len(cells) + 1)]
-    return [*[""] * file.row_names, *map(str.strip, cells)]
+    headers = [cell.strip() for cell in cells]
+    return ["", *headers] if file.row_names else headers
 
 
 def title_remedy(file: File, rows: Rows, names: Collection[str]) -> str:

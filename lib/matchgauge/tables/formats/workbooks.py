@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime, time
@@ -85,18 +85,19 @@ def _ods_content(content: bytes) -> bytes:
 
 
 def workbook_table(file: File, reading: Reading, connection: duckdb.DuckDBPyConnection) -> Table:
-    """The tab that the user named, or else the first that holds anything."""
+    """The tab that the user named, or else the first that holds more than notes."""
     import pyarrow as pa
 
     book = Workbook(file)
-    tabs = iter([(file.sheet, book.cells(file.sheet))]) if file.sheet else book.filled_tabs()
-    tab, grid = next(tabs, ("", []))
+    tabs = {file.sheet: book.cells(file.sheet)} if file.sheet else dict(book.filled_tabs())
+    tab = _first_table(tabs, reading.names)
+    grid = tabs.pop(tab, [])
     titled, rows = _from_header(file, grid, reading.names)
-    headers = layout.headers_of(titled, rows)[file.row_names :]
+    headers = layout.headers_of(titled, rows)
     if reading.names:  # without them, this is no table of records but one of a paper's results
         _refuse_further_rows(file, tab, rows, tabs, reading.names)
     columns = [Column(i, header, "VARCHAR") for i, header in enumerate(headers)]
-    numbers = list(rows)[file.header != 0 :]
+    numbers = list(rows) if file.header == 0 else list(rows)[1:]
     body = pa.table(
         {c.sql: pa.array([rows[n][c.position] for n in numbers], pa.string()) for c in columns}
     )
@@ -131,6 +132,19 @@ def workbook_table(file: File, reading: Reading, connection: duckdb.DuckDBPyConn
     )
 
 
+def _first_table(tabs: Mapping[str, Grid], names: Collection[str]) -> str:
+    """The first tab, unless it holds notes and a later one has a name that the command looks for.
+
+    Notes fill a single column, and have no such name.
+    """
+    for tab, grid in tabs.items():
+        if any(layout.has_name(map(str, row), names) for row in grid[: layout.TITLE_ROWS]):
+            return tab
+        if any(layout.filled(map(str, row)) > 1 for row in grid):
+            break
+    return next(iter(tabs), "")
+
+
 def _from_header(file: File, grid: Grid, names: Collection[str]) -> tuple[File, layout.Rows]:
     """The file with the row of its header if that is under a title, and the rows from there on."""
     rows = {
@@ -147,7 +161,7 @@ def _refuse_further_rows(
     file: File,
     tab: str,
     rows: layout.Rows,
-    other_tabs: Iterator[tuple[str, Grid]],
+    other_tabs: Mapping[str, Grid],
     names: Collection[str],
 ) -> None:
     """Ask about the tabs that could go on with this table.
@@ -156,7 +170,7 @@ def _refuse_further_rows(
     """
     header = next(iter(rows.values()))
     ours, further = {plain(cell) for cell in header} - {""}, []
-    for name, grid in other_tabs:
+    for name, grid in other_tabs.items():
         _, opening = _from_header(File(file.path), grid[: layout.OPENING_ROWS], names)
         first = next(iter(opening.values()), [])
         theirs = {plain(cell) for cell in first} - {""}
