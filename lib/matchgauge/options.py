@@ -54,8 +54,8 @@ class Option:
 # The help of a command lists its options in this order, and under these headings.
 PANELS = {
     "The truth": [
-        Option("truth", "FILE", "The truth as each record's entity.", Path),
-        Option("true_pairs", "FILE", "The truth as a list of every match.", Path),
+        Option("truth", "FILE", "The truth as a table of each record's id and entity.", Path),
+        Option("true_pairs", "FILE", "The truth as a table of the two ids of every match.", Path),
         Option(
             "labels",
             "SHEET",
@@ -258,7 +258,7 @@ PANELS = {
         Option(
             "rounding",
             "",
-            "With any, digits may also have been cut off or rounded up.",
+            "With any, digits may also have been cut off or rounded up. By default, nearest.",
             choices=("nearest", "any"),
         ),
     ],
@@ -306,8 +306,8 @@ PANELS = {
         Option(
             "show",
             "RECORDS",
-            "The records, whose fields are shown beside each pair or grouped by. Give it twice for"
-            " the left and the right records.",
+            "A table of the records, for their fields in --errors and --by. Give it twice for the"
+            " left and the right records.",
             Path,
             repeats=True,
             needs=("errors", "by", "by_missing"),
@@ -355,7 +355,8 @@ PANELS = {
         Option(
             "score",
             "COLUMN",
-            "The score, or none. By default, match_weight, match_probability or score.",
+            "The score. By default, match_weight, match_probability or score. Give none if the pairs"
+            " have no score.",
         ),
         Option("distance", "COLUMN", "A score in which lower is better, so that a match is <= T."),
         Option("decision", "COLUMN", "Whether a pair was accepted."),
@@ -376,7 +377,7 @@ PANELS = {
         Option(
             "label",
             "COLUMN",
-            "Whether a true or checked pair is a match, or none.",
+            "Whether a true or checked pair is a match. Give none if no column says so.",
             needs=("true_pairs", "labels"),
         ),
         Option("name", "COLUMN", "The name to look up."),
@@ -388,7 +389,7 @@ PANELS = {
         Option(
             "count",
             "COLUMN",
-            "In a histogram, the number of names with so many hits; otherwise none.",
+            "In a histogram, the names with so many hits. Give none if each row is one name.",
         ),
     ],
     "A gazetteer table of your own": [
@@ -397,7 +398,9 @@ PANELS = {
         Option("gazetteer_country", "COLUMN", "Its country."),
         Option("alternates", "COLUMN", "Its alternate names."),
         Option(
-            "alternates_separator", "TEXT", "What parts the alternate names in a cell, or none."
+            "alternates_separator",
+            "TEXT",
+            "What parts the alternate names in a cell. Give none if it holds only one.",
         ),
     ],
     "Reading files": [

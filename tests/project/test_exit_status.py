@@ -71,6 +71,20 @@ def test_each_way_to_end_has_its_status(command, monkeypatch, error, status, wor
     assert words in done.stderr
 
 
+@pytest.mark.parametrize(
+    ("options", "remedy"),
+    [((), "Allow the process more memory."), (("--memory", "50GB"), "less than --memory 50GB")],
+)
+def test_a_lack_of_memory_has_a_remedy(command, monkeypatch, options, remedy):
+    def fail(*_, **__):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr("matchgauge.linkage.evaluate.evaluate_linkage", fail)
+    done = command(*LINKAGE, *options)
+    assert done.returncode == 2
+    assert remedy in done.stderr
+
+
 @pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
 def test_a_narrow_console_gets_the_result(matchgauge, command, tmp_path, encoding):
     systems = [shutil.copy(LINKAGE[1], tmp_path / name) for name in ("Łódź.csv", "b.csv")]

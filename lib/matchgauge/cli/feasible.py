@@ -4,7 +4,7 @@ from typing import Any
 
 import typer
 
-from matchgauge.cli.building import command
+from matchgauge.cli.building import command, variant
 from matchgauge.cli.calls import print_json, record_counts
 from matchgauge.errors import InputError, option
 
@@ -14,6 +14,9 @@ from matchgauge.errors import InputError, option
     main="matches precision recall f_measure accuracy false_positive_rate pairs records",
     more="space rounding examples json",
     required="matches",
+    variants=[
+        variant("records", help="Instead: the records deduplicated, or those of two sources.")
+    ],
 )
 def feasible(json: bool = False, **options: Any) -> None:
     """Tell whether printed measures fit any confusion matrix.

@@ -30,5 +30,5 @@ def explaining_lack_of_memory(memory: str | None) -> Iterator[None]:
         detail = str(cause).strip().rpartition("\n")[2]
         remedy = "The system gave no more. Allow the process more memory"
         if memory:
-            remedy += f", or leave out --memory {memory}, so that queries spill to disk sooner"
+            remedy += f", or give less than --memory {memory}, so that queries spill to disk sooner"
         raise InputError(f"Out of memory. {detail}\n{remedy}.") from error

@@ -20,7 +20,12 @@ if TYPE_CHECKING:
     more="match classes plain rule strict merge method misspelt radius size pick seed id name"
     " country lat lon true_id gazetteer_id gazetteer_name gazetteer_country alternates"
     f" alternates_separator {READING} ids_as",
-    variants=[variant("id", help="Your own id of a place, which keeps namesakes apart, or none.")],
+    variants=[
+        variant(
+            "id",
+            help="Your own id of a place, which keeps namesakes apart. Give none to ignore it.",
+        )
+    ],
 )
 def placenames(**given: Any) -> None:
     """Match placenames to a gazetteer, and check and link them.
@@ -30,7 +35,7 @@ def placenames(**given: Any) -> None:
     from matchgauge.placenames.checking.curation import Curation
     from matchgauge.placenames.checking.linking import linked_table, write_links
     from matchgauge.placenames.checking.sheets import draw_sheet
-    from matchgauge.placenames.estimates.truth import RADIUS_KM
+    from matchgauge.placenames.estimates.truth import RADIUS_KM, has_truth
     from matchgauge.placenames.inputs.geonames import BUNDLED
     from matchgauge.placenames.inputs.spelling import Spelling
     from matchgauge.placenames.matching import match_placenames
@@ -38,6 +43,8 @@ def placenames(**given: Any) -> None:
 
     if "gazetteer" in given and given["gazetteer"] not in BUNDLED:
         given["gazetteer"] = Path(given["gazetteer"])
+    if "seed" in given and given.get("pick", "sample") != "sample":
+        raise InputError(f"Leave out --seed: --pick {given['pick']} is not drawn at random.")
     call = Call(given)
     # What is not taken here goes to the search.
     take, outputs = call.options.pop, call.outputs
@@ -46,7 +53,7 @@ def placenames(**given: Any) -> None:
     method, misspelt = take("method", "likelihood"), take("misspelt", None)
     draw = take("size", 100), take("seed", 1), take("pick", "sample")
     matched = match_placenames(spelling=spelling, **call.options)
-    if "radius" in given and "lat" not in matched.names.columns:
+    if "radius" in given and not has_truth(matched):
         raise InputError(
             "--radius needs names with coordinates. Leave it out, or give --lat and --lon."
         )

@@ -17,6 +17,7 @@ from matchgauge.display.text import readable
     variants=[
         variant("out", value="SHEET", help="The sheet, as .xlsx or CSV. It is written only once."),
         variant("threshold", help="A match is a score >= T. By default, that of the --labels."),
+        variant("show", help="Show the fields of these records. Give it twice for left and right."),
         variant("sample", value="pairs", help="The --labels were drawn elsewhere, at random."),
     ],
 )

@@ -24,7 +24,7 @@ from matchgauge.linkage.results.pair_estimate import LinkageEstimate
 from matchgauge.linkage.sampled.pair_sheets import ANSWERS, PairLabels, fields_of, sheet_of
 from matchgauge.linkage.sampled.strata import Candidates, PairStrata
 from matchgauge.options import check_options
-from matchgauge.tables.engines import Engine, engine_for, open_all
+from matchgauge.tables.engines import engine_for, open_all
 from matchgauge.tables.reading import Source, source_name, unwrapped
 from matchgauge.tables.settings import IdsAs, Markers, Reading
 from matchgauge.tables.sheets import (
@@ -285,16 +285,20 @@ def _study(
         )
         # The id that the user named may be that of the records alone.
         stems = roles.id_names(engine, [table], shown if given.id else [], given)
-        candidates = Candidates.of(
-            engine, _read_pairs(engine, table, stems, given, rule), arguments["mode"]
-        )
-        found, used = PairLabels(), candidates.given.columns
+        roles.check_source([table], shown, given)
+        used = roles.pair_columns(engine, table, stems, given, rule)
+        is_scored = "score" in used or "distance" in used
+        if is_scored and "decision" in used:
+            raise InputError(
+                f"Estimate {option('decision')}, or a score at a threshold, but not both."
+            )
+        candidates = Candidates.of(engine, PairTable.read(engine, table, used), arguments["mode"])
+        found = PairLabels()
         for_each(lambda tabs: found.add(candidates, tabs, stems, given.label), opened)
         check_labels(found.rows)
         if not (is_draw or found.answers):
             raise InputError(_NO_LABELS)
         sign = -1 if "distance" in used else 1
-        is_scored = "score" in used or "distance" in used
         drawn_at = {cut for cut, _ in found.draws}
         cut = _cut(None if threshold is None else sign * threshold, drawn_at, is_scored)
         scale = given_scale = arguments.get("scale")
@@ -337,20 +341,6 @@ def _study(
             untidy=candidates.untidy,
         )
         yield _Study(candidates, strata, estimate, found, counts["unchecked"], shown, stems, given)
-
-
-def _read_pairs(
-    engine: Engine,
-    table: Header,
-    stems: Sequence[str],
-    given: roles.GivenColumns,
-    rule: ThresholdRule,
-) -> PairTable:
-    keys = roles.pair_keys(table, roles.pair_ids(table, stems, given), given)
-    verdicts = roles.verdict_columns(engine, table, list(keys.values()), given, rule)
-    if "decision" in verdicts and len(verdicts) > 1:
-        raise InputError(f"Estimate {option('decision')}, or a score at a threshold, but not both.")
-    return PairTable.read(engine, table, keys | verdicts)
 
 
 def _cut(threshold: float | None, drawn_at: set[float], is_scored: bool) -> float:

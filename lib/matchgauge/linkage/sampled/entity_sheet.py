@@ -81,6 +81,7 @@ def sample_records(
     reading = Reading.of(encoding, missing, not_missing, ids_as).looking_for(given.names())
     with engine_for([records], reading, memory) as engine:
         table = engine.open(records, "the records")
+        roles.check_source([], [table], given)
         keys = roles.record_keys(table, roles.id_names(engine, [], [table], given), given)
         hidden = [*keys.values(), *table.fitting([*roles.PREDICTED_LABELS, "draw"])]
         fields = {column.sql: column for column in table.named_columns if column not in hidden}
