@@ -355,8 +355,8 @@ PANELS = {
         Option(
             "score",
             "COLUMN",
-            "The score. By default, match_weight, match_probability or score. Give none if the pairs"
-            " have no score.",
+            "The score. By default, match_weight, match_probability or score. Give none if the"
+            " pairs have no score.",
         ),
         Option("distance", "COLUMN", "A score in which lower is better, so that a match is <= T."),
         Option("decision", "COLUMN", "Whether a pair was accepted."),

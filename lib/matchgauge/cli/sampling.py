@@ -45,7 +45,7 @@ def sample(**given: Any) -> None:
         )
         # A sheet that was kept may have added rows.
         drawn = sample_records(table, **options)["draw"].dropna().tolist()
-        summary = {"records": len(drawn)}
+        summary: dict[str, Any] = {"records": len(drawn)}
         text = (
             f"{done.format(len(drawn), 'records', out)}, drawn {drawn[0]}.\n"
             "From the top, name each one's entity, and add a row with that name for every other "
