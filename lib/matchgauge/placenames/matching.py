@@ -30,7 +30,12 @@ from matchgauge.placenames.inputs.gazetteers import Gazetteer, load_gazetteer
 from matchgauge.placenames.inputs.names import read_citations
 from matchgauge.placenames.inputs.spelling import Spelling
 from matchgauge.placenames.searching.operators import OPERATORS
-from matchgauge.placenames.searching.queries import Scope, named_parents, resolve_scope
+from matchgauge.placenames.searching.scope import (
+    Scope,
+    ask_about_other_areas,
+    named_parents,
+    resolve_scope,
+)
 from matchgauge.placenames.searching.search import Hits
 from matchgauge.tables.reading import Source
 from matchgauge.tables.settings import IdsAs, Markers, Reading
@@ -256,6 +261,7 @@ def match_placenames(
             gazetteer = load_gazetteer(gazetteer, **loading)
     if not isinstance(gazetteer, Gazetteer):
         gazetteer = load_gazetteer(gazetteer, **loading)
+    ask_about_other_areas(scope, sample, gazetteer, country)
     return Matches.search(sample, gazetteer, match, resolve_scope(scope, sample, gazetteer), plain)
 
 

@@ -49,10 +49,18 @@ def _row_keys(names: Citations) -> list[str]:
         for text in (digest(*filter(None, row)) for row in whole):
             seen[text] += 1
             cells["row"].append(f"{text}{seen[text]}")
-    return [
+    keys = [
         digest(*(f"{role}={cell}" for role, cell in zip(cells, row, strict=True) if cell))
         for row in zip(*cells.values(), strict=True)
     ]
+    # Some names differ only in a cell that these keys leave out, such as a geometry or a parent.
+    pairs = {*zip(keys, names.name_of_row.tolist(), strict=True)}
+    sharing = Counter(key for key, name in pairs if name >= 0)
+    for row, name in enumerate(names.name_of_row.tolist()):
+        if sharing[keys[row]] > 1:
+            areas = [values[name].as_py() for values in names.areas.values()]
+            keys[row] = digest(keys[row], *areas, *names.coordinates[:, name].tolist())
+    return keys
 
 
 def place_keys(gazetteer: Gazetteer, rows: Indices) -> list[str]:

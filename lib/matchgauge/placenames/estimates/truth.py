@@ -49,7 +49,7 @@ Labels = tuple[Mapping[int, int], Mapping[int, Collection[int]]]
 
 def has_truth(matches: Hits) -> bool:
     """Whether the list has true ids, or coordinates that the gazetteer's can be compared with."""
-    return _has_ids(matches) or _has_coordinates(matches)
+    return _has_ids(matches) or has_coordinates(matches)
 
 
 def measure_truth(matches: Hits, *, radius_km: float = RADIUS_KM) -> MeasuredQuality:
@@ -89,7 +89,7 @@ def measure_with_labels(matches: Hits, radius_km: float, labels: Labels) -> Meas
     return MeasuredQuality(
         len(unique),
         *(int(names.sum()) for names in counted),
-        float(radius_km) if _has_coordinates(matches) else None,
+        float(radius_km) if has_coordinates(matches) else None,
         _has_ids(matches),
         unique_overruled=int((unique & (right != by_list)).sum()),
     )
@@ -132,13 +132,13 @@ def judge(matches: Hits, radius_km: float = RADIUS_KM) -> tuple[Flags, Flags]:
     for seen in evidence_for(matches, np.arange(len(hits)), radius_km):
         right[seen.name[seen.listed | seen.near]] = True
         unknown[seen.name[~seen.wrong]] = True
-        if _has_coordinates(matches):
+        if has_coordinates(matches):
             near += len(np.unique(seen.name[seen.near]))
             for at, matrix in enumerate(_SLIPS.values()):
                 km = distances(matches, seen.name, seen.row, matrix)
                 near_if[at] += len(np.unique(seen.name[(km <= radius_km) & ~seen.near]))
     _ask_about_slips(matches, near, near_if)
-    if not right.any() and not _has_coordinates(matches):
+    if not right.any() and not has_coordinates(matches):
         unknown = hits > 0
     return right, unknown & ~right
 
@@ -156,7 +156,7 @@ def evidence_for(matches: Hits, names: Indices, radius_km: float) -> Iterator[Ev
         if _has_ids(matches):
             listed, has_none = _by_id(matches, name, row)
             wrong = ~listed & ~has_none
-        if _has_coordinates(matches):
+        if has_coordinates(matches):
             km = distances(matches, name, row)
             near, far = km <= radius_km, km > radius_km + matches.names.uncertainty_km[name]
             wrong = far & ~listed
@@ -238,6 +238,7 @@ def _has_ids(matches: Hits) -> bool:
     return bool(is_filled(matches.names.true_ids).any())
 
 
-def _has_coordinates(matches: Hits) -> bool:
+def has_coordinates(matches: Hits) -> bool:
+    """Whether some names have coordinates, and the gazetteer has columns for them."""
     is_located = np.isfinite(matches.names.coordinates).all(axis=0)
     return bool(is_located.any()) and all(map(matches.gazetteer.has, ("lat", "lon")))

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
 from importlib.util import find_spec
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
@@ -78,6 +79,7 @@ _TERRITORIES = {
 }
 _SOVEREIGN = {code: land for land, codes in _TERRITORIES.items() for code in codes.split()}
 _NEARLY_ALL = 0.9
+_MOST_AREAS = 10_000  # about twice the states of the world; a column with more values is of text
 _LANGUAGES = (
     "en ar bg ca cs da de el es et fa fi fr he hr hu id it ja ko lt lv nl no pl pt ro ru sk sl sr"
     " sv tr uk vi zh"
@@ -140,6 +142,7 @@ def _by_key(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
 
 @cache
 def _usual_countries() -> dict[str, str]:
+    """Countries by their codes and English names, which are quick to load."""
     listed = json.loads(_COUNTRIES.read_bytes())
     return _by_key(
         (name, code)
@@ -152,6 +155,7 @@ def _usual_countries() -> dict[str, str]:
 def _kept(
     name: str, sources: Sequence[object], make: Callable[[], dict[str, str]]
 ) -> dict[str, str]:
+    """A dictionary that is slow to make, kept in the cache."""
     [table] = cached(
         name, sources, lambda: [pa.table(list(zip(*make().items(), strict=True)), ["key", "value"])]
     )
@@ -160,6 +164,7 @@ def _kept(
 
 @cache
 def _all_countries() -> dict[str, str]:
+    """Countries by their names in other languages, and the nations of the United Kingdom."""
     libraries = [spec.origin for spec in map(find_spec, ("babel", "pycountry")) if spec]
     return _kept("countries", [_COUNTRIES, _STATE_NAMES, *libraries], _read_countries)
 
@@ -215,12 +220,15 @@ def _states(deepest: int) -> dict[str, str]:
             if key and state[:3] not in above.get(key, ""):
                 found[key].add(state)
         for key, code in _usual_countries().items():
-            whole = _SOVEREIGN.keys() & code.split("|")
-            # The state of Réunion is no second meaning beside the territory.
-            found[key] = whole | {state for state in found[key] if state[:2] not in whole}
+            found[key] = _with_countries(found[key], _SOVEREIGN.keys() & code.split("|"))
         return {key: " ".join(some) for key, some in found.items() if some}
 
     return _kept(f"states-{deepest}", [_STATE_NAMES, _COUNTRIES], read)
+
+
+def _with_countries(states: set[str], countries: set[str]) -> set[str]:
+    """Both meanings of a name. The state of México is none beside Mexico, in which it lies."""
+    return countries | {state for state in states if state[:2] not in countries}
 
 
 def _land_of(state: str) -> str:
@@ -237,7 +245,25 @@ def named_states(names: pa.Array, countries: Iterable[Codes], deepest: int) -> l
 
 
 def _within(countries: Codes, states: Iterable[str]) -> set[str]:
+    """The states that lie in these countries or their territories; all, if there is no country."""
     return {s for s in states if not countries or s[:2] in countries or _land_of(s) in countries}
+
+
+def kinds_of_area(cells: pa.ChunkedArray, countries: Codes) -> set[str]:
+    """Whether nearly all filled cells name a "country", or a "state" (in these countries, if any).
+
+    A number or a single letter may be the code of a state, but is far more often something else.
+    """
+    texts, rows = pc.value_counts(cells.drop_null()).flatten()
+    if not 0 < len(texts) <= _MOST_AREAS:
+        return set()
+    is_word = np.asarray(pc.match_substring_regex(texts, r"^\pL\D+$"), bool)
+    known = {
+        "country": country_codes(texts.filter(is_word).to_pylist()),
+        "state": named_states(texts.filter(is_word), [countries] * is_word.sum(), 1),
+    }
+    enough, rows = _NEARLY_ALL * np.asarray(rows).sum(), np.asarray(rows)[is_word]
+    return {kind for kind, areas in known.items() if sum(compress(rows, areas)) >= enough}
 
 
 def with_territories(countries: pa.Array, states: pa.Array) -> pa.Array:
@@ -256,6 +282,7 @@ def parts_of(key: str) -> list[str]:
 
 
 def countries_in(key: str) -> list[str]:
+    """The countries under a key, such as ["GB"] for GB.SCT."""
     return [part.partition(".")[0] for part in parts_of(key)]
 
 
@@ -282,7 +309,12 @@ def _distinct_pairs(
 
 
 class Areas:
-    """The distinct areas of a gazetteer's column, each within its country, by number."""
+    """The distinct areas of a gazetteer's column, each within its country, by number.
+
+    A state is known by a code such as "US.WA". The areas are indexed in five ways, which `_marked`
+    looks up: by their "text"; by the country or state that they are "inside"; and by their country
+    if their state is "named", is "open" (it could be any), or is "unnamed" (we do not know it).
+    """
 
     def __init__(
         self, countries: pa.Array, inner: pa.Array, column: str | None, is_geonames: bool
@@ -303,9 +335,13 @@ class Areas:
         self._by: dict[str, dict[str, set[int]]] = defaultdict(lambda: defaultdict(set))
         for area, key in enumerate(_loose_keys(area_keys("", written))):
             self._by["text"][key].add(area)
-            # A place with no state, or with a code that is no longer in use, could be in any.
-            is_open = self._holds_states and (is_geonames or not key)
-            kind = "named" if states[area] else "open" if is_open else "unnamed"
+            if states[area]:
+                kind = "named"
+            elif self._holds_states and (is_geonames or not key):
+                # A place with no state, or with a code that is no longer in use, could be in any.
+                kind = "open"
+            else:
+                kind = "unnamed"
             for land in lands[area] or {*map(_land_of, states[area])} or [""]:
                 self._by[kind][land].add(area)
                 for around in (land, *states[area]):
@@ -346,8 +382,7 @@ class Areas:
             named = [set() for _ in named]
         for at, key in enumerate(country_codes(names.to_pylist()) if or_countries else ()):
             whole = _within(countries[at], parts_of(key))
-            # The state of México adds nothing to Mexico.
-            named[at] = whole | {state for state in named[at] if state[:2] not in whole}
+            named[at] = _with_countries(named[at], whole)
             exact[at] |= whole
         home = _home(some for some, own in zip(named, countries, strict=True) if not own)
         keys = _loose_keys(area_keys("", names))
@@ -360,6 +395,7 @@ class Areas:
         self, key: str, states: set[str], exact: set[str], own: Codes, home: str, own_codes: bool
     ) -> Choice | None:
         """`exact` are those of the `states` that the name means whole, and not only a part of."""
+        # First the areas that the gazetteer writes like this, and then those of the states meant.
         alike = self._marked("text", [key] if key else [])
         if own:
             alike = dict.fromkeys(alike.keys() & self._marked("inside", [*own, ""]), doubts.NONE)
@@ -381,6 +417,7 @@ class Areas:
         # The gazetteer's own wording is exact, unless it has such areas in several countries.
         if not own and len({land for area in alike | found for land in self._lands[area]}) > 1:
             alike = {area: found.get(area, doubts.AMBIGUOUS) for area in alike}
+        # A state is understood if the gazetteer has it, or if we know all that it has there.
         lands = [*({state[:2] for state in states} or own or self._by["open"]), ""]
         has_country = any(self._marked("inside", [s]) for s in states if "." not in s)
         if not (alike or has_country or (states and not self._marked("unnamed", lands))):

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from matchgauge.errors import Questions, option
-from matchgauge.placenames.indices import as_text, group
+from matchgauge.placenames.indices import as_text, group, is_filled
 from matchgauge.placenames.inputs.areas import AREAS, area_keys
 from matchgauge.placenames.inputs.published import HEADERS, Layout, degrees_of
 from matchgauge.tables.database import connect
@@ -94,17 +94,20 @@ def _fullest(table: Table, role: str, columns: Sequence[Column]) -> Column | Non
     cells = [as_text(values) for values in fetched.columns]
     if role == "country":
         cells = [area_keys(role, values) for values in cells]
-    for column, own in zip(columns, cells, strict=True):
-        if all(_says_all(own, other, role) for other in cells):
-            return column
+    # Failing that, countries may have gaps, which `filled_from` closes.
+    for has_gaps in (False, role == "country"):
+        for column, own in zip(columns, cells, strict=True):
+            if all(_says_all(own, other, role, has_gaps) for other in cells):
+                return column
     return None
 
 
-def _says_all(own: pa.Array, other: pa.Array, role: str) -> bool:
+def _says_all(own: pa.Array, other: pa.Array, role: str, has_gaps: bool) -> bool:
     """Whether one column says all that another does. Scotland says GB, and CD says Congo."""
     first = group(own, other)[1]
     return all(
         wider in ("", exact)
+        or (has_gaps and not exact)
         or (role == "country" and (exact in wider.split("|") or exact.startswith(f"{wider}.")))
         for exact, wider in zip(
             own.take(first).to_pylist(), other.take(first).to_pylist(), strict=True
@@ -144,6 +147,15 @@ def fetch_cells(
 def texts(table: Table, column: Column) -> pa.Array:
     """One more column as text, with "" for no value."""
     return as_text(table.fetch({"text": column})[0])
+
+
+def filled_from(table: Table, headers: Sequence[str], column: Column, cells: pa.Array) -> pa.Array:
+    """The cells of a column with one of these headers, where the others fill any that are empty."""
+    if column in (fitting := table.fitting(headers)):
+        for other in fitting:
+            if other != column:
+                cells = pc.if_else(is_filled(cells), cells, texts(table, other))
+    return cells
 
 
 def refuse_markers(table: Table, column: Column, values: pa.Array, role: str) -> None:

@@ -1,7 +1,9 @@
 """Reading a list of placenames, and merging the rows that cite one place."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -17,13 +19,20 @@ from matchgauge.placenames.inputs.columns import (
     Given,
     checked_ids,
     fetch_cells,
+    filled_from,
     find_columns,
     open_table,
     refuse_markers,
     texts,
     without,
 )
-from matchgauge.placenames.inputs.published import LOCALITIES, Layout, circles_of, layout_of
+from matchgauge.placenames.inputs.published import (
+    HEADERS,
+    LOCALITIES,
+    Layout,
+    circles_of,
+    layout_of,
+)
 from matchgauge.placenames.inputs.spelling import Spelling
 from matchgauge.tables.reading import Source, is_table
 from matchgauge.tables.settings import Reading
@@ -31,6 +40,7 @@ from matchgauge.tables.table import Column, Table
 
 _TRUE_ID = ("true_id", "gazetteer_id", "geonames_id", "geonameid", "geoname_id")
 _ROLES = {**SHARED_ROLES, "true_id": (*_TRUE_ID, *(f"{s}s" for s in _TRUE_ID)), "id": ()}
+_OURS = r"(match|link)\d*_"
 _IDS = ("true_id", "id")
 _UNCERTAINTY = ("coordinateUncertaintyInMeters", "coordinate_uncertainty_in_meters")
 _KM = r"^(?P<km>\d+(?:\.\d+)?) ?(?:km)?$"
@@ -67,6 +77,13 @@ class Citations:
         """The rows that repeat an earlier one."""
         return len(self.name_of_row) - self.empty_rows - len(self)
 
+    @property
+    def other_columns(self) -> list[Column]:
+        """Those with no role and no header of one, and not from an earlier run of ours."""
+        known = [*self.columns.values(), *self.table.fitting([*chain(*_ROLES.values()), *HEADERS])]
+        others = (column for column in self.table.named_columns if column not in known)
+        return [column for column in others if not re.match(_OURS, column.header)]
+
     def place(self, role: str, row: int) -> str:
         """The file, column, row and value, to open a message with."""
         value = self.cells[role][row].as_py()[:60]
@@ -86,9 +103,8 @@ def read_citations(
     layout = layout_of(table)
     columns = _columns(table, layout, given, parents)
     cells = fetch_cells(table, columns, is_list=True)
-    if given["name"] is None and columns["name"] in table.fitting(LOCALITIES):
-        for other in table.fitting(LOCALITIES):  # in each row, the first that is filled
-            cells["name"] = pc.if_else(is_filled(cells["name"]), cells["name"], texts(table, other))
+    if given["name"] is None:
+        cells["name"] = filled_from(table, LOCALITIES, columns["name"], cells["name"])
     if "true_id" in cells:  # an unknown truth leaves a name undecided, so there is no need to ask
         cells["true_id"] = without(cells["true_id"], reading.unexplained)
     keys = spelling.keys(cells["name"])
@@ -100,6 +116,9 @@ def read_citations(
     row_coordinates = np.stack([cells.pop("lat", nowhere), cells.pop("lon", nowhere)])
     coordinates, km = _located(table, layout, row_coordinates, given)
     areas = {role: area_keys(role, cells[role]) for role in cells if role not in ("name", *_IDS)}
+    if "country" in cells:
+        countries = filled_from(table, _ROLES["country"], columns["country"], cells["country"])
+        areas["country"] = area_keys("country", countries)
     if layout.is_linked_places and (parent := table.find(["parent_name"])):
         # Of "Lombardia, Italia", the first part says most.
         parts = pc.replace_substring_regex(texts(table, parent), ",.*", "")

@@ -16,6 +16,7 @@ from matchgauge.placenames.inputs.columns import (
     Given,
     checked_ids,
     fetch_cells,
+    filled_from,
     find_columns,
     open_table,
     refuse_markers,
@@ -68,6 +69,10 @@ def read_places(
         table.refuse(columns["id"], int(row), "an id")
     if not is_filled(cells["name"]).any():
         raise InputError(f"{table.name} has no names in its column {used['name']!r}.")
+    if "country" in columns:
+        cells["country"] = filled_from(
+            table, AREAS["country"], columns["country"], cells["country"]
+        )
     for area in AREAS.keys() & cells.keys():
         if not is_filled(cells[area]).any():  # nothing to search within
             del cells[area], used[area]

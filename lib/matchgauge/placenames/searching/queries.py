@@ -1,6 +1,6 @@
 """What to search for: each distinct name, and the areas of the gazetteer that it may lie in."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -20,7 +20,6 @@ from matchgauge.placenames.indices import (
     positions,
 )
 from matchgauge.placenames.inputs.areas import (
-    AREAS,
     STATES,
     are_known,
     area_role,
@@ -30,75 +29,10 @@ from matchgauge.placenames.inputs.areas import (
 from matchgauge.placenames.inputs.doubts import ANYWHERE, NONE, UNCONFIRMED, UNKNOWN, Choice
 from matchgauge.placenames.inputs.gazetteers import Gazetteer, Search
 from matchgauge.placenames.inputs.names import Citations
-from matchgauge.tables.table import plain
+from matchgauge.placenames.searching.scope import Scope
 
 Narrowing = tuple[Indices, list[Choice], NDArray[np.int32]]  # the arguments of `Queries.narrowed`
-_KEYWORDS = tuple((word, word) for word in ("areas", "country", "world"))
-
-
-class Scope(dict[str, str]):
-    """For each parent column of the names that is searched, the gazetteer's column."""
-
-    is_named = False  # the user paired the columns, so they are meant to be written alike
-    binding: Sequence[str] = ()  # the areas that a link must respect, whether searched or not
-
-
-def named_parents(scope: str | Sequence[str]) -> dict[str, str]:
-    """The columns that a scope names: "state", "state=admin1", or several with commas between."""
-    return {ours: theirs for ours, theirs in _pairs(scope) if (ours, theirs) not in _KEYWORDS}
-
-
-def resolve_scope(scope: str | Sequence[str], names: Citations, gazetteer: Gazetteer) -> Scope:
-    """The parent columns to search within. The country is always one, if both sides have it."""
-    if ("world", "world") in _pairs(scope):
-        if len(_pairs(scope)) > 1:
-            raise InputError(
-                f"{option('scope', 'world')} searches everywhere, so it takes no columns."
-            )
-        return Scope()
-    found = Scope(_searched(scope, names, gazetteer))
-    found.is_named = bool(named_parents(scope))
-    takes_all = found.is_named or ("areas", "areas") in _pairs(scope)
-    found.binding = [area for area in names.areas if takes_all or area == "country"]
-    return found
-
-
-def _searched(scope: str | Sequence[str], names: Citations, gazetteer: Gazetteer) -> dict[str, str]:
-    """The columns that the scope names, or else the widest area of both sides and the state."""
-    available = gazetteer.parent_columns
-    shared = [area for area in AREAS if area in names.areas and area in available]
-    named = {
-        area_role(ours, names.areas): area_role(theirs, available)
-        for ours, theirs in named_parents(scope).items()
-    }
-    if not named:
-        widest = {area: area for area in shared[:1]}
-        # Without a country, a region such as North could be anywhere.
-        states = [
-            a for a in STATES if a in names.areas and (a != "region" or "country" in names.areas)
-        ]
-        if ("areas", "areas") not in _pairs(scope) or not states or not gazetteer.state_column:
-            return widest
-        state = next((area for area in states if area in shared), states[0])
-        return widest | {state: state if state in shared else gazetteer.state_column}
-    for ours, theirs in named.items():
-        if ours not in names.areas:
-            raise InputError(f"{option('scope')} names {ours!r}, which is not a parent area.")
-        if theirs not in available:
-            raise InputError(
-                f"{gazetteer.name} has no column {theirs!r} to search within; it has"
-                f" {', '.join(map(repr, available)) or 'no parent columns'}.\n"
-                f"Pair your column with one of those, as in {option('scope', 'state=admin1')}."
-            )
-    country = {"country": "country"} if "country" in shared else {}
-    return country | named
-
-
-def _pairs(scope: str | Sequence[str]) -> list[tuple[str, str]]:
-    """Each term of a scope as (our column, theirs). A term without "=" stands for both."""
-    terms = scope.split(",") if isinstance(scope, str) else scope
-    sides = [term.split("=", 1) for term in terms if term.strip()]
-    return [(plain(side[0]), plain(side[-1])) for side in sides]
+_SMALL_AREAS = ("county", "district")  # of which ISO 3166 lists some
 
 
 @dataclass(frozen=True, eq=False)
@@ -259,18 +193,25 @@ class _Lookup:
             yield value, [*choices, {ANYWHERE: NONE}], areas.of_row
 
     def unsearched(self) -> Iterator[Narrowing]:
-        """A check of each other state, and of each smaller area that the gazetteer has too."""
+        """A check of each area that a link must respect, though it is not searched."""
         has_state, available = self.has_state, self.gazetteer.parent_columns
         for ours in self.scope.binding:
-            is_state, cells = area_role(ours) in (*STATES, "parent_name"), self.names.areas[ours]
-            if ours in (*self.scope, "country", "parent_id") or not (is_state or ours in available):
+            role, cells = area_role(ours), self.names.areas[ours]
+            is_state = role in (*STATES, "parent_name")
+            if ours in (*self.scope, "country", "parent_id"):
                 continue
             if is_state:  # one is enough: beside a state, a region may be the Midwest
                 cells = pc.if_else(has_state, "", cells)
                 has_state = has_state | is_filled(cells)
-            theirs = ours if ours in available else self.gazetteer.state_column
-            value, choices, of_rows = self.areas(cells, theirs, ours == "admin1")
-            yield value, [*map(_only_checked, choices)], of_rows
+            if is_state or ours in available:
+                theirs = ours if ours in available else self.gazetteer.state_column
+                value, choices, of_rows = self.areas(cells, theirs, ours == "admin1")
+                yield value, [*map(_only_checked, choices)], of_rows
+            elif role in _SMALL_AREAS and self.gazetteer.state_column:
+                # The gazetteer cannot confirm Donegal, but it can show a hit to be outside Ulster.
+                cells = pc.if_else(has_state, "", cells)
+                value, choices, of_rows = self.areas(cells, self.gazetteer.state_column, False)
+                yield value, [_only_checked(dict.fromkeys(c, NONE)) for c in choices], of_rows
 
 
 def _or_anywhere(choice: Choice | None, written: str) -> Choice:

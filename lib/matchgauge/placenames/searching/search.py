@@ -33,8 +33,9 @@ from matchgauge.placenames.inputs.columns import NAMIBIA
 from matchgauge.placenames.inputs.gazetteers import MAIN, Gazetteer
 from matchgauge.placenames.inputs.names import Citations
 from matchgauge.placenames.searching.operators import OPERATORS
-from matchgauge.placenames.searching.queries import Queries, Scope, plan_queries
+from matchgauge.placenames.searching.queries import Queries, plan_queries
 from matchgauge.placenames.searching.retries import RESPELT, WHOLE, second_tries
+from matchgauge.placenames.searching.scope import Scope
 
 _PER_PLACE = 2 * len(doubts.REASONS)  # room in a number for a doubt and the kind of name
 

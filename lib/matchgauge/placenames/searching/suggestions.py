@@ -5,8 +5,9 @@ import pyarrow.compute as pc
 
 from matchgauge.placenames.indices import Indices, group, is_among_first, taken
 from matchgauge.placenames.searching.operators import LONGEST, equals, near, phrase
-from matchgauge.placenames.searching.queries import Scope, plan_queries
+from matchgauge.placenames.searching.queries import plan_queries
 from matchgauge.placenames.searching.retries import base_names
+from matchgauge.placenames.searching.scope import Scope
 from matchgauge.placenames.searching.search import Hits
 
 _MOST_NEAR = 5
