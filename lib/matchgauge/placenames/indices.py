@@ -1,13 +1,14 @@
 """Joining and grouping by position, on whole arrays at a time."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-Indices = NDArray[np.int64]
+Indices = NDArray[np.signedinteger[Any]]  # of 64 bits, but for some with an entry for each place
 Flags = NDArray[np.bool_]
 ROWS_AT_ONCE = 1 << 18
 

@@ -146,10 +146,15 @@ def _receipt(path: AnyPath) -> Path:
     A CSV file has no room for that. With the note, a run with fewer options may replace its own
     wider table. Without it that is refused, so a cache that is lost costs no data.
     """
+    return cache_folder() / "headers" / sha256(bytes(_target(path))).hexdigest()
+
+
+def cache_folder() -> Path:
+    """Where we keep what can be made again. FileNotFoundError says that there is no such place."""
     folder = Path(os.environ.get("MATCHGAUGE_CACHE") or user_cache_path("matchgauge", False))
     if not folder.is_absolute():  # "none", or the user has no home
         raise FileNotFoundError(folder)
-    return folder / "headers" / sha256(bytes(_target(path))).hexdigest()
+    return folder
 
 
 def _target(path: AnyPath) -> Path:

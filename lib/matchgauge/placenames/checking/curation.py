@@ -71,7 +71,9 @@ class Curation(Decisions):
         # A match with no risk is in doubt for its area, so it waits for a label even if right.
         chance = self.risks.chance
         is_right = self.is_right & ~np.isnan(chance)
-        return np.nan_to_num(chance, nan=1) + np.select([is_right, self.is_wrong], [-2, 2])
+        return np.asarray(
+            np.nan_to_num(chance, nan=1) + np.select([is_right, self.is_wrong], [-2, 2])
+        )
 
     @property
     def decisions(self) -> dict[str, int]:

@@ -12,7 +12,6 @@ from math import isnan
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-import numpy as np
 import pyarrow as pa
 
 from matchgauge.errors import InputError, option
@@ -77,7 +76,7 @@ def gazetteer_key(gazetteer: Gazetteer) -> str:
     """What must stay the same for a typed id to mean the same place. GeoNames reuses none."""
     if gazetteer.is_geonames:
         return "geonames"
-    return digest(*place_keys(gazetteer, gazetteer.row_of_place.astype(np.int64)), size=4)
+    return digest(*place_keys(gazetteer, gazetteer.row_of_place), size=4)
 
 
 class Decisions:
@@ -162,7 +161,7 @@ class Decisions:
         """The row and the key of each id that the gazetteer has."""
         gazetteer, wanted = self.matches.gazetteer, sorted(ids - {""})
         which = positions(as_text(gazetteer.places["id"]), as_text(wanted))
-        rows = gazetteer.row_of_place[gazetteer.place_of_row[which >= 0]].astype(np.int64)
+        rows = gazetteer.row_of_place[gazetteer.place_of_row[which >= 0]]
         found = zip(which[which >= 0], rows.tolist(), place_keys(gazetteer, rows), strict=True)
         return {wanted[at]: (row, key) for at, row, key in found}
 

@@ -181,11 +181,13 @@ def _offered(work: Curation, names: Indices, near: dict[int, list[int]]) -> list
 
 def _rows_of(work: Curation, names: Indices) -> pd.DataFrame:
     """A row of the list for each name, the same one in any order of the list."""
+    import pandas as pd
+
     keys = [work.keys[name] for name in names]
     rows = np.flatnonzero(np.isin(work.matches.names.name_of_row, names))
     cells = beside_own_columns(work.matches, "", {}).take(rows)
-    cells.index = [work.row_keys[row] for row in rows]
-    cells = cells.sort_values(list(cells))
+    cells.index = pd.Index([work.row_keys[row] for row in rows])
+    cells = cells.sort_values(cells.columns.tolist())
     found: pd.DataFrame = cells[~cells.index.duplicated()].loc[keys].reset_index(drop=True)
     taken = [
         h for h in found.columns if plain(h) in ("label", "draw") or plain(h).startswith("match_")

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import ArrayLike
 
 from matchgauge.errors import InputError, option
 from matchgauge.formulas import Floats
@@ -85,13 +84,16 @@ def measure_with_labels(matches: Hits, radius_km: float, labels: Labels) -> Meas
     """As `measure_truth`, but where the list judges a name that has a label, the label counts."""
     by_list, undecided = judge(matches, radius_km)
     right, unique = overruled(matches, by_list, undecided, radius_km, labels), matches.hits == 1
-    counted = right, undecided, unique, unique & right, unique & undecided
     return MeasuredQuality(
         len(unique),
-        *(int(names.sum()) for names in counted),
+        int(right.sum()),
+        int(undecided.sum()),
+        int(unique.sum()),
+        int(right[unique].sum()),
+        int(undecided[unique].sum()),
         float(radius_km) if has_coordinates(matches) else None,
         _has_ids(matches),
-        unique_overruled=int((unique & (right != by_list)).sum()),
+        unique_overruled=int((right != by_list)[unique].sum()),
     )
 
 
@@ -135,7 +137,7 @@ def judge(matches: Hits, radius_km: float = RADIUS_KM) -> tuple[Flags, Flags]:
         if has_coordinates(matches):
             near += len(np.unique(seen.name[seen.near]))
             for at, matrix in enumerate(_SLIPS.values()):
-                km = distances(matches, seen.name, seen.row, matrix)
+                km = distances(matches, seen.name, seen.row, np.array(matrix))
                 near_if[at] += len(np.unique(seen.name[(km <= radius_km) & ~seen.near]))
     _ask_about_slips(matches, near, near_if)
     if not right.any() and not has_coordinates(matches):
@@ -189,7 +191,7 @@ def great_circle_km(start: Floats, end: Floats) -> Floats:
     return np.asarray(2 * EARTH_RADIUS_KM * np.arcsin(np.sqrt(np.clip(h, 0, 1))))
 
 
-def distances(matches: Hits, name: Indices, row: Indices, slip: ArrayLike = _AS_GIVEN) -> Floats:
+def distances(matches: Hits, name: Indices, row: Indices, slip: Floats = _AS_GIVEN) -> Floats:
     """Per pair, the km from the name's coordinates to the nearest of the place's rows, or NaN."""
     pair, rows = matches.gazetteer.rows_alike(row)
     ours, nearest = slip @ matches.names.coordinates[:, name[pair]], np.full(len(row), np.nan)

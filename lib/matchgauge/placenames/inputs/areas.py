@@ -13,10 +13,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
-from numpy.typing import NDArray
 
 from matchgauge.bundled import DATA
-from matchgauge.placenames.indices import ROWS_AT_ONCE, as_text, positions
+from matchgauge.placenames.indices import ROWS_AT_ONCE, Indices, as_text, positions
 from matchgauge.placenames.inputs import doubts
 from matchgauge.placenames.inputs.cache import cached
 from matchgauge.placenames.inputs.doubts import Choice
@@ -258,7 +257,7 @@ def kinds_of_area(cells: pa.ChunkedArray, countries: Codes) -> set[str]:
     if not 0 < len(texts) <= _MOST_AREAS:
         return set()
     is_word = np.asarray(pc.match_substring_regex(texts, r"^\pL\D+$"), bool)
-    known = {
+    known: dict[str, Iterable[object]] = {
         "country": country_codes(texts.filter(is_word).to_pylist()),
         "state": named_states(texts.filter(is_word), [countries] * is_word.sum(), 1),
     }
@@ -294,9 +293,7 @@ def _home(meanings: Iterable[set[str]]) -> str:
     return homes[0] if len(homes) == 1 else ""
 
 
-def _distinct_pairs(
-    left: pa.Array, right: pa.Array
-) -> tuple[NDArray[np.int32], pa.Array, pa.Array]:
+def _distinct_pairs(left: pa.Array, right: pa.Array) -> tuple[Indices, pa.Array, pa.Array]:
     """Each row's number among the distinct pairs, and those. Blocks bound the memory needed."""
     lefts, rights = pc.unique(left), pc.unique(right)
     numbers, seen = np.empty(len(left), np.int32), np.empty(0, np.int64)

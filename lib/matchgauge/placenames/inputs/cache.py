@@ -5,7 +5,6 @@ tables are made again, so a cache that is stale, damaged or read-only costs time
 """
 
 import hashlib
-import os
 import unicodedata
 import zlib
 from collections.abc import Callable, Sequence
@@ -14,10 +13,9 @@ from pathlib import Path
 
 import anyascii
 import pyarrow as pa
-from platformdirs import user_cache_path
 
 from matchgauge.errors import InputError
-from matchgauge.tables.writing import replacing
+from matchgauge.tables.writing import cache_folder, replacing
 
 _STAMP_BYTES = 32
 
@@ -26,10 +24,10 @@ def cached(
     name: str, sources: Sequence[object], make: Callable[[], list[pa.Table]]
 ) -> list[pa.Table]:
     """What `make` gives. `sources` are the paths of the installed files that it reads."""
-    folder = os.environ.get("MATCHGAUGE_CACHE") or user_cache_path("matchgauge", appauthor=False)
-    if not Path(folder).is_absolute():  # "none", or the user has no home
+    try:
+        path, origin = cache_folder() / f"{name}.cache", _origin(sources)
+    except FileNotFoundError:
         return make()
-    path, origin = Path(folder, f"{name}.cache"), _origin(sources)
     with suppress(OSError), pa.OSFile(str(path)) as file:
         stamp, content = file.read(_STAMP_BYTES), file.read_buffer()
         if stamp == _stamp(origin, content):

@@ -45,10 +45,10 @@ class Gazetteer:
     classes: tuple[str, ...]
     places: pa.Table  # id, name, perhaps lat, lon, population and uri, and the parent areas
     keys: pa.ChunkedArray  # of every name of every row
-    row_of_key: NDArray[np.int32]
+    row_of_key: Indices
     kind_of_key: NDArray[np.int8]  # MAIN, ALTERNATE or CODE
-    place_of_row: NDArray[np.int32]
-    row_of_place: NDArray[np.int32]  # the row that stands for it
+    place_of_row: Indices
+    row_of_place: Indices  # the row that stands for it
     columns: dict[str, str] = field(default_factory=dict)  # for a table, the header of each role
     source: tuple[Table, dict[str, Column]] | None = None  # that table, to ask about its cells
     _areas: dict[tuple[str | None, bool], Areas] = field(default_factory=dict)
@@ -213,7 +213,8 @@ def _bundled(name: str, classes: tuple[str, ...], spelling: Spelling) -> Gazette
 
     label = f"{name} {spelling}".replace(" + ", " ").replace(" ", "-")
     places, keys, *numbers = cached(label, [geonames.PACKAGED / f"{name}.json"], make)
-    return Gazetteer(name, spelling, classes, places, keys[0], *(np.asarray(t[0]) for t in numbers))
+    rows, kinds, place, first = (np.asarray(table[0]) for table in numbers)
+    return Gazetteer(name, spelling, classes, places, keys[0], rows, kinds, place, first)
 
 
 def _index(
@@ -285,7 +286,7 @@ def _keys(
         yield keys.filter(adds), rows[adds], kinds[adds]
 
 
-def _numbered_by_id(ids: pa.ChunkedArray) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+def _numbered_by_id(ids: pa.ChunkedArray) -> tuple[Indices, Indices]:
     """Each row's place and each place's first row. A table's rows are in order already."""
     if ids.type != pa.int64():
         place, first = group(as_text(ids))

@@ -8,7 +8,6 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from matchgauge.errors import InputError, option
 from matchgauge.placenames.indices import (
@@ -31,7 +30,7 @@ from matchgauge.placenames.inputs.gazetteers import Gazetteer, Search
 from matchgauge.placenames.inputs.names import Citations
 from matchgauge.placenames.searching.scope import Scope
 
-Narrowing = tuple[Indices, list[Choice], NDArray[np.int32]]  # the arguments of `Queries.narrowed`
+Narrowing = tuple[Indices, list[Choice], Indices]  # the arguments of `Queries.narrowed`
 _SMALL_AREAS = ("county", "district")  # of which ISO 3166 lists some
 
 
@@ -48,7 +47,7 @@ class Queries:
     query_of_choice: Indices
     doubt: Indices  # per choice
     areas: Indices  # per column and choice, a position among the gazetteer's areas
-    areas_of_rows: list[NDArray[np.int32]]  # the same for the gazetteer's rows
+    areas_of_rows: list[Indices]  # the same for the gazetteer's rows
     unknown: dict[str, Flags]  # by column and name, whether the area was not understood, so ignored
     outside: int  # how many names are from a country in which the gazetteer has no place
 
@@ -82,7 +81,7 @@ class Queries:
         kept = replace(self, areas=self.areas[:, choice], doubt=self.doubt[choice])
         return replace(kept, keys=keys.take(first), key=key, query_of_choice=new)
 
-    def narrowed(self, value: Indices, choices: list[Choice], of_rows: NDArray[np.int32]) -> Self:
+    def narrowed(self, value: Indices, choices: list[Choice], of_rows: Indices) -> Self:
         """With one more column, in which each query has the value at a position in `choices`."""
         flat = [(at, *each) for at, choice in enumerate(choices) for each in choice.items()]
         owner, area, doubt = np.array(flat, np.int64).reshape(-1, 3).T

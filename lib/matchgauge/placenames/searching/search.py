@@ -50,7 +50,7 @@ class Hits:
     scope: Scope  # empty for a worldwide search
     plain: bool  # as in the paper: no second try, and every name that the gazetteer lists counts
     queries: Queries
-    places: NDArray[np.int32]  # gazetteer rows, query after query
+    places: Indices  # gazetteer rows, query after query
     offsets: Indices  # where each query's places start, and where the last one's end
     is_alternate: Flags  # beside `places`: found under none of its main names
     doubt: NDArray[np.int8]  # beside `places`: why it may be outside the area given, or 0

@@ -47,4 +47,4 @@ def near_places(matches: Hits) -> tuple[Indices, Indices]:
             best = best[:, np.lexsort(best[::-1])]
             best = best[:, group(best[0], best[2])[1]]
             best = best[:, is_among_first(best[0], _MOST_NEAR)]
-    return best[0], gazetteer.row_of_place[best[2]].astype(np.int64)
+    return best[0], gazetteer.row_of_place[best[2]]
