@@ -108,7 +108,7 @@ def test_states_agree_with_the_coordinates_of_airports():
     )
     assert judge(narrow)[0].sum() > 0.97 * judge(wide)[0].sum()
     assert (narrow.hits > 1).sum() < 0.3 * (wide.hits > 1).sum()
-    assert len(narrow.queries.unknown_area) < 0.04 * len(narrow.hits)
+    assert narrow.to_dict()["unknown_area"] < 0.04 * len(narrow.hits)
 
 
 @pytest.mark.parametrize("name", ["breweries", "us_census_cities", "herbarium_brazil"])
@@ -116,7 +116,7 @@ def test_states_of_real_lists_lose_hardly_any_right_match(outside_data, name):
     path = outside_data / "places" / f"{name}.csv"
     narrow, wide = (mg.match_placenames(path, scope=scope) for scope in ("areas", "country"))
     assert (judge(wide)[0] & ~judge(narrow)[0]).mean() < 0.002
-    assert len(narrow.queries.unknown_area) < 0.005 * len(narrow.hits)
+    assert narrow.to_dict()["unknown_area"] < 0.005 * len(narrow.hits)
     assert mg.measure_truth(narrow).unique_right > 1.2 * mg.measure_truth(wide).unique_right
 
 

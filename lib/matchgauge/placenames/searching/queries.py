@@ -206,7 +206,7 @@ class _Lookup:
                 theirs = ours if ours in available else self.gazetteer.state_column
                 value, choices, of_rows = self.areas(cells, theirs, ours == "admin1")
                 yield value, [*map(_only_checked, choices)], of_rows
-            elif role in _SMALL_AREAS and self.gazetteer.state_column:
+            elif role in _SMALL_AREAS and self.gazetteer.state_column and is_filled(cells).any():
                 # The gazetteer cannot confirm Donegal, but it can show a hit to be outside Ulster.
                 cells = pc.if_else(has_state, "", cells)
                 value, choices, of_rows = self.areas(cells, self.gazetteer.state_column, False)
