@@ -86,6 +86,9 @@ class Engine(Protocol):
     def deliver(self, frame: Frame) -> Any:
         """Rows for the user to keep."""
 
+    def from_arrays(self, arrays: Mapping[str, Any]) -> Frame:
+        """Columns that were computed in this process."""
+
 
 @contextmanager
 def engine_for(sources: Iterable[Source], reading: Reading, memory: str | None) -> Iterator[Engine]:
@@ -210,21 +213,19 @@ class LocalEngine:
         score: Column | None = None,
         carried: Mapping[str, Column] | None = None,
         *,
-        numbered: bool = False,
         once: bool = False,
     ) -> Frame:
-        """With `numbered` there is also `row`, by which the file's order can be restored."""
         for column in ids.values():
             if bits := _EXACT_BITS.get(column.kind):
                 exact = f"{column.text} IS NULL OR abs({column.sql}) < {2**bits}"
                 table.check(column, exact, "an exact id; store long ids as text or integers")
-        if score:
-            table.check_marks(score)
         texts = {**ids, **(carried or {})}
         selection = [f'{table.value(column)} AS "{name}"' for name, column in texts.items()]
-        selection += [f"{table.number(score)} AS score"] if score else []
-        with table.rows([*texts.values(), *filter(None, [score])], numbered=numbered) as rows:
-            rows = rows.project(", ".join(selection + ["row"] * numbered))
+        if score:
+            table.check_marks(score)
+            selection.append(f"{table.number(score)} AS score")
+        with table.rows([*texts.values(), *filter(None, [score])]) as rows:
+            rows = rows.project(", ".join(selection))
             if score:  # in a step of its own, or each score would be parsed twice
                 rows = rows.project("* REPLACE (nullif(score, 'NaN'::DOUBLE) AS score)")
             return nw.from_native(rows if once or not table.file else self._stored(rows, "Reading"))
@@ -273,8 +274,10 @@ class LocalEngine:
     def can_index(self, records: Frame) -> bool:
         """Whether there are records, and they fit in memory when all are as wide as the widest."""
         texts = records.select(nw.selectors.string())
-        widths = texts.to_native().aggregate("count(*), max(strlen(COLUMNS(*)))").fetchall()
-        count, width = widths[0][0], sum(filter(None, widths[0][1:]))
+        [(count, *widths)] = (
+            texts.to_native().aggregate("count(*), max(strlen(COLUMNS(*)))").fetchall()
+        )
+        width = sum(filter(None, widths))
         room = min(self.capacity * _BYTES_PER_FETCHED_ROW, 2**31)  # Arrow's limit for one array
         return width <= _WIDEST_INDEXED and 0 < count * (3 * width + _BYTES_PER_FETCHED_ROW) < room
 
@@ -304,11 +307,11 @@ class LocalEngine:
         try:
             yield
         except (duckdb.Error, OSError) as error:  # the second through a stream of Arrow's
-            for fault in (fault for table in self._opened for fault in table.faults):
-                raise fault from None
-            for table in (
-                self._opened if isinstance(error, OSError) or is_about_a_file(error) else ()
-            ):
-                with table.rows() as rows:
-                    rows.aggregate("max(hash(COLUMNS(*)))").fetchall()
+            for table in self._opened:
+                if table.faults:
+                    raise table.faults[0] from None
+            if isinstance(error, OSError) or is_about_a_file(error):
+                for table in self._opened:  # reading each whole raises the error under its name
+                    with table.rows() as rows:
+                        rows.aggregate("max(hash(COLUMNS(*)))").fetchall()
             raise

@@ -109,6 +109,11 @@ class SparkEngine:
     def deliver(self, frame: nw.LazyFrame[Any]) -> Any:
         return frame.to_native()
 
+    def from_arrays(self, arrays: Mapping[str, Any]) -> nw.LazyFrame[Any]:
+        import pyarrow as pa
+
+        return nw.from_native(self.session.createDataFrame(pa.table(arrays)))  # type: ignore[no-any-return]
+
     def _text(self, column: Column) -> Any:
         """As `Table.value` does for DuckDB."""
         from pyspark.sql import functions as sql

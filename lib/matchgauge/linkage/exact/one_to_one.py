@@ -17,7 +17,6 @@ from matchgauge.errors import InputError, option
 from matchgauge.linkage.exact.closure import Integers, score_bands
 from matchgauge.linkage.exact.judged import JudgedPairs
 from matchgauge.linkage.inputs.pairs import PAIR
-from matchgauge.linkage.sampled.strata import listed_codes
 from matchgauge.tables.engines import Arrays, Engine, Frame, row_count
 
 _ROUNDS = 10  # in each, a list of real scores loses most of its pairs
@@ -83,7 +82,7 @@ def _thinned(engine: Engine, pairs: Frame) -> tuple[list[Arrays], Arrays]:
     settled: list[Arrays] = []
     pairs, columns = engine.store(pairs, "Choosing links"), pairs.columns
     # A join gives each pair a row for each record. A union would double Spark's plan every round.
-    sides, is_low = listed_codes(engine, [1]), nw.col("code") < 0
+    sides, is_low = engine.from_arrays({"end": np.arange(2)}), nw.col("end") == 0
     while row_count(engine, pairs) > engine.capacity:
         ends = pairs.join(sides, how="cross").with_columns(
             record=nw.when(is_low).then("low").otherwise("high"), behind=0.0 - nw.col("exact")

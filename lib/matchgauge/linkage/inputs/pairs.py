@@ -25,7 +25,7 @@ from matchgauge.tables.engines import (
     tally,
     without_repeats,
 )
-from matchgauge.tables.ids import as_number, check_ids, is_yes, refuse_twins, select_ids
+from matchgauge.tables.ids import check_ids, check_unmatched, is_yes, select_ids
 from matchgauge.tables.table import Column, Header
 
 SIDES = ("left", "right")
@@ -198,7 +198,7 @@ def join_records(
     """
     # The join is most of the whole time, and quicker for each column that it need not carry.
     is_one_source = len(tally(engine, records, "source")) <= 1
-    wanted = {*pairs.keys, "record", "entity", *["source"] * (not is_one_source)}
+    wanted = {"record", "entity", *(pairs.keys if is_one_source else ["source", "id"])}
     fields = records.select(name for name in records.columns if name in wanted)
     frame = pairs.frame.with_columns(is_alone=lacks_partner())
     joined = looked_up(engine, frame, fields, pairs.keys, SIDES, is_streamed=pairs.is_streamed)
@@ -258,8 +258,9 @@ def explain_fault(engine: Engine, pairs: PairTable, records: Frame, records_name
                 keys = {f"{side}_id": id for side, id in zip(SIDES, ids, strict=True)}
                 refuse_repeated_header(engine, table, pairs.frame, keys)
                 raise
-    is_assumed = pairs.has_sources and "left_source" not in pairs.columns
-    remark = " Bare left ids are taken to be those of the first source." * is_assumed
+    remark = ""
+    if pairs.has_sources and "left_source" not in pairs.columns:
+        remark = " Bare left ids are taken to be those of the first source."
     refuse_unknown(engine, pairs.records(), records, pairs.keys, table.name, records_name, remark)
     raise InputError(f"{table.name} changed while it was being read.")
 
@@ -277,10 +278,7 @@ def refuse_unknown(
     unknown = distinct(used.select(*on)).join(known.select(*on), on=list(on), how="anti")
     if not (found := examples(engine, unknown, _EXAMPLES)):
         return
-    if engine.reading.ids_as is None:
-        ours = unknown.with_columns(as_number("id"), one=nw.col("id"))
-        theirs = known.select(*on).with_columns(as_number("id"), other=nw.col("id"))
-        refuse_twins(engine, ours.join(theirs, on=list(on)), f"{place} and {known_name}")
+    check_unmatched(engine, unknown, known, place, known_name)
     listed = ", ".join(record_name(*("", *row)[-2:]) for row in found)
     raise InputError(
         f"{place}: ids that are not in {known_name}: {row_count(engine, unknown):,}, such as "

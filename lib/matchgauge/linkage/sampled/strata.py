@@ -33,18 +33,6 @@ _PRIME, _OTHER_PRIME = 1_073_741_789, 1_073_741_783  # below 2**30, so that prod
 _SCORES_FETCHED = 200_000  # from the top, and as many from the rest
 
 
-def listed_codes(engine: Engine, codes: Iterable[int]) -> Frame:
-    """Pairs' codes as a frame on the engine."""
-    return _listed(engine, code=np.array([-1, *codes], np.int64))
-
-
-def _listed(engine: Engine, **columns: Counts) -> Frame:
-    """Whole numbers as a frame on the engine."""
-    table = engine.open(columns, "the codes")
-    frame = engine.select(table, {column.header: column for column in table.columns})
-    return frame.select(nw.all().cast(nw.Int64))
-
-
 def _chance(first: int = 1, second: int = 1) -> nw.Expr:
     """A number below `_PRIME` for each pair, which two seeds scramble."""
     code = nw.col("code")
@@ -213,7 +201,8 @@ class PairStrata:
         return f"{self.checksum.sum() % 65521:04x}{ordered % 65521:04x}"
 
     def find(self, codes: Iterable[int]) -> Frame:
-        return self.frame.join(listed_codes(self.engine, codes), on="code", how="semi")
+        listed = self.engine.from_arrays({"code": np.fromiter(codes, np.int64)})
+        return self.frame.join(listed, on="code", how="semi")
 
     def draw(self, wanted: Counts, earlier: set[int], rng: np.random.Generator) -> list[int]:
         """The codes of so many more pairs from each stratum, shuffled."""
@@ -223,7 +212,7 @@ class PairStrata:
         shares = (1.5 * wanted + 20) / self.size * (wanted > 0)
         while any(needed.values()):  # nearly always once
             limit = (shares.clip(max=1) * _PRIME).astype(np.int64)
-            limits = _listed(self.engine, stratum=self.stratum, limit=limit)
+            limits = self.engine.from_arrays({"stratum": self.stratum, "limit": limit})
             few = self.frame.join(limits, on="stratum").filter(chance < nw.col("limit"))
             few = few.select("stratum", "code", chance=chance)
             for stratum, code, _ in sorted(self.engine.rows(few), key=lambda row: row[::-1]):

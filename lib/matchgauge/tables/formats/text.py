@@ -21,7 +21,7 @@ import pyarrow.csv
 
 from matchgauge.errors import InputError
 from matchgauge.tables.formats import layout
-from matchgauge.tables.formats.files import FORMATS_READ, decoded, is_packed, open_bytes
+from matchgauge.tables.formats.files import FORMATS_READ, decoded, open_bytes
 from matchgauge.tables.index import offsets
 from matchgauge.tables.settings import File
 from matchgauge.tables.table import SPACES
@@ -154,7 +154,7 @@ class TextFile:
                     pyarrow.csv.ParseOptions(
                         delimiter=self.separator,
                         quote_char=self.is_quoted and '"',
-                        newlines_in_values=self.is_quoted and self._may_have_quotes(),
+                        newlines_in_values=self.is_quoted,
                         ignore_empty_lines=False,
                         invalid_row_handler=on_other_length,
                     ),
@@ -171,13 +171,6 @@ class TextFile:
                     above += len(batch)
         except pa.ArrowInvalid as error:
             raise (self._ragged(ragged[0], width) if ragged else self._too_long()) from error
-
-    def _may_have_quotes(self) -> bool:
-        """Arrow goes through the text twice if a value could hold a line break."""
-        if is_packed(Path(self.file)) or not self._is_utf8:
-            return True
-        with open_bytes(Path(self.file)) as stream:
-            return any(b'"' in block for block in iter(lambda: stream.read(2**18), b""))
 
     def _checked(self, values: pa.Array, above: int, width: int) -> pa.Array:
         """Arrow takes a stray quotation mark in its stride, so look at what came out."""
