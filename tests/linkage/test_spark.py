@@ -3,20 +3,13 @@
 from collections import Counter
 from functools import partial
 
-import narwhals as nw
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
 
 import matchgauge as mg
-from matchgauge.linkage.exact.judged import JudgedPairs
-from matchgauge.linkage.inputs import roles
-from matchgauge.linkage.inputs.pairs import PairTable
-from matchgauge.linkage.inputs.truth import against_entities, read_labels, truth_columns
 from matchgauge.tables import engines
-from matchgauge.tables.engines import engine_for, tally
-from matchgauge.tables.settings import Reading
 
 pytest.importorskip("pyspark")
 
@@ -132,35 +125,21 @@ def test_refusals(on_spark):
         mg.evaluate_linkage(on_spark(PAIRS.assign(score="high")), TRUTH)
 
 
-def test_judged_pairs_carry_columns_of_pairs_and_records(on_spark):
-    truth = TRUTH.assign(sex=[*"fm"] * 30)
-    pairs = PAIRS.assign(rule=np.arange(500) % 7, ok=np.arange(500) % 3 > 0)
-
-    def matches_by_group(pairs, truth):
-        given = roles.GivenColumns()
-        with engine_for([pairs, truth], Reading(), None) as engine:
-            ours, theirs = engine.open(pairs, "pairs"), engine.open(truth, "truth")
-            keys = roles.pair_keys(ours, roles.pair_ids(ours, ["id"], given), given)
-            columns = keys | {"score": ours.find(["score"]), "decision": ours.find(["ok"])}
-            read = PairTable.read(engine, ours, columns, {"rule": ours.find(["rule"])})
-            used = truth_columns(engine, theirs, ["id"], given)
-            labels = read_labels(engine, theirs, used, {"sex": theirs.find(["sex"])})
-            known, [joined] = against_entities(engine, [read], labels, "both", None)
-            judged = known.with_fields(JudgedPairs.of(engine, joined, known).frame, "sex")
-            is_mixed = nw.col("low_sex") != nw.col("high_sex")
-            return sorted(
-                tally(engine, judged.with_columns(mixed=is_mixed), "rule", "mixed", "accepted")
-            )
-
-    best, records = {}, {(r.source_dataset, r.id): r for r in truth.dropna().itertuples()}
+def test_a_repeated_pair_counts_as_accepted_and_at_its_best_score(on_spark):
+    pairs = PAIRS.assign(ok=np.arange(500) % 3 > 0)
+    best = {}
+    entity = {(row.source_dataset, row.id): row.entity for row in TRUTH.dropna().itertuples()}
     for row in pairs.itertuples():
         ends = {(row.source_dataset_l.strip(), row.id_l), (row.source_dataset_r.strip(), row.id_r)}
-        if len(ends) == 2 and ends <= records.keys():
-            mixed = len({records[end].sex for end in ends}) == 2
-            best.setdefault(frozenset(ends), []).append((row.ok, row.score, str(row.rule), mixed))
-    expected = Counter((rule, mixed, ok) for ok, _, rule, mixed in map(max, best.values()))
-    for tables in ((pairs, truth), (on_spark(pairs), on_spark(truth))):
-        assert matches_by_group(*tables) == sorted((*key, n) for key, n in expected.items())
+        if len(ends) == 2 and ends <= entity.keys():
+            best.setdefault(frozenset(ends), []).append((row.ok, row.score))
+    threshold = float(pairs["score"].median())
+    taken = [ends for ends, rows in best.items() if max(rows) >= (True, threshold)]
+    expected = Counter(len({entity[end] for end in ends}) == 1 for ends in taken)
+    options = {"score": "score", "decision": "ok", "mode": "both", "sample": "subset"}
+    for tables in ((pairs, TRUTH), (on_spark(pairs), on_spark(TRUTH))):
+        result = mg.evaluate_linkage(*tables, threshold=threshold, **options)
+        assert (result.tp, result.fp) == (expected[True], expected[False])
 
 
 def test_markers_and_spellings(on_spark):

@@ -16,7 +16,7 @@ from matchgauge.linkage.inputs.pairs import (
     PairTable,
     only_accepted,
 )
-from matchgauge.linkage.inputs.truth import Truth
+from matchgauge.linkage.inputs.truth import Truth, with_fields
 from matchgauge.tables.engines import Engine, Frame, row_count, tally
 
 _SCORES_TRIED = 50_000
@@ -26,8 +26,8 @@ _SCORES_TRIED = 50_000
 class JudgedPairs:
     """Each candidate pair of the comparison space once: `low`, `high`, `score` and `is_match`.
 
-    Columns that were carried from the table of pairs are still there, and `Truth.with_fields`
-    adds those of the records. So any later question is one more query, on DuckDB or on Spark.
+    It has `accepted` too if the pairs have decisions, and `with_fields` adds columns of the
+    records. So any later question is one more query, on DuckDB or on Spark.
     """
 
     engine: Engine
@@ -44,7 +44,7 @@ class JudgedPairs:
             pairs = marked.with_columns(is_match=~nw.col("found").is_null())
         elif "is_match" not in pairs.columns:  # true pairs were closed after the join
             is_match = nw.col("low_entity") == nw.col("high_entity")
-            pairs = truth.with_fields(pairs, "entity").with_columns(is_match=is_match)
+            pairs = with_fields(pairs, truth.records, "entity").with_columns(is_match=is_match)
         frame = pairs.select(*PAIR, "score", "is_match", *joined.given.carried)
         return cls(engine, frame, truth, joined.count(Kind.USABLE, mode=truth.mode))
 

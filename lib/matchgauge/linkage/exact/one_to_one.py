@@ -17,6 +17,7 @@ from matchgauge.errors import InputError, option
 from matchgauge.linkage.exact.closure import Integers, score_bands
 from matchgauge.linkage.exact.judged import JudgedPairs
 from matchgauge.linkage.inputs.pairs import PAIR
+from matchgauge.linkage.inputs.truth import with_fields
 from matchgauge.tables.engines import Arrays, Engine, Frame, row_count
 
 _ROUNDS = 10  # in each, a list of real scores loses most of its pairs
@@ -37,7 +38,7 @@ def one_to_one_sweep(pairs: JudgedPairs, step: Fraction | None) -> Sweep:
         rank = ranked["rank"][ranked["record"].argsort()]
     else:
         ends = [f"{end}_rank" for end in PAIR]
-        frame = replace(truth, records=ranks).with_fields(frame, "rank")
+        frame = with_fields(frame, ranks, "rank")
         frame = frame.with_columns(low=nw.min_horizontal(ends), high=nw.max_horizontal(ends))
         settled, found = _thinned(engine, frame.select(*PAIR, "exact", "score", "is_match"))
         rank, places = np.unique(np.r_[found["low"], found["high"]], return_inverse=True)

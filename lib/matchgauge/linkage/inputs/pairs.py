@@ -39,29 +39,22 @@ _EXAMPLES = 3
 class PairTable:
     """Pairs as the user gave them: `left_id`, `right_id`, `score` and perhaps their sources.
 
-    A distance is a negative `score`. The `carried` columns stay with each pair to the end: those
-    that were asked for, and `accepted` where the table has decisions or labels.
+    A distance is a negative `score`. Where the table has decisions or labels, each pair also
+    says whether it is `accepted`.
     """
 
     table: Header
     columns: Mapping[str, Column]  # by role
     frame: Frame
-    carried: tuple[str, ...] = ()
     is_streamed: bool = False  # from text whose rows fit in memory, and which each query parses
 
     @classmethod
-    def read(
-        cls,
-        engine: Engine,
-        table: Header,
-        columns: Mapping[str, Column],
-        carried: Mapping[str, Column] | None = None,
-    ) -> PairTable:
+    def read(cls, engine: Engine, table: Header, columns: Mapping[str, Column]) -> PairTable:
         table.one_role_each(columns)
         keys = {role: column for role, column in columns.items() if role.startswith(SIDES)}
         score = columns.get("score") or columns.get("distance")
         answers = columns.get("decision") or columns.get("label")
-        carried = {**(carried or {}), **({ACCEPTED: answers} if answers else {})}
+        carried = {ACCEPTED: answers} if answers else {}
         once = bool(score and not answers) and engine.fits(table)
         frame = select_ids(engine, table, keys, score, carried, once=once)
         if score is None:  # otherwise it shows as a score that is no number
@@ -73,13 +66,18 @@ class PairTable:
             paired = frame.drop_nulls(["left_id", "right_id"])
             accepted = is_yes(engine, paired, ACCEPTED, table.where(answers))
             frame = frame.with_columns(accepted.alias(ACCEPTED))
-        return cls(table, columns, frame, tuple(carried), once)
+        return cls(table, columns, frame, once)
 
     def kept(self, engine: Engine) -> PairTable:
         """The same pairs, for work that goes through them several times."""
         if not self.is_streamed:
             return self
         return replace(self, frame=engine.store(self.frame, "Reading"), is_streamed=False)
+
+    @property
+    def carried(self) -> list[str]:
+        """What stays with each pair to the end, beside its score."""
+        return [ACCEPTED] if ACCEPTED in self.frame.columns else []
 
     @property
     def keys(self) -> list[str]:
@@ -179,9 +177,8 @@ class JoinedPairs:
         """Each usable pair of the comparison space once: as accepted, and at its highest score."""
 
         def best(frame: Frame) -> Frame:
-            if carried := self.given.carried:
-                best_last = sorted(["score", *carried], key=lambda name: name != ACCEPTED)
-                return frame.unique(PAIR, keep="last", order_by=best_last)
+            if ACCEPTED in frame.columns:
+                return frame.unique(PAIR, keep="last", order_by=[ACCEPTED, "score"])
             others = [name for name in frame.columns if name != "score"]
             return frame.group_by(others).agg(nw.col("score").max())
 

@@ -220,9 +220,6 @@ class Truth(Records):
         within = nw.col("low_source") == nw.col("high_source")
         return in_space(pairs.with_columns(within=within), self.mode).select(PAIR)
 
-    def with_fields(self, pairs: Frame, *names: str) -> Frame:
-        return with_fields(pairs, self.records, *names)
-
 
 def with_fields(pairs: Frame, records: Frame, *names: str) -> Frame:
     """Add columns of the two records to pairs: for "id", `low_id` and `high_id`."""
