@@ -143,7 +143,7 @@ def test_another_sheet_under_a_title(tmp_path):
         (File(tmp_path / "t.xlsx", sheet="Data"), "header=3"),
     ):
         with pytest.raises(InputError, match=advice):
-            read_table(file).require("id", ["id"], option="id=")
+            read_table(file).role("id", ["id"])
     assert values(File(tmp_path / "t.xlsx", sheet="Data", header=3)) == VALUES
 
 

@@ -108,10 +108,13 @@ def test_damage_is_named(tmp_path, content, name, message):
 
 def test_columns_are_found_by_role(tmp_path):
     table = table_of(tmp_path, b"ID, Rec Id ,x,X\n")
-    assert table.require("id", ["unique_id", "rec_id", "id"], option="--id").header == "Rec Id"
-    assert table.require("id", ["rec_id"], option="--id", given="id").header == "ID"
+    assert table.find(["unique_id", "rec_id", "id"]).header == "Rec Id"
+    with pytest.raises(InputError, match="Give id='Rec Id' or id='ID'"):
+        table.role("id", ["rec_id", "id"])
+    assert table.role("id", ["rec_id", "id"], choose=lambda fitting: fitting[-1]).header == "ID"
+    assert table.role("id", ["rec_id"], "id").header == "ID"
     with pytest.raises(InputError, match=r"(?s)no score column.*'ID', 'Rec Id'.*--score"):
-        table.require("score", ["score"], option="--score")
+        table.role("score", ["score"], remedy="--score")
     with pytest.raises(InputError, match="2 columns named x"):
         table.find(["x"])
 

@@ -94,6 +94,7 @@ def sides_of(sizes: Sequence[int]) -> list[Positions]:
 
 
 def _renumber(codes: Codes) -> tuple[Positions, Codes]:
+    """The codes that are in use, and the same column with those counted from 0."""
     used = codes_in_use(codes)
     # The spare last entry is the one that MISSING, as an index, looks up.
     new_code = np.full(codes.max(initial=MISSING) + 2, MISSING, dtype=np.int32)
@@ -129,6 +130,7 @@ class _Cells:
         return self.table.place(self.column, self.values.index(value))
 
     def rewritten(self, spellings: Mapping[str, str | None]) -> _Cells:
+        """With other `spellings` for some values."""
         if self.distinct.isdisjoint(spellings):
             return self
         return replace(
@@ -143,15 +145,13 @@ class RecordTables:
         self._engine, self._inputs, self._model = engine, inputs, model
         self._tables: list[Table] = inputs.systems
         self._stems = inputs.stems if inputs.true_pairs else roles.RECORD_IDS
-        self._compared: list[list[Column]] = []
+        self._compared: list[list[Column]] = [[] for _ in self._tables]
         self._roles: list[dict[str, Column]] = []
         with Questions() as questions:
-            for side in range(len(self._tables)):
-                compared = []
+            for side, compared in enumerate(self._compared):
                 for name in model.columns:
                     with questions.collecting():
                         compared.append(self._compared_column(side, name))
-                self._compared.append(compared)
                 with questions.collecting():
                     self._roles.append(self._find_roles(side))
         self._identities = [
@@ -159,6 +159,7 @@ class RecordTables:
         ]
 
     def sizes(self, *, only_labelled: bool) -> list[int]:
+        """The records of each table, which are counted before their fields are read."""
         frames = (f.drop_nulls("entity") if only_labelled else f for f in self._identities)
         return [row_count(self._engine, frame) for frame in frames]
 
@@ -292,20 +293,19 @@ class RecordTables:
         table.check_marks(column)
         digits: dict[str, str | None] = {}
         for text, number in numbers.items():
-            if (
-                text
-                and NUMBER.fullmatch(plain := text.replace(",", "."))
-                and float(plain) == number
-            ):
-                digits[text] = plain
-            elif number is not None and not math.isfinite(number):
+            if number is None:
+                digits[text] = None
+            elif not math.isfinite(number):
                 table.refuse(column, texts.index(text), A_NUMBER)
-            elif text:
-                digits[text] = None if number is None else repr(number)
+            else:
+                plain = text.replace(",", ".")
+                is_exact = NUMBER.fullmatch(plain) and float(plain) == number
+                digits[text] = plain if is_exact else repr(number)
         self._refuse_markers(cells.rewritten({t: None for t, d in digits.items() if d is None}))
         return digits
 
     def _by_entity(self, sides: Sequence[_Cells], sizes: Sequence[int]) -> RecordTruth:
+        """The truth from a column of labels, which mean the same in both tables."""
         if not all(are_plain(cells.distinct, self._engine.reading) for cells in sides):
             labels = nw.concat(frame.select(label="entity") for frame in self._identities)
             places = (cells.table.where(cells.column) for cells in sides)

@@ -87,7 +87,7 @@ def compare_tables(
         results.append(result)
         cells.append(labelled)
     counted = [result.table for result in results]
-    differences = compare_clusters(engine, cells, counted, unlisted) if results[1:] else ()
+    differences = compare_clusters(engine, cells, counted, unlisted)
     return Clusterings(results=tuple(results), differences=differences)
 
 
@@ -179,7 +179,7 @@ def _shared_keys(engine: Engine, one: Labels, other: Labels) -> list[str]:
     if one.has_sources and other.has_sources:
         return ["source", "id"]
     for sourced, bare in ((one, other), (other, one)):
-        if bare.size and sourced.sources[1:] and (reused := reused_id(engine, sourced.frame)):
+        if bare.size and len(sourced.sources) > 1 and (reused := reused_id(engine, sourced.frame)):
             raise InputError(
                 f"{sourced.name} has the id {reused!r} in several sources, so {bare.name} needs "
                 "a source_dataset column too."

@@ -289,6 +289,7 @@ def _is_stream(labels: Any) -> bool:
 
 
 def _compare_codes(predicted: Codes, true: Codes, sample: str | None) -> ClusterResult:
+    """Two aligned arrays need no query. They are measured as their tables would be."""
     if unlabelled := int(np.count_nonzero(true < 0)):
         outside, predicted, true = predicted[true < 0], predicted[true >= 0], true[true >= 0]
         if sample is None and (mixed := np.intersect1d(outside[outside >= 0], predicted).size):

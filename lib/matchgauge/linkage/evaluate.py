@@ -225,8 +225,7 @@ def evaluate_linkage(
             for system, each in zip(systems, joined, strict=True)
         ]
         results, matches = zip(*measured, strict=True)
-        matrices = [result.confusion for result in results]
-        differences = compare_pairs(engine, known, matches, matrices, beta) if results[1:] else ()
+        differences = compare_pairs(engine, known, matches, [r.confusion for r in results], beta)
     return Systems(results=results, differences=differences) if compared else results[0]
 
 

@@ -36,6 +36,8 @@ class Inputs:
         What is to be measured: tables of pairs if `are_pairs`, and otherwise of records.
     truth, true_pairs : Header or None
         The table of entities, or the list of true pairs.
+    of_pairs, of_records : list of Header
+        The same tables, by whether a row has two ids or one.
     shown : list of Header
         The records whose fields may be shown or grouped by.
     given, given_for_shown : GivenColumns
@@ -79,11 +81,11 @@ class Inputs:
         if self.design and len(systems) > 1:
             raise InputError("With a sample of entities, measure one system at a time.")
         self.of_pairs: list[Header] = [self.true_pairs] if self.true_pairs else []
-        self.of_records = [self.truth] if self.truth else []
+        self.of_records: list[Header] = [self.truth] if self.truth else []
         if are_pairs:
-            self.of_pairs[:0] = self.systems
+            self.of_pairs = self.systems + self.of_pairs
         else:
-            self.of_records[:0] = self.systems
+            self.of_records = self.systems + self.of_records
         self.given = replace(given, id=self._ours(given.id), source=self._ours(given.source))
         roles.check_source(self.of_pairs, self.of_records, self.given)
 

@@ -47,6 +47,7 @@ class System:
     step: Fraction | None  # of which every threshold is a multiple
 
     def read(self, inputs: Inputs, table: Header) -> PairTable:
+        """Its pairs, from its own `table` among those of the inputs."""
         engine, given = inputs.engine, roles.for_system(inputs.given, table, inputs.systems)
         columns = roles.pair_columns(engine, table, inputs.stems, given, self.rule)
         pairs = PairTable.read(engine, table, columns)
@@ -105,7 +106,7 @@ class System:
             breakdown.errors.check_room(self.name, matrix.fp + matrix.fn)
             errors = breakdown.errors.of_pairs(judged, lowest, columns)
         groups = [group for each in breakdown.groupings for group in each.of_pairs(judged, lowest)]
-        if (closure or one_to_one) and any(breakdown):
+        if (closure or one_to_one) and (breakdown.groupings or breakdown.errors):
             notes.append(
                 "Groups and lists of errors are of the pairs as scored, not of clusters or links."
             )

@@ -163,23 +163,14 @@ class Header:
             return chosen
         raise self.ask_which(f"the {role}", fitting, keyword, remedy)
 
-    def require(
-        self, role: str, names: Sequence[str], *, option: str, given: str | None = None
-    ) -> Column:
-        """The column `given` by the user through `option`, or else the first of the usual names."""
-        if column := self.find(names) if given is None else self.named(given):
-            return column
-        raise self.lacks(
-            f"{role} column ({' or '.join(names) if given is None else given})", option
-        )
-
-    def lacks(self, what: str, option: str) -> InputError:
+    def lacks(self, what: str, remedy: str) -> InputError:
+        """The error for a column that is not there. The `remedy` is how to name one."""
         listed = [repr(column.name[:60]) for column in self.columns]
         if len(listed) > _COLUMNS_LISTED:
             listed[_COLUMNS_LISTED:] = ["..."]
         return InputError(
             f"{self.name} has no {what}; its columns are {', '.join(listed)}.\n"
-            f"Name the column with {option}. {self.title_remedy}".rstrip()
+            f"Name the column with {remedy}. {self.title_remedy}".rstrip()
         )
 
     def ask_which(

@@ -18,10 +18,10 @@ Columns: TypeAlias = str | Sequence[str] | None
 
 
 class Breakdown(NamedTuple):
-    """What the answers for all systems have in common. Without arguments, nothing was asked."""
+    """What the answers for all systems have in common."""
 
-    groupings: Sequence[Grouping] = ()
-    errors: ErrorList | None = None
+    groupings: Sequence[Grouping]
+    errors: ErrorList | None
 
 
 class Asked(NamedTuple):

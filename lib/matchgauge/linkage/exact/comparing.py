@@ -21,6 +21,8 @@ def compare_pairs(
     beta: float,
 ) -> tuple[Difference, ...]:
     """`matches` has the pairs that each system takes, with `is_match`."""
+    if len(matches) < 2:
+        return ()
     names, records = _counts(len(matches)), with_entities(engine, truth)
     parts = [
         _padded(pairs, PAIR, names, {f"tp{at}": nw.col("is_match"), f"fp{at}": ~nw.col("is_match")})
@@ -58,6 +60,8 @@ def compare_clusters(
     engine: Engine, cells: Sequence[Frame], tables: Sequence[Contingency], unlisted: int
 ) -> tuple[Difference, ...]:
     """`cells` has each system's `overlap` of `entity` and `cluster`. No pair is listed."""
+    if len(cells) < 2:
+        return ()
     names, overlap = _counts(len(cells)), nw.col("overlap")
     sizes = _summed(cells[0], ["overlap"], "entity")
     pairs = overlap * (overlap - 1) // 2
@@ -104,6 +108,7 @@ def with_entities(engine: Engine, truth: Truth) -> Frame:
 
 
 def _counts(systems: int) -> list[str]:
+    """The names of the counts: the true pairs, then each system's TP, then each one's FP."""
     return ["true", *(f"{count}{at}" for count in ("tp", "fp") for at in range(systems))]
 
 

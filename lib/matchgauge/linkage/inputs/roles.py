@@ -109,13 +109,14 @@ def id_names(
         if not is_named(given.id, pairs, records):
             raise [*records, *pairs][0].lacks(f"record id column ({given.id})", option("id"))
         return [given.id, *RECORD_IDS]
-    if given.left is not None:
+    if given.left is not None:  # patient_l suggests that the records have a column patient
         patterns = (re.escape(left).replace(r"\{\}", "(.+)") for left, _ in _SIDES)
         stems = (re.fullmatch(pattern, str(given.left)) for pattern in patterns)
         return [
             *(stem[1] for stem in stems if stem),
             *id_names(engine, [], records, GivenColumns()),
         ]
+    # Each table with its id columns. Where all share two names, those must pair the records alike.
     fitting = [
         *((t, {s: both[0] for s in RECORD_IDS if (both := sides(t, s))}) for t in pairs),
         *((t, {s: column for s in RECORD_IDS if (column := t.find([s]))}) for t in records),
@@ -145,6 +146,7 @@ def _ask_which_id(place: str, stems: Sequence[str]) -> InputError:
 
 
 def usual_pair_ids(table: Header, stems: Sequence[str]) -> tuple[Column, Column] | None:
+    """A pair's two ids, if they have the names that some linkage library gives them."""
     for stem in stems:
         if found := sides(table, stem):
             return found
@@ -154,6 +156,7 @@ def usual_pair_ids(table: Header, stems: Sequence[str]) -> tuple[Column, Column]
 
 
 def pair_ids(table: Header, stems: Sequence[str], given: GivenColumns) -> tuple[Column, Column]:
+    """The two ids of a system's pairs: as the user named them, or else by their usual names."""
     if given.left is not None:
         left, right = together(
             lambda: table.role("left id", given=given.left, keyword="left"),
@@ -252,6 +255,7 @@ def _refuse_unused_decision(
 
 
 def _refuse_unused_verdicts(engine: Engine, table: Header, keys: Sequence[Column]) -> None:
+    """Without a score every pair is a match, so ask about any column that could say otherwise."""
     others = _could_deny(engine, table, _other_columns(table, keys), keys)
     remedies = [
         _REMEDIES[holds].format(**{role: option(role, column.name) for role in _VERDICTS})
@@ -421,6 +425,7 @@ def _refuse_labelled_pairs(engine: Engine, table: Header, label: Column) -> None
 
 
 def _group_alike(engine: Engine, table: Header, one: Column, other: Column) -> bool:
+    """Whether two columns of labels put the same records together."""
     labels: Frame = engine.select(table, {"one": one, "other": other})
     columns = (["one"], ["other"], ["one", "other"])
     return len({row_count(engine, labels.select(names).unique()) for names in columns}) == 1
