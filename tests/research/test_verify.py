@@ -224,4 +224,4 @@ def test_copies_go_neither_over_edits_nor_into_the_originals(command, tmp_path):
 def test_figures_are_refused_with_a_sweep(command, tmp_path):
     done = command("reproduce", "--vary=seed=1,2", "--figures=figures", cwd=tmp_path)
     assert (done.returncode, list(tmp_path.iterdir())) == (2, [])
-    assert "drop --vary" in done.stderr
+    assert "--figures or --vary, not both" in done.stderr

@@ -57,9 +57,9 @@ class Call:
 
     def refuse_beyond(self, function: Callable[..., Any], reason: str) -> None:
         """For a command that has two functions behind it: refuse what this one does not take."""
-        taken = signature(function).parameters
-        if others := [option(name) for name in self.options if name not in taken]:
-            raise InputError(f"Leave out {' and '.join(others)}: {reason}")
+        for name in self.options:
+            if name not in signature(function).parameters:
+                raise InputError(f"{option(name)} {reason}")
 
     def write(self, result: Any, tables: Mapping[Path, Any], settings: Mapping[str, Any]) -> None:
         """Write the tables, and the report if one was asked for, with `settings` in its footer."""

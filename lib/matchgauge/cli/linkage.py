@@ -53,7 +53,7 @@ def _estimate(call: Call) -> Any:
     from matchgauge.linkage.sampling import estimate_linkage
     from matchgauge.tables.sheets import has_draw, open_table, open_tabs
 
-    call.refuse_beyond(estimate_linkage, "that needs a truth, and does not go with --labels.")
+    call.refuse_beyond(estimate_linkage, "needs a truth, and does not go with --labels.")
     # In --labels a.csv b.csv, the parser takes b.csv for more pairs.
     pairs, *others = call.options.pop("pairs")
     opening = partial(open_table, encoding=call.options.get("encoding", "utf-8"))

@@ -40,8 +40,8 @@ def sample(**given: Any) -> None:
     if not is_for_pairs and lists_records(table, given.get("id"), options.get("encoding", "utf-8")):
         call.refuse_beyond(
             sample_records,
-            f"{table} lists records, and that is for pairs. The sheet shows that file's fields; "
-            "any table of all the records will do.",
+            f"is for pairs, and {table} lists records; leave it out. The sheet shows that file's "
+            "fields, and any table of all the records will do.",
         )
         # A sheet that was kept may have added rows.
         drawn = sample_records(table, **options)["draw"].dropna().tolist()
