@@ -11,7 +11,7 @@ endif
 
 NOTEBOOKS ?= $(wildcard notebooks/*.ipynb notebooks/reports/*.ipynb)
 PYTEST := $(PY) -m pytest -n logical --maxprocesses 8
-SLOW := browser or rebuild or spark
+SLOW := browser or rebuild or spark or study
 
 .PHONY: reproduce test test-slow test-install test-lowest lint docs refresh pin lab bench spark lock clean
 

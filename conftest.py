@@ -1,5 +1,6 @@
 """Makes nbval compare the numbers that notebooks record, which it would otherwise pass over."""
 
+import gc
 import math
 import os
 import tempfile
@@ -55,6 +56,10 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     # Kernels inherit it, and it would stop them from showing figures.
     os.environ.pop("MPLBACKEND", None)
+    # The workers already fill the processors, and idle BLAS threads spin while they wait.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # With thousands of tests collected, each pass of the garbage collector is long.
+    gc.set_threshold(100_000)
     if not hasattr(config, "workerinput"):  # parallel workers inherit the folder, and share it
         cache = tempfile.TemporaryDirectory(prefix="matchgauge-cache-")
         os.environ["MATCHGAUGE_CACHE"] = cache.name

@@ -56,12 +56,17 @@ HIDDEN_PARTS = """(medium) => {
 }"""
 # A4 within our margins is 673 pixels wide.
 LAYOUTS = [(360, "screen"), (390, "screen"), (673, "print"), (900, "screen"), (1200, "screen")]
-MARKS_BY_FIXTURE = {"browser": "browser", "firefox": "browser", "on_spark": "spark"}
+MARKS_BY_FIXTURE = {
+    "browser": "browser",
+    "firefox": "browser",
+    "on_spark": "spark",
+    "outside_data": "study",
+}
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A test that needs a browser or Spark is marked by that need, and `make test-slow` runs it."""
+    """A test that needs more than Python is marked by that need, and `make test-slow` runs it."""
     for item in items:
         for fixture, mark in MARKS_BY_FIXTURE.items():
             if fixture in getattr(item, "fixturenames", ()):

@@ -144,6 +144,8 @@ def examples():
             script, name = "".join(found), f"{page.stem}.{kind}"
             rebuilds = re.search(r"matchgauge (reproduce|report) ", script)
             marks = [pytest.mark.rebuild] if rebuilds else []
+            if kind == "outside":
+                marks.append(pytest.mark.study)
             yield pytest.param(name, kind, script, id=name, marks=marks)
 
 

@@ -32,6 +32,7 @@ def test_the_worked_example_is_the_shipped_one():
     assert len(load_claims(shipped).claims) == 1
 
 
+@pytest.mark.rebuild
 def test_the_api_reference_has_every_public_name(tmp_path):
     pytest.importorskip("pdoc")
     make = ["make", "-f", ROOT / "Makefile", "docs", f"PY={sys.executable}", "INSTALLED="]

@@ -30,11 +30,12 @@ MODULES = {
 # What each part may import, together with whatever those may import.
 RESTS_ON = {
     "errors": [],
+    "options": ["errors"],
     "bundled": [],
     "address_space": [],
     "formulas": ["errors"],
     "display": ["formulas"],
-    "tables": ["display", "bundled", "address_space"],
+    "tables": ["display", "bundled", "address_space", "options"],
     "linkage": ["tables"],
     "allpairs": ["linkage"],
     "placenames": ["tables"],
@@ -143,10 +144,28 @@ def test_no_message_of_the_library_spells_out_a_flag():
             f"{module}:{node.lineno}"
             for node in set(nodes) - docstrings - for_option
             if isinstance(node, ast.Constant)
-            and part_of(module) not in ("cli", "errors")
+            and part_of(module) not in ("cli", "errors", "options")
             and re.search(r"(?<![\w(-])--[a-z]", str(node.value))
         ]
     assert sorted(found) == []
+
+
+def is_truth_value(node):
+    is_negated = isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not)
+    is_named_so = re.fullmatch(r"bool\(.*|(\w+\.)*(is|has)_\w+", ast.unparse(node))
+    return is_negated or is_named_so or isinstance(node, ast.Compare | ast.BoolOp)
+
+
+def test_no_text_or_list_is_multiplied_by_a_truth_value():
+    found = [
+        f"{module}:{node.lineno}"
+        for module, path in MODULES.items()
+        for node in ast.walk(ast.parse(path.read_bytes()))
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult)
+        if ast.unparse(node.left).startswith(("'", '"', "f'", 'f"', "["))
+        if is_truth_value(node.right)
+    ]
+    assert found == []
 
 
 def code_for_users():
