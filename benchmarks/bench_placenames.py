@@ -94,8 +94,8 @@ def cases(folder: Path, size: Size) -> Iterator[Case]:
     phrase = command("--match", "phrase")
     yield Case(f"{work}, the command by phrase", phrase, "by equals", command(), target=0.333)
     yield Case(
-        f"{work}, with risks in --matched",
-        command("--matched", folder / "matches.csv"),
+        f"{work}, with risks in --matches",
+        command("--matches", folder / "matches.csv"),
         *dictionary,
     )
     yield Case(f"{work}, with --report", command("--report", folder / "report.html"))

@@ -247,7 +247,7 @@ PANELS = {
             "AS_PRINTED",
             "The false positive rate. It needs --pairs or --records.",
         ),
-        Option("matches", "N", "The number of true matches, TP + FN."),
+        Option("true_matches", "N", "The number of true matches, TP + FN."),
         Option("pairs", "N", "The number of all pairs, TP + FP + FN + TN."),
         Option(
             "space",
@@ -321,7 +321,7 @@ PANELS = {
         ),
         Option("sweep", "FILE", "Save every threshold's counts, as CSV, .xlsx or .parquet.", Path),
         Option(
-            "matched",
+            "matches",
             "FILE",
             "Save every row with all its matches, as CSV, .xlsx or .parquet.",
             Path,

@@ -191,13 +191,13 @@ def test_packed_dumps_and_tables(tmp_path, content, ending):
 
 
 def test_matches_in_a_workbook_keep_their_cells(run, tmp_path):
-    run("placenames", "code,name\n007,Köln\n=1+1,Au\n", "--matched out.xlsx")
+    run("placenames", "code,name\n007,Köln\n=1+1,Au\n", "--matches out.xlsx")
     rows = pd.read_excel(tmp_path / "out.xlsx", dtype=str, engine="calamine")
     assert rows[["code", "match_status"]].to_numpy().tolist() == [
         ["007", "unique"],
         ["=1+1", "not found"],
     ]
-    assert "is an input" in run("placenames", "name\nAu\n", "--matched new/../gaz.csv")
+    assert "is an input" in run("placenames", "name\nAu\n", "--matches new/../gaz.csv")
 
 
 def test_order_padding_and_threads_change_nothing(run, tmp_path, monkeypatch):
@@ -213,7 +213,7 @@ def test_order_padding_and_threads_change_nothing(run, tmp_path, monkeypatch):
         )
         lines = "".join(f"{n},{town},47,19,{len(town) % 3},{padding}\n" for n, town in rows)
         table = "id,name,country,lat,lon,hits,note\n" + lines
-        matched = run("placenames", table, "--matched out.csv", header + "".join(places))
+        matched = run("placenames", table, "--matches out.csv", header + "".join(places))
         with (tmp_path / "out.csv").open(encoding="utf-8") as file:
             written = [row | {"note": ""} for row in csv.DictReader(file)]
         assert [(int(row["id"]), row["match_ids"]) for row in written] == [

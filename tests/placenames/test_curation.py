@@ -321,7 +321,7 @@ def test_no_output_takes_the_place_of_a_sheet(command, tmp_path, name):
     before = path.read_bytes()
     with pytest.raises(mg.InputError, match="may hold labels"):
         mg.link_placenames(matches, path=path)
-    for output in ("--linked", "--matched"):
+    for output in ("--linked", "--matches"):
         assert (
             "may hold labels" in command("placenames", RELEASED / "towns.csv", output, path).stderr
         )

@@ -146,7 +146,7 @@ LINE = ["placenames", "../PATIENT=7/list.csv", "--gazetteer", "../PATIENT=7/plac
 def test_every_output_has_the_same_decisions_from_one_computation(command, folder, monkeypatch):
     calls, match_risks = [], curation.match_risks
     monkeypatch.setattr(curation, "match_risks", lambda m: calls.append(m) or match_risks(m))
-    done = command(*LINE, "--matched", "m.csv", "--linked", "l.geojson", cwd=folder)
+    done = command(*LINE, "--matches", "m.csv", "--linked", "l.geojson", cwd=folder)
     assert (done.returncode, len(calls)) == (0, 1)
     expected = ["by coordinates", "by main name", "unique", "area in doubt", "contradicted"]
     features = json.loads((folder / "l.geojson").read_bytes())["features"]

@@ -44,7 +44,7 @@ def test_both_commands_agree_with_python(command, tmp_path):
 
 def test_matches_file_has_every_row_with_its_own_columns(command, tmp_path):
     out = tmp_path / "rows.csv"
-    finished = command("placenames", *PAINTERS, "--rule", "umlauts", "--matched", out)
+    finished = command("placenames", *PAINTERS, "--rule", "umlauts", "--matches", out)
     assert "Of 5 names, 3 matched one place, 1 several and 1 none." in finished.stdout
     assert "6 read, 1 merged" in finished.stdout
     assert "1 name with no known parent worldwide" in finished.stdout
@@ -188,9 +188,9 @@ def test_bad_hits_are_refused(tmp_path, content, message):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["--matched", "names.csv"], "is an input"),
+        (["--matches", "names.csv"], "is an input"),
         (["--gazetteer", "cities50"], "cities500, cities1000"),
-        (["--gazetteer", PAINTERS[2], "--misspelt", "10", "--matched", "out.csv"], "between 0"),
+        (["--gazetteer", PAINTERS[2], "--misspelt", "10", "--matches", "out.csv"], "between 0"),
     ],
 )
 def test_mistakes_exit_with_2_and_write_nothing(command, tmp_path, options, message):

@@ -36,7 +36,7 @@ LINES = [
     "placenames painters-cited.csv --gazetteer painters.csv",
     "placenames painters-cited.csv --gazetteer painters.csv --review new.csv --pick riskiest",
     "completeness hit-histogram.csv --count names",
-    "feasible --precision 0.967 --recall 0.892 --matches 1097",
+    "feasible --precision 0.967 --recall 0.892 --true-matches 1097",
     "verify --init paper/metrics.csv",
     pytest.param("verify paper/claims.toml", marks=runs_notebooks),
 ]
@@ -72,7 +72,7 @@ CHANGED = {
     "rounding": "any",
     "examples": "1",
     "show": "records.csv",
-    **dict.fromkeys(("errors", "sweep", "matched", "linked", "review"), "written.csv"),
+    **dict.fromkeys(("errors", "sweep", "matches", "linked", "review"), "written.csv"),
 }
 # These say what some texts mean, which may be true of files that happen not to have them.
 STATE_A_FACT = {"missing", "not_missing", "ids_as", "total"}

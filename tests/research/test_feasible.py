@@ -132,7 +132,7 @@ def test_the_command_exits_with_its_verdict(command):
         "0.967",
         "--recall",
         "0.892",
-        "--matches",
+        "--true-matches",
         "1,097",
         "--f-measure",
     ]
@@ -148,16 +148,16 @@ def test_the_command_exits_with_its_verdict(command):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("--matches 9", "Give the printed measures"),
-        ("--matches 9 --recall 96.7", "needs its % sign"),
-        ("--matches 9 --recall 0,96", "decimals with a point"),
-        ("--matches 9 --recall 1e-999", "more than 40 decimals"),
-        ("--matches 1.000 --recall 0.9", "no whole number"),
-        ("--matches 9 --accuracy 0.9", "needs --pairs or --records"),
-        ("--matches 9 --recall 0.9 --pairs 8", "cannot be 9 true matches among 8"),
-        ("--matches 9 --recall 0.9 --pairs 80 --records 9", "not both"),
-        ("--matches 9 --recall 0.9 --records 90 --space entity", "Only linking"),
-        ("--matches 9 --recall 0.9 --records 8,90 --space entity", "can share 0 to 8"),
+        ("--true-matches 9", "Give the printed measures"),
+        ("--true-matches 9 --recall 96.7", "needs its % sign"),
+        ("--true-matches 9 --recall 0,96", "decimals with a point"),
+        ("--true-matches 9 --recall 1e-999", "more than 40 decimals"),
+        ("--true-matches 1.000 --recall 0.9", "no whole number"),
+        ("--true-matches 9 --accuracy 0.9", "needs --pairs or --records"),
+        ("--true-matches 9 --recall 0.9 --pairs 8", "cannot be 9 true matches among 8"),
+        ("--true-matches 9 --recall 0.9 --pairs 80 --records 9", "not both"),
+        ("--true-matches 9 --recall 0.9 --records 90 --space entity", "Only linking"),
+        ("--true-matches 9 --recall 0.9 --records 8,90 --space entity", "can share 0 to 8"),
     ],
 )
 def test_bad_input_is_no_verdict(command, line, cause):

@@ -256,7 +256,7 @@ def feasible(
     printed = {name: _share(name, text) for name, text in texts.items()}
     if _count("examples", examples) > MAX_EXAMPLES:
         raise InputError(f"{option('examples')} can be {MAX_EXAMPLES:,} at most.")
-    matches = _count("matches", matches)
+    matches = _count("matches", matches, flag="--true-matches")
     totals = _totals(matches, pairs, records, space)
     if None in totals.values() and (needy := [n for n in INFLATED_BY_TN if n in printed]):
         raise InputError(
@@ -281,9 +281,10 @@ def _share(name: str, text: object) -> Printed:
     return number
 
 
-def _count(name: str, value: object) -> int:
-    if (count := whole_count(option(name), value)) >= 10**MAX_DIGITS:
-        raise InputError(f"{option(name)} has more than {MAX_DIGITS} digits.")
+def _count(name: str, value: object, flag: str | None = None) -> int:
+    named = option(name, flag=flag)
+    if (count := whole_count(named, value)) >= 10**MAX_DIGITS:
+        raise InputError(f"{named} has more than {MAX_DIGITS} digits.")
     return count
 
 

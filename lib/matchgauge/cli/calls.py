@@ -12,7 +12,7 @@ from matchgauge.errors import InputError, option
 
 READING = "encoding read missing not_missing"
 # The paths of these options are written. Those of all others are read.
-_OUTPUTS = ("report", "sweep", "errors", "matched", "review", "linked")
+_OUTPUTS = ("report", "sweep", "errors", "matches", "review", "linked")
 
 
 class Call:

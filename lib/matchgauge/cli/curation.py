@@ -14,7 +14,7 @@ from matchgauge.errors import option
 if TYPE_CHECKING:
     from matchgauge.placenames.checking.curation import Curation
 
-_OF_ONE_RUN = ("review", "size", "pick", "seed", "linked", "matched", "report", "json")
+_OF_ONE_RUN = ("review", "size", "pick", "seed", "linked", "matches", "report", "json")
 _SHOWN = 5
 
 

@@ -10,27 +10,26 @@ from matchgauge.errors import InputError, option
 
 
 @command(
-    example="matchgauge feasible --precision 0.967 --recall 0.892 --matches 1097",
-    main="matches precision recall f_measure accuracy false_positive_rate pairs records",
+    example="matchgauge feasible --precision 0.967 --recall 0.892 --true-matches 1097",
+    main="true_matches precision recall f_measure accuracy false_positive_rate pairs records",
     more="space rounding examples json",
-    required="matches",
+    required="true_matches",
     variants=[
         variant("records", help="Instead: the records deduplicated, or those of two sources.")
     ],
 )
-def feasible(json: bool = False, **options: Any) -> None:
+def feasible(true_matches: str, json: bool = False, **options: Any) -> None:
     """Tell whether printed measures fit any confusion matrix.
 
     The exit status is 1 if they do not.
     """
     from matchgauge.claims import feasibility
 
-    for name in ("matches", "pairs"):
-        if name in options:
-            options[name] = _printed_count(name, options[name])
+    if "pairs" in options:
+        options["pairs"] = _printed_count("pairs", options["pairs"])
     if "records" in options:
         options["records"] = record_counts(options["records"])
-    result = feasibility.feasible(**options)
+    result = feasibility.feasible(matches=_printed_count("true_matches", true_matches), **options)
     if json:
         print_json(result.to_dict())
     else:

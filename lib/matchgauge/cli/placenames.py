@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 @command(
     argument("names", "NAMES", "A table with a column of placenames."),
     example="matchgauge placenames towns.csv --linked linked.csv",
-    main="gazetteer scope matched review labels linked report json",
+    main="gazetteer scope matches review labels linked report json",
     more="match classes plain rule strict merge method misspelt radius size pick seed id name"
     " country lat lon true_id gazetteer_id gazetteer_name gazetteer_country alternates"
     f" alternates_separator {READING} ids_as",
@@ -65,7 +65,7 @@ def placenames(**given: Any) -> None:
     values = counts.to_dict()
 
     tables, linked = {}, outputs.get("linked")
-    if path := outputs.get("matched"):
+    if path := outputs.get("matches"):
         tables[path] = matched.to_frame(radius_km=radius, labels=work)
         check_replaceable(path, tables[path])  # a refusal comes before anything is written
     if linked:
