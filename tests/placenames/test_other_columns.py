@@ -96,3 +96,8 @@ def test_a_map_is_replaced_only_while_nobody_has_added_a_property(tmp_path):
 def test_an_option_for_columns_that_are_not_there_is_refused(source, options):
     with pytest.raises(mg.InputError, match="alternates="):
         mg.load_gazetteer(source, **options)
+
+
+def test_a_seed_is_refused_where_nothing_is_random():
+    with pytest.raises(mg.InputError, match="rng= goes with pick='sample'"):
+        mg.sample_placenames(mg.match_placenames(["Springfield"], PLACES), rng=2, pick="open")

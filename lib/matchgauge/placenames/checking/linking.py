@@ -14,7 +14,6 @@ from matchgauge.placenames.estimates.truth import RADIUS_KM
 from matchgauge.placenames.matching import Matches
 from matchgauge.tables.reading import Source
 from matchgauge.tables.writing import AnyPath, Map, write_table
-from matchgauge.tables.writing import is_geojson as is_geojson
 
 if TYPE_CHECKING:
     import pandas as pd

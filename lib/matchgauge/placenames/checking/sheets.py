@@ -81,6 +81,8 @@ def sample_placenames(
     >>> sample_placenames(matches, out="sample.xlsx")  # doctest: +SKIP
     """
     check_options(locals())
+    if pick != "sample" and rng != 1:
+        raise InputError(f"{option('rng')} goes with {option('pick', 'sample')}, the random draw.")
     return draw_sheet(Curation(matches, labels, radius_km), size, rng, pick, out, several(labels))
 
 
