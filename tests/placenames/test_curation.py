@@ -343,4 +343,6 @@ def test_released_sheets_and_their_saved_counts_are_read():
     saved = mg.load_result(RELEASED / "towns.counts.npz")
     for checked in (saved.checked, matches.estimate(labels=sheets).checked):
         assert (checked.sampled, checked.right, checked.wrong, checked.gaps) == (3, 2, 1, 0)
-    assert mg.sample_placenames(matches, 3)["draw"].equals(pd.read_csv(sheets[0])["draw"])
+    # A new sheet also gives each row's place in the draw, after an @.
+    draws = [draw.partition("@")[0] for draw in mg.sample_placenames(matches, 3)["draw"]]
+    assert draws == pd.read_csv(sheets[0])["draw"].tolist()
