@@ -113,7 +113,14 @@ def test_a_long_query_shows_progress(monkeypatch, files):
     assert sum(advances) > 0
 
 
-def test_under_a_cap_arrow_reserves_no_address_space_of_its_own():
-    script = "import matchgauge, pyarrow; print(pyarrow.default_memory_pool().backend_name)"
+def test_under_a_cap_arrow_reserves_no_address_space_of_its_own(tmp_path):
+    script = (
+        "import atexit, sys; from matchgauge.__main__ import run\n"
+        "pool = lambda: sys.modules['pyarrow'].default_memory_pool()\n"
+        "atexit.register(lambda: print(pool().backend_name))\n"
+        "run()"
+    )
     capped = ["sh", "-c", 'ulimit -v 3906250 && exec "$@"', "sh", sys.executable, "-c", script]
-    assert subprocess.run(capped, capture_output=True, text=True).stdout == "system\n"
+    (path := tmp_path / "records.csv").write_text("id,cluster,entity\na,x,1\nb,x,2\n")
+    done = subprocess.run([*capped, "clusters", path, "--truth", path], capture_output=True)
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (0, b"system")

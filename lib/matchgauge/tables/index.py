@@ -2,6 +2,9 @@
 
 A database keeps whole rows in its hash table, and spends a large join waiting for memory. This
 table is small enough for the processor's cache. Texts are compared in full, so it is exact.
+
+It is only a short cut for `engines.looked_up`, and is worth keeping only while it is quicker than
+the join there. Arrow's `index_in` and the enums of DuckDB and Polars are slower than that join.
 """
 
 from collections.abc import Sequence
@@ -59,6 +62,7 @@ def looked_up(
 
 
 def _coded(texts: pa.Array) -> Rows:
+    """One number for each distinct text, and -1 for a null."""
     return np.where(np.diff(offsets(texts)), Index([texts]).first, -1)
 
 
@@ -83,6 +87,7 @@ class Index:
         for column, width in zip(columns, self._widths, strict=True):
             starts = offsets(column)
             content = np.append(np.frombuffer(column.buffers()[2], np.uint8), [np.uint8(0)] * width)
+            # Take `width` bytes from the start of each text, then cover those that lie beyond it.
             windows = np.ndarray(content.size - width + 1, f"V{width}", content, strides=(1,))
             filling = np.triu(np.full((width + 1, width), 255, np.uint8)).view(np.uint64)
             words = windows[starts[:-1]].view(np.uint64).reshape(-1, width // 8)
@@ -104,7 +109,9 @@ class Index:
             if numbers is not None:
                 free = np.flatnonzero(self._slots.take(slot) < 0)
                 self._slots[slot[free]] = numbers[free if open_rows is None else open_rows[free]]
-            found[slice(None) if open_rows is None else open_rows] = rows = self._slots.take(slot)
+            rows = self._slots.take(slot)
+            found[slice(None) if open_rows is None else open_rows] = rows
+            # A row is settled by its equal or by a free slot. The others go on to the next slot.
             differences = self._known.take(rows, axis=0) ^ words
             others = np.flatnonzero(reduce(np.bitwise_or, differences.T) != 0)
             others = others[rows[others] >= 0]
