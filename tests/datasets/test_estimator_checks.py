@@ -29,6 +29,7 @@ def samples():
     return datasets.simulate_estimates(tails, [2000], [0.3, 0.7], repeats=100, seed=0)
 
 
+@pytest.mark.study
 def test_the_default_is_efficient_and_its_intervals_cover(grid, samples):
     summary = grid.summary_by_tail(grid.scores(samples))
     assert summary.filter(like="RMSE ratio").max(axis=None) <= 1.15
@@ -109,6 +110,7 @@ def test_the_committed_counts_and_signs_under_our_defaults_can_be_rebuilt(counte
     assert rebuilt.fillna(0).to_dict("list") == committed.fillna(0).to_dict("list")
 
 
+@pytest.mark.study
 def test_the_calibrated_constants_are_what_the_committed_counts_give(script):
     constants = script("data_builders.placename_constants")
     assert constants.risk_weights() == formulas.RISK_WEIGHTS

@@ -70,6 +70,7 @@ def test_rounds_add_up_to_one_sample_and_end_in_the_exact_precision():
 
 
 @pytest.mark.parametrize(("precision", "said"), [(0.97, 0.05), (0.85, 0.15), (0.5, 0.1)])
+@pytest.mark.study
 def test_the_interval_covers_and_is_no_wider_than_wilsons(precision, said):
     rng = np.random.default_rng(0)
     doubt = rng.normal(size=1000)

@@ -104,6 +104,7 @@ def test_every_part_of_the_report_copes_with_extreme_counts(hits, method):
     plt.close("all")
 
 
+@pytest.mark.study
 def test_the_error_that_the_caveat_quotes_is_the_measured_one():
     cases = placename_counts().xs("equals", level="match")
     for method in ("likelihood", "paper"):

@@ -342,6 +342,15 @@ def test_an_output_replaces_our_own_table_but_no_added_column(run, tmp_path, suf
     assert not (tmp_path / "sweep.csv").exists()
 
 
+def test_an_output_replaces_no_note_beyond_its_last_column(run, tmp_path):
+    run(line := "linkage pairs.csv --truth truth.csv --sweep s.csv")
+    lines = (tmp_path / "s.csv").read_text().splitlines()
+    lines[-2] += ",my note"
+    (tmp_path / "s.csv").write_text("\n".join(lines))
+    assert "may hold labels or notes" in run(line).stderr
+    assert "my note" in (tmp_path / "s.csv").read_text()
+
+
 def test_an_output_replaces_no_added_tab(run, tmp_path):
     line = "linkage pairs.csv --truth truth.csv --sweep s.xlsx"
     run(line)

@@ -132,7 +132,11 @@ def _headers_in(path: AnyPath) -> Iterable[str]:
     if is_geojson(path):
         features = json.loads(Path(path).read_bytes())["features"]
         return {key: None for feature in features for key in feature["properties"]}
-    return [column.header for tab in tabs_of(path) for column in read_table(tab).columns]
+    tables = [read_table(tab) for tab in tabs_of(path)]
+    for table in tables:
+        with table.rows() as rows:  # to read them refuses a note that stands beyond the last column
+            rows.aggregate("count(*)").fetchall()
+    return [column.header for table in tables for column in table.columns]
 
 
 def _names(headers: Iterable[object]) -> Counter[str]:
