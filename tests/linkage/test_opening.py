@@ -84,3 +84,12 @@ def test_a_setting_that_the_format_does_not_have(tmp_path):
     for name, setting in (("t.csv", {"sheet": "x"}), ("t.parquet", {"header": 0})):
         with pytest.raises(mg.InputError, match=f"has no setting '{next(iter(setting))}'"):
             linkage(truth=mg.File(tmp_path / name, **setting))
+
+
+def test_true_pairs_that_name_their_sources_cannot_be_called_swapped():
+    pairs = {"id_l": ["1"], "id_r": ["2"], "source_dataset_l": ["a"], "source_dataset_r": ["b"]}
+    assert mg.evaluate_linkage(pairs, true_pairs=dict(pairs), records=[2, 2]).tp == 1
+    with pytest.raises(mg.InputError, match="Leave out true_pairs_order"):
+        mg.evaluate_linkage(
+            pairs, true_pairs=dict(pairs), records=[2, 2], true_pairs_order="swapped"
+        )

@@ -162,7 +162,7 @@ def eight(request):
 
 
 def test_eight_systems_are_ranked_within_a_terminal(eight):
-    assert all(len(line) <= 80 for table in eight.tables() for line in str(table).splitlines())
+    assert max(map(len, str(eight).splitlines())) <= 80
     listed = sorted(eight.to_list(), key=lambda result: result["rank"])
     values = [result.get("pairwise", result)["f_measure"] for result in listed]
     frames = eight.frames()

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import matchgauge as mg
 from matchgauge import InputError, match_placenames
 from matchgauge.datasets import airport_cities
 from matchgauge.placenames.estimates import truth as truth_module
@@ -110,3 +111,10 @@ def test_panel_against_an_independent_matcher(outside_data):
         assert truth.names == case.names
         assert truth.completeness[0] == pytest.approx(case.true_completeness, abs=0.005)
         assert truth.precision[0] == pytest.approx(case.true_precision, abs=0.005)
+
+
+def test_a_radius_is_refused_for_names_without_coordinates():
+    matches = mg.match_placenames(["Au"], {"id": [1], "name": ["Au"], "lat": [1], "lon": [2]})
+    for use in (mg.link_placenames, mg.sample_placenames, mg.Matches.to_frame, mg.Matches.counts):
+        with pytest.raises(mg.InputError, match="needs names with coordinates"):
+            use(matches, radius_km=5)

@@ -35,7 +35,7 @@ def placenames(**given: Any) -> None:
     from matchgauge.placenames.checking.curation import Curation
     from matchgauge.placenames.checking.linking import linked_table, write_links
     from matchgauge.placenames.checking.sheets import draw_sheet
-    from matchgauge.placenames.estimates.truth import RADIUS_KM, has_coordinates
+    from matchgauge.placenames.estimates.truth import RADIUS_KM
     from matchgauge.placenames.inputs.geonames import BUNDLED
     from matchgauge.placenames.inputs.spelling import Spelling
     from matchgauge.placenames.matching import match_placenames
@@ -53,10 +53,6 @@ def placenames(**given: Any) -> None:
     method, misspelt = take("method", "likelihood"), take("misspelt", None)
     draw = take("size", 100), take("seed", 1), take("pick", "sample")
     matched = match_placenames(spelling=spelling, **call.options)
-    if "radius" in given and not has_coordinates(matched):
-        raise InputError(
-            "--radius needs names with coordinates. Leave it out, or give --lat and --lon."
-        )
     work = Curation(matched, labels, radius, take("encoding", "utf-8"))
     counts = matched.counts(
         method=method, radius_km=radius, compare="report" in outputs, labels=work

@@ -9,7 +9,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from html import escape
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any
+from textwrap import fill
+from typing import TYPE_CHECKING, Any, ClassVar
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -193,6 +194,7 @@ class Result(ABC):
     """
 
     notes: tuple[str, ...] = ()
+    _columns_of_text: ClassVar[int | None] = None  # at which printed notes are wrapped, if they are
 
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
@@ -225,7 +227,10 @@ class Result(ABC):
         return {section.title: section.to_frame() for section in self.tables()}
 
     def __repr__(self) -> str:
-        return "\n\n".join([*map(str, self.tables()), *(f"Note: {n}" for n in self.remarks())])
+        notes = [f"Note: {note}" for note in self.remarks()]
+        if width := self._columns_of_text:
+            notes = [fill(n, width, break_long_words=False, break_on_hyphens=False) for n in notes]
+        return "\n\n".join([*map(str, self.tables()), *notes])
 
     def _repr_html_(self) -> str:
         tables = (section._repr_html_() for section in self.tables())

@@ -68,15 +68,15 @@ class ThresholdRule:
     def f_name(self) -> str:
         return "F" if self.beta == 1 else f"F{self.beta:g}"
 
-    @property
-    def description(self) -> str:
+    def described(self, chosen_on: str = "truth") -> str:
+        """How the threshold was found, in words."""
         if self.threshold is not None:
             return "as given"
         if self.min_precision is not None:
-            return f"best recall at precision >= {self.min_precision:g}, chosen on the truth"
+            return f"best recall at precision >= {self.min_precision:g}, chosen on the {chosen_on}"
         if self.min_recall is not None:
-            return f"best precision at recall >= {self.min_recall:g}, chosen on the truth"
-        return f"best {self.f_name}, chosen on the truth"
+            return f"best precision at recall >= {self.min_recall:g}, chosen on the {chosen_on}"
+        return f"best {self.f_name}, chosen on the {chosen_on}"
 
     def pick(self, sweep: Sweep) -> Confusion:
         if self.threshold is not None:

@@ -136,6 +136,10 @@ def against_true_pairs(
 ) -> tuple[Truth, list[JoinedPairs]]:
     """Give every id that occurs a record, and join the systems and the true pairs to those."""
     if order == "swapped":
+        if all(table.has_sources for table in (*systems, listed)):
+            raise InputError(
+                f"Leave out {option('true_pairs_order')}: every table names its records' sources."
+            )
         listed = replace(listed, frame=_turned(listed.frame))
     tables = [table.kept(engine) for table in (*systems, listed)]
     apart = order == "any" and len(sizes) > 1 and mode in (None, "link")

@@ -109,9 +109,9 @@ class PairCounts(ConfusionMeasures[int, float], FromRecords):
     @property
     def threshold_source(self) -> str:
         if self.compared is None:
-            return self.choice.description if self.scored else "no score: every pair is a match"
+            return self.choice.described() if self.scored else "no score: every pair is a match"
         if self._has_threshold:
-            return f"{self.choice.description}, among the accepted pairs"
+            return f"{self.choice.described()}, among the accepted pairs"
         return "as decided"
 
     @cached_property

@@ -31,6 +31,7 @@ class Ranked(Evaluation, Generic[One]):
 
     results: tuple[One, ...]
     differences: tuple[Difference, ...] = ()
+    _columns_of_text = 80  # the tables keep within as many
 
     @staticmethod
     @abstractmethod

@@ -172,7 +172,7 @@ def estimate_from_pairs(
         for sample, rest, matches in levels
     ]
     if given:
-        chosen, source = scores.index(given[0]), rule.description
+        chosen, source = scores.index(given[0]), rule.described()
     elif rule.is_default and (is_decided or not scores):
         chosen, source = -1, "as decided" if is_decided else "every pair is a match"
     else:
@@ -287,6 +287,5 @@ def _best(found: Sequence[dict[str, Bounded]], rule: ThresholdRule) -> tuple[int
             f"The sample shows no threshold to have {needed} {least:g}: the highest lower bound is "
             f"{most:.4f}. Ask for less, or resolve more entities."
         )
-    aim = rule.f_name if needed == wanted else f"{wanted} at {needed} >= {least:g}"
     best = max(allowed, key=lambda at: np.nan_to_num(found[at][wanted].value))
-    return best, f"best {aim}, chosen on the sample"
+    return best, rule.described("sample")

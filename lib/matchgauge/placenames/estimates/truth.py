@@ -125,9 +125,14 @@ def judge(matches: Hits, radius_km: float = RADIUS_KM) -> tuple[Flags, Flags]:
     A hit is right if its id is listed or it lies within the radius. If there are only ids and no
     hit at all has a listed one, the ids are of some other scheme, and decide nothing.
     """
+    given = option("radius_km", radius_km, flag="--radius")
     if not 0 <= radius_km < math.inf:
-        given = option("radius_km", radius_km, flag="--radius")
         raise InputError(f"{given} is no distance; give one in km from 0 up.")
+    if radius_km != RADIUS_KM and not has_coordinates(matches):
+        raise InputError(
+            f"{given} needs names with coordinates. Leave it out, or give {option('lat')} and "
+            f"{option('lon')}."
+        )
     hits = matches.hits
     right, unknown = np.zeros((2, len(hits)), bool)
     near, near_if = 0, np.zeros(len(_SLIPS), np.int64)
