@@ -159,6 +159,11 @@ def looked_up(
         return engine.indexed(frame, records, keys, sides)
     if is_streamed:  # a stream does not say how long it is, so the join would put it in its table
         frame = engine.store(frame, "Reading")
+    return joined(frame, records, keys, sides)
+
+
+def joined(frame: Frame, records: Frame, keys: Sequence[str], sides: Sequence[str]) -> Frame:
+    """As `looked_up`, but always by the engine's own join."""
     for side in sides:
         renamed = records.rename({name: f"{side}_{name}" for name in records.columns})
         frame = frame.join(renamed, on=[f"{side}_{key}" for key in keys], how="left")

@@ -26,7 +26,7 @@ from matchgauge.linkage.inputs.pairs import (
     kind_of_row,
     lacks_partner,
 )
-from matchgauge.tables.engines import Engine, Frame, looked_up, tally, without_repeats
+from matchgauge.tables.engines import Engine, Frame, joined, tally, without_repeats
 from matchgauge.tables.ids import check_ids
 
 _PRIME, _OTHER_PRIME = 1_073_741_789, 1_073_741_783  # below 2**30, so that products fit
@@ -61,8 +61,7 @@ class Candidates:
         usable, used = rows.of_kind(Kind.USABLE, space), rows.count(Kind.USABLE, mode=space)
         records = _with_best_score(engine, usable, pairs.keys)
         check_ids(engine, records, "id", pairs.table.name)
-        ends = [f"{side}_{key}" for side in SIDES for key in pairs.keys]
-        usable = looked_up(engine, usable.select("score", *ends), records, pairs.keys, SIDES)
+        usable = joined(usable, records, pairs.keys, SIDES)
         one, other = ((nw.col(f"{side}_best") == nw.col("score")).cast(nw.Int8) for side in SIDES)
         code = nw.col("left_hash") + nw.col("right_hash")
         coded = usable.select("score", code=code, left="left_hash", best_of=one + other)
