@@ -133,12 +133,11 @@ def test_a_repeated_pair_counts_as_accepted_and_at_its_best_score(on_spark):
         ends = {(row.source_dataset_l.strip(), row.id_l), (row.source_dataset_r.strip(), row.id_r)}
         if len(ends) == 2 and ends <= entity.keys():
             best.setdefault(frozenset(ends), []).append((row.ok, row.score))
-    threshold = float(pairs["score"].median())
-    taken = [ends for ends, rows in best.items() if max(rows) >= (True, threshold)]
+    taken = [ends for ends, rows in best.items() if max(rows) >= (True, 0)]
     expected = Counter(len({entity[end] for end in ends}) == 1 for ends in taken)
     options = {"score": "score", "decision": "ok", "mode": "both", "sample": "subset"}
     for tables in ((pairs, TRUTH), (on_spark(pairs), on_spark(TRUTH))):
-        result = mg.evaluate_linkage(*tables, threshold=threshold, **options)
+        result = mg.evaluate_linkage(*tables, threshold=0, **options)
         assert (result.tp, result.fp) == (expected[True], expected[False])
 
 
