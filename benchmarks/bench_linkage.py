@@ -121,7 +121,7 @@ def cases(folder: Path, size: Size) -> Iterator[Case]:
             f"linkage command, {pairs:,} pairs, {kind}",
             partial(run_process, command),
             agree=same_measures,
-            runs=3,
+            runs=3 if kind == "csv, tied scores" else 2,  # the closest race
         )
         for name, peer in hand_written("linkage", path, truth).items():
             yield case(name, peer, target=0.9 if (name, size) == (DUCKDB, "large") else None)
