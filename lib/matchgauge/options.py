@@ -173,7 +173,7 @@ PANELS = {
         Option(
             "classes", "LIST", "Keep only these GeoNames feature classes or codes, such as P,ADM2."
         ),
-        Option("plain", "", "Give no name a second try, and let airport codes count.", bool),
+        Option("plain", "", "Try no other spelling of a name, and match airport codes too.", bool),
         Option(
             "rule",
             "umlauts|saints",
@@ -193,7 +193,7 @@ PANELS = {
         Option(
             "method",
             "",
-            "The estimator: likelihood (the default), or the paper's own.",
+            "The estimator: likelihood (the default), or that of Doerr & Papagelis.",
             choices=("likelihood", "paper"),
         ),
         Option(
@@ -274,7 +274,7 @@ PANELS = {
             "set",
             "KEY=VALUE",
             "Change a parameter in each notebook or command that has it. Their claims are then not"
-            " judged, unless it is a free parameter such as the seed.",
+            " judged, unless the claims file lists it as free, as it may a seed.",
             repeats=True,
         ),
         Option(
@@ -287,8 +287,8 @@ PANELS = {
         Option(
             "kernel",
             "NOTEBOOK=KERNEL",
-            "Run a notebook on this Jupyter kernel. Given the path of a Python, run the notebook or"
-            " the script of some [results] in that.",
+            "Run a notebook on this Jupyter kernel, or in the Python at this path. Name a results"
+            " table of the claims file instead, to run its command with that program.",
             repeats=True,
         ),
     ],

@@ -18,7 +18,8 @@ def test_findings_are_the_statement_and_then_the_remarks(name):
     assert result.statement().endswith(".")
     assert " ".join(result.findings()) == " ".join([result.statement(), *result.remarks()])
     assert set(result.notes) <= set(result.remarks())
-    assert all(remark in str(result) for remark in result.remarks())
+    unwrapped = " ".join(str(result).split())
+    assert all(remark in unwrapped for remark in result.remarks())
 
 
 @pytest.mark.parametrize("name", ESTIMATED)

@@ -102,6 +102,12 @@ def test_one_giant_cluster_lists_no_pairs():
     assert result.pairwise.fp == size * (size - 1) // 2 - size // 2
 
 
+@pytest.mark.parametrize("role", ["id", "source", "cluster", "entity"])
+def test_arrays_have_no_columns_to_name(role):
+    with pytest.raises(mg.InputError, match="no columns to name"):
+        mg.evaluate_clusters([1, 1, 2], [1, 2, 2], **{role: "x"})
+
+
 def test_no_records():
     assert math.isnan(mg.evaluate_clusters([], []).b_cubed.f_measure)
 

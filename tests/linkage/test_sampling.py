@@ -189,6 +189,8 @@ def test_a_required_precision_is_met(sheets):
     assert found.recall_of_candidates > 0.7
     with pytest.raises(mg.InputError, match="No threshold is known"):
         mg.estimate_linkage(PAIRS, sheets, min_precision=0.9999)
+    with pytest.raises(mg.InputError, match="not both"):
+        mg.estimate_linkage(PAIRS, sheets, threshold=-7, min_precision=0.9)
 
 
 def test_calibration_of_weights_and_probabilities():

@@ -41,7 +41,7 @@ def verify(
 
 
 @command(
-    Option("name", "[NAME]", "One paper or notebook. By default, all."),
+    Option("name", "[NAME]", "christen-goiser, doerr-papagelis or one notebook. By default, all."),
     example="matchgauge reproduce linkage-spaces",
     main="set vary out figures json",
 )

@@ -35,7 +35,8 @@ def linkage(**given: Any) -> None:
     """Measure scored pairs against a truth or checked pairs.
 
     Give --truth, or --true-pairs with --records, for exact measures. All pairs of records count,
-    so true matches that blocking removed are false negatives. Give --labels for an estimate.
+    so true matches that blocking removed are false negatives. Give --labels for an estimate,
+    which has no lists of errors, groups, closure or sweep.
     """
     if "threshold" in given:
         systems = given["pairs"][:1] if "labels" in given else given["pairs"]

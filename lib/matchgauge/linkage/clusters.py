@@ -136,6 +136,8 @@ def evaluate_clusters(
         _are_aligned(each, truth, by_index=is_plain) for each in named.values()
     )
     if are_aligned:
+        if any(name is not None for name in (cluster, entity, *(() if shown else (id, source)))):
+            raise InputError("Arrays of labels have no columns to name. Give tables, or no names.")
         theirs, ids = _codes("truth", truth, reading), np.arange(len(truth))
         for name, each in named.items():
             ours = _codes("predicted", each, reading)

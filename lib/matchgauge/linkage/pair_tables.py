@@ -50,6 +50,8 @@ class System:
         """Its pairs, from its own `table` among those of the inputs."""
         engine, given = inputs.engine, roles.for_system(inputs.given, table, inputs.systems)
         columns = roles.pair_columns(engine, table, inputs.stems, given, self.rule)
+        if self.step and not columns.keys() & {"score", "distance"}:
+            raise InputError(f"{option('resolution')} needs a score, and {table.name} has none.")
         pairs = PairTable.read(engine, table, columns)
         if self.step is None:
             check_room_for_scores(engine, pairs)

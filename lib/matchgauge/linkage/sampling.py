@@ -232,11 +232,14 @@ def estimate_linkage(
     check_options(arguments)
     ThresholdRule(min_precision=min_precision)  # refuses what is no share
     with _study(arguments, [], is_draw=False) as study:
-        estimate = study.estimate
+        estimate, drawn_at = study.estimate, {cut for cut, _ in study.found.draws}
     if not (estimate.strata.right + estimate.strata.wrong).any():
         raise InputError(_NO_LABELS)
     if min_precision is None:
         return estimate
+    # Here a threshold serves only to say where the labels were drawn.
+    if drawn_at and estimate.threshold * (-1 if estimate.distances else 1) not in drawn_at:
+        raise InputError(f"Give {option('threshold')} or {option('min_precision')}, not both.")
     if (found := estimate.threshold_for(min_precision)) is None:
         surest = estimate.to_frame()["precision_low"].max()
         raise InputError(

@@ -52,7 +52,8 @@ class CountsByThreshold(QualityMeasures[Counts, Floats]):
         ends = _run_ends(ordered)
         thresholds = ordered if ends.all() else ordered[ends]
         below = np.searchsorted(thresholds[::-1], np.sort(values.compress(truth)))
-        # Fresh memory costs more than the arithmetic, so both counts are built in place.
+        # Fresh memory costs more than the arithmetic, so both counts are built in place:
+        # TP is the running sum of the matches, and FP is the pairs so far less TP.
         tp = np.bincount(thresholds.size - 1 - below, minlength=thresholds.size)
         tp.cumsum(out=tp)
         fp = np.flatnonzero(ends)

@@ -72,8 +72,10 @@ def paper_measures(
 ) -> GazetteerMeasures:
     """The paper's whole method: smooth, fit p, and apply eq. 4-7.
 
-    With F_R(0) = 0, the right unique hits Σ F_R(k) P(k, 1) / k add up to F_G(0) p / (1 − p).
-    That is eq. 4 without forming F_R, whose swings would cancel every digit.
+    `measures_of_real` has the equations as printed. They need F_R, whose swings would cancel every
+    digit here, so this takes the same sum from F_G. With F_R(0) = 0, the names without a hit are
+    F_G(0) = Σ F_R(k) (1 − p)^k. The right unique hits are Σ F_R(k) p (1 − p)^(k − 1), which is
+    F_G(0) p / (1 − p).
 
     Parameters
     ----------

@@ -90,6 +90,7 @@ def remove_places(histogram: ArrayLike, share: float, *, repeats: int, rng: Seed
         raise InputError(f"repeats is {repeats}; it must be at least 1.")
     if (width := len(counts)) == 1:
         raise InputError("No name has a hit, so there is no place to remove.")
+    # Each name is an urn of its places, and those that stay are drawn from all urns at once.
     # Names with one place are alike, so the first urn holds all their places together.
     urns = np.append(counts[1], np.repeat(np.arange(2, width), counts[2:]))
     kept, generator = places_kept(int(urns.sum()), share), np.random.default_rng(rng)

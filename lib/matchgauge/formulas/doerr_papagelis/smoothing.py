@@ -33,7 +33,11 @@ def smooth(histogram: ArrayLike, trials: int = SMOOTHING_TRIALS) -> Floats:
 
 
 def _binomial_tail(log_ratio: Floats, trials: int) -> Floats:
-    """The shape above 4 of each binomial with log(P(above 4) / P(4)) as given."""
+    """The shares of 5, 6, ... hits in the binomial whose log(P(above 4) / P(4)) is as given.
+
+    P(h) / P(4) is C(trials, h) / C(trials, 4) times the odds to the power h − 4. The odds are
+    solved for, so that these ratios add up to the given one.
+    """
     hits = np.arange(LAST_UNSMOOTHED + 1, trials + 1)
     steps = hits - LAST_UNSMOOTHED
     log_choices = np.cumsum(np.log((trials - hits + 1) / hits))

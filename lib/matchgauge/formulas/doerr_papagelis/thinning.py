@@ -53,7 +53,8 @@ def fit_completeness(histogram: ArrayLike) -> Floats:
     """Section 3: the largest p in (0, 1] with F_R(0) = 0, or NaN where there is none.
 
     The first row of A(1/p) gives F_R(0) = Σ F_G(g) (1 − 1/p)^g, so no matrix is inverted. That is
-    a polynomial in the odds against a place being listed, x = (1 − p) / p.
+    a polynomial in the odds against a place being listed, x = (1 − p) / p: it is
+    Σ F_G(g) (−x)^g, whose signs alternate. The largest p is its first root.
     """
     counts = np.asarray(histogram, dtype=float)
     rows = counts.reshape(-1, counts.shape[-1])

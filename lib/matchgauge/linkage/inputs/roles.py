@@ -225,6 +225,8 @@ def verdict_columns(
         elif not given.decision:
             _refuse_unused_verdicts(engine, table, keys)
     if rule.needs_scores and not is_ranked:
+        if given.score == NONE:
+            raise InputError(f"A threshold needs a score; leave out {option('score', NONE)}.")
         raise table.lacks("score column, which a threshold needs", option("score"))
     return found
 
