@@ -10,6 +10,7 @@ import matchgauge as mg
 from matchgauge.allpairs.model import load_model
 from matchgauge.claims.recording import locate
 from matchgauge.claims.verdicts import judge
+from matchgauge.formulas import parse_printed
 from matchgauge.running.notebooks import figures_of, read_notebook, records_of
 
 FORMAT_1 = Path(__file__).parent / "released" / "1"
@@ -19,11 +20,13 @@ FORMAT_3 = FORMAT_1.with_name("3")
 
 def test_claims():
     paper = mg.load_claims(FORMAT_1 / "claims.toml")
-    assert [(claim.expected, claim.allowed_difference) for claim in paper.claims] == [
-        ("contradicted", Decimal("0.01")),
-        ("reproduced", 20),
-        ("not checkable", None),
+    assert [claim.expected for claim in paper.claims] == [
+        "contradicted",
+        "reproduced",
+        "not checkable",
     ]
+    allowed = [claim.allowance(parse_printed(claim.published)) for claim in paper.claims[:2]]
+    assert allowed == [Decimal("0.01"), 20]
     assert (paper.findings[0].show, paper.notebooks["a"].inputs) == (("curve",), ("a.csv",))
 
 

@@ -132,12 +132,6 @@ class Claim(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     def row_labels(self) -> tuple[str, ...]:
         return (self.row,) if isinstance(self.row, str) else self.row
 
-    @property
-    def allowed_difference(self) -> Decimal | None:
-        """The explicit tolerance of the first printed number, in its own units, if there is one."""
-        read = parse_numbers(self.published)
-        return self.allowance(read.numbers[0]) if read else None
-
     def allowance(self, printed: Printed) -> Decimal | None:
         """The explicit tolerance of one printed number, in its own units, if there is one."""
         if self.relative_tolerance:
