@@ -107,7 +107,7 @@ def rebuilt(script, status=0):
 def test_an_audit_is_rebuilt_without_its_project(command, tmp_path, monkeypatch):
     """It has a script, a manuscript, and a notebook on real scrapbook in its own environment."""
     paper = shutil.copytree(EXAMPLES / "paper", tmp_path / "paper")
-    shutil.copy(Path(__file__).with_name("glued.json"), paper / "a.ipynb")
+    shutil.copy(Path(__file__).parents[1] / "claims" / "glued.json", paper / "a.ipynb")
     monkeypatch.delenv("PYTHONPATH", raising=False)
     subprocess.run([sys.executable, "-m", "venv", paper / "env"], check=True)
     needed = ["scrapbook", "six", "ipykernel", "matplotlib"]  # scrapbook does not declare six

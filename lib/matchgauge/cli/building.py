@@ -46,8 +46,9 @@ class _Command(TyperCommand):
 
     def _rows(self, ctx: Any, panel: str) -> list[Any]:
         parameters: list[Any] = self.params
+        # An early Typer on a later Click loses the help of an argument.
         return [
-            (each.metavar, each.help) if panel == ARGUMENTS else each.get_help_record(ctx)
+            (each.metavar, each.help or "") if panel == ARGUMENTS else each.get_help_record(ctx)
             for each in parameters
             if each.rich_help_panel == panel
         ]
