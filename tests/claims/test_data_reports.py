@@ -26,13 +26,15 @@ COMMANDS = {
 @pytest.mark.rebuild
 def test_a_report_travels_without_the_data(example, command, rerun, open_report, tmp_path):
     source, out = shutil.copy(EXAMPLES / example, tmp_path / TYPED), tmp_path / "out"
-    done = command(*COMMANDS[example], source, "--report", out / "report.html")
+    setting = ["--beta", "2"] if example in ("pairs.csv", "people.csv") else []
+    done = command(*COMMANDS[example], source, *setting, "--report", out / "report.html")
     assert done.returncode == 0, done.stderr
     page = open_report(out / "report.html")
     digest = hashlib.sha256(source.read_bytes()).hexdigest()
     assert f"{TYPED} {digest}" in page.locator("footer").inner_text()
     if example != "clusters.csv":  # which takes no parameter
         assert "Parameters\nnone" not in page.locator("footer").inner_text()
+    assert ("beta = 2" in page.locator("footer").inner_text()) == bool(setting)
     assert page.locator("main b, script").count() == 0
     assert page.locator("math").count() and page.locator("figure img").count()
 

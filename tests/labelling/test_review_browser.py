@@ -132,7 +132,8 @@ def test_a_session(browser, lab, tmp_path):
     # There it is sorted and filled further. The answer that waited then finds its pair.
     edited = read()
     edited.loc[14, "label"] = "TRUE"
-    write_table(edited[::-1], path)
+    write_table(edited[::-1], tmp_path / "sorted.xlsx")
+    (tmp_path / "sorted.xlsx").replace(path)
     mark.unlink()
     heading.click()
     page.keyboard.press("Enter")
@@ -158,7 +159,8 @@ def test_a_session(browser, lab, tmp_path):
     places = pd.concat([places, pd.DataFrame({"id": [20, 21], "name": "Au", "population": 5})])
     names = pd.DataFrame({"name": ["Berg"] * 10 + ["Au", "X"], "county": [*"abcdeabcdefg"]})
     matches = mg.match_placenames(names, places)
-    write_table(mg.sample_placenames(matches, pick="open"), path)
+    path.unlink()
+    mg.sample_placenames(matches, pick="open", out=path)
     page.locator(".jp-Cell .cm-content").click()
     page.keyboard.press("Control+Enter")
     expect(heading).to_contain_text("Row 2: which place is it?")

@@ -1,7 +1,5 @@
 """What several systems' results share, be they of pairs or of clusters."""
 
-from __future__ import annotations
-
 import math
 import re
 from abc import abstractmethod
@@ -71,7 +69,7 @@ class Ranked(Evaluation, Generic[One]):
         return tuple(dict.fromkeys(note for result in self for note in result.notes))
 
     @property
-    def errors(self) -> pd.DataFrame | None:
+    def errors(self) -> "pd.DataFrame | None":
         """The lists of errors one below another, if they were asked for."""
         import pandas as pd
 
@@ -105,7 +103,7 @@ class Ranked(Evaluation, Generic[One]):
             for at, result in enumerate(self)
         ]
 
-    def plot_differences(self, ax: Axes | None = None) -> Axes:
+    def plot_differences(self, ax: "Axes | None" = None) -> "Axes":
         """How far each system is behind the first, with the 95% interval."""
         measure, name, _ = self._ranked_by()
         gaps = {
@@ -216,7 +214,7 @@ class Ranked(Evaluation, Generic[One]):
             place = f"ties with {second} at {value} (95% interval for the difference {interval})"
         return [f"{self[first].name} {place}. {verdict}"]
 
-    def _stacked(self, frames: list[pd.DataFrame]) -> pd.DataFrame:
+    def _stacked(self, frames: list["pd.DataFrame"]) -> "pd.DataFrame":
         """A frame for each system, one below another, with a `system` column."""
         import pandas as pd
 
