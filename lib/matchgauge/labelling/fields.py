@@ -50,7 +50,7 @@ def places_offered(fields: Sequence[tuple[str, str]]) -> int:
 
 
 def _offered(texts: Mapping[str, str]) -> int | None:
-    draw = re.fullmatch(PLACENAMES.pattern, texts.get("draw", ""))
+    draw = PLACENAMES.read(texts.get("draw", ""))
     return draw["places"].count("|") if draw else None
 
 

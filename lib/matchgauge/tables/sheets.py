@@ -43,6 +43,10 @@ class Kind(NamedTuple):
     draw: str  # how a cell of `draw` is written
     pattern: str  # and how it is read. Its `origin` is the same on all rows of one draw
 
+    def read(self, draw: str) -> re.Match[str] | None:
+        """The parts of a cell of `draw`, with or without its row's number."""
+        return re.fullmatch(self.pattern, _POSITION.sub(r"\1", draw))
+
 
 # The threshold, a fingerprint of all the candidates, and the code of the pair.
 PAIRS = Kind(
@@ -232,7 +236,7 @@ def read_rows(table: Table, kind: Kind, answers: Column | None = None) -> list[R
         position = table.name, at + 1
         if numbered := _POSITION.fullmatch(text or ""):
             text, position = numbered[1], (numbered[2], int(numbered[3]))
-        parts = re.fullmatch(kind.pattern, text) if text else None
+        parts = kind.read(text) if text else None
         if draw and text and not parts and re.match(ANY_DRAW, text):
             raise InputError(
                 f"{table.place(draw, at)}: {text[:60]!r} is no draw of {kind.name}. It was "

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING, cast, get_args
 
 import narwhals as nw
@@ -142,7 +141,7 @@ def stated_design(
         for column in truth.fitting(["draw"])
         for text, _ in tally(engine, engine.select(truth, {}, carried={"draw": column}), "draw")
     ]
-    for total in sorted(int(m[1]) for c in cells if (m := re.fullmatch(RECORDS.pattern, c))):
+    for total in sorted(int(m[1]) for c in cells if (m := RECORDS.read(c))):
         if sample not in (None, "records") or records not in (None, total):
             raise InputError(
                 f"{truth.name} was drawn at random from {total:,} records, as its column 'draw' "
