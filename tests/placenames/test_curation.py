@@ -8,10 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import binomtest
 
 import matchgauge as mg
-from matchgauge.formulas import right_by_risk
+from matchgauge.formulas import exact_interval
 from matchgauge.tables.writing import write_table
 
 RELEASED = Path(__file__).parents[1] / "project" / "released" / "2"
@@ -22,7 +21,6 @@ BERGS = pd.DataFrame(
     {"id": ["b1", "b2", "b3"], "name": "Berg", "lat": [1.0, 2, 3], "lon": [5.0, 6, 190]}
 ).assign(population=[10, 3000, 200], country=["AT", "DE", "CH"])
 PLACES = pd.concat([TOWNS, BERGS], ignore_index=True)
-WILSON = [binomtest(k, 100).proportion_ci(method="wilson") for k in range(101)]
 GAZETTEER = mg.load_gazetteer(PLACES)
 
 
@@ -69,21 +67,12 @@ def test_rounds_add_up_to_one_sample_and_end_in_the_exact_precision():
         mg.sample_placenames(matches, labels=[first, second, rest])
 
 
-@pytest.mark.parametrize(("precision", "said"), [(0.97, 0.05), (0.85, 0.15), (0.5, 0.1)])
-@pytest.mark.study
-def test_the_interval_covers_and_is_no_wider_than_wilsons(precision, said):
-    rng = np.random.default_rng(0)
-    doubt = rng.normal(size=1000)
-    right = (doubt + rng.logistic(size=1000)).argsort().argsort() < 1000 * precision
-    risk = 1 / (1 + np.exp(-doubt) * (1 - said) / said)
-    covered, excess = [], []
-    for _ in range(300):
-        drawn = rng.permutation(1000) < 100
-        _, low, high = right_by_risk(risk, drawn & right, drawn & ~right, drawn & False) / 1000
-        wilson = WILSON[right[drawn].sum()]
-        covered.append(low <= precision <= high)
-        excess.append(high - low - np.ptp(wilson))
-    assert np.mean(covered) >= 0.92 and np.mean(excess) <= 0
+def test_a_sample_gives_its_own_share_and_the_exact_interval():
+    matches = matched()
+    sheet = labelled(mg.sample_placenames(matches))
+    right, estimate = int(sheet["label"].sum()), matches.estimate(labels=sheet)
+    assert estimate.precision == pytest.approx(right / 100)
+    assert estimate.intervals["precision"] == tuple(np.divide(exact_interval(right, 100, 300), 300))
 
 
 def test_unsure_labels_widen_the_interval_and_empty_ones_are_left_out():

@@ -76,6 +76,7 @@ from matchgauge.formulas.extensions.estimator import fit_shapes as fit_shapes
 from matchgauge.formulas.extensions.feasibility import Rounding as Rounding
 from matchgauge.formulas.extensions.feasibility import WholePoints as WholePoints
 from matchgauge.formulas.extensions.feasibility import fitting_counts as fitting_counts
+from matchgauge.formulas.extensions.measured import exact_interval as exact_interval
 from matchgauge.formulas.extensions.measured import measured_bounds as measured_bounds
 from matchgauge.formulas.extensions.measures import BLOCKING_MEASURES as BLOCKING_MEASURES
 from matchgauge.formulas.extensions.measures import MEASURES as MEASURES
@@ -107,7 +108,6 @@ from matchgauge.formulas.extensions.sampling import labels_for_width as labels_f
 from matchgauge.formulas.extensions.sampling import plausible_range as plausible_range
 from matchgauge.formulas.extensions.sampling import plausible_right as plausible_right
 from matchgauge.formulas.extensions.sampling import ranked_prior as ranked_prior
-from matchgauge.formulas.extensions.sampling import right_by_risk as right_by_risk
 from matchgauge.formulas.extensions.sampling import sampled_measures as sampled_measures
 from matchgauge.formulas.extensions.sampling import score_bands as score_bands
 from matchgauge.formulas.extensions.thresholds import ReviewBand as ReviewBand

@@ -1,8 +1,50 @@
-"""Doerr and Papagelis's five measures, counted against a truth that leaves some names undecided."""
+"""What is counted, with no model: a checked random sample, and placenames against a truth."""
 
 import math
+from bisect import bisect_left
+
+import numpy as np
 
 from matchgauge.formulas.values import Intervals
+
+
+def exact_interval(found: int, drawn: int, size: int, level: float = 0.95) -> tuple[int, int]:
+    """The fewest and the most items of a kind in a population, from a simple random sample.
+
+    This is the interval of Clopper and Pearson (1934) for a draw without replacement. It keeps
+    every total under which the hypergeometric chance of finding so many, and that of finding so
+    few, both exceed (1 - level) / 2. So it holds at least as often as `level`, whatever the total.
+
+    Parameters
+    ----------
+    found, drawn, size : int
+        The sample has `found` of that kind among its `drawn` items, of `size` in all.
+    level : float
+
+    Examples
+    --------
+    >>> exact_interval(found=90, drawn=100, size=1000)
+    (828, 948)
+    """
+
+    def fewest(found: int) -> int:
+        def is_plausible(total: int) -> bool:
+            return _chance_of_at_least(found, drawn, total, size) > (1 - level) / 2
+
+        possible = range(found, size - (drawn - found) + 1)
+        return possible[bisect_left(possible, True, key=is_plausible)]
+
+    return fewest(found), size - fewest(drawn - found)
+
+
+def _chance_of_at_least(found: int, drawn: int, total: int, size: int) -> float:
+    """The hypergeometric tail, from the ratios of its terms. SciPy has it, but is slow to load."""
+    least = max(0, drawn - (size - total))
+    k = np.arange(least, min(drawn, total), dtype=float)
+    ratios = (total - k) * (drawn - k) / ((k + 1) * (size - total - drawn + k + 1))
+    logs = np.append(0, np.log(ratios).cumsum())
+    chances = np.exp(logs - logs.max())
+    return float(chances[found - least :].sum() / chances.sum())
 
 
 def measured_bounds(

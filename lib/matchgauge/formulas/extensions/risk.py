@@ -8,7 +8,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from matchgauge.formulas.extensions.sampling import expit
 from matchgauge.formulas.values import Counts, Floats
 
 # Calibrated: `fit_risk_weights` on data/placename-signs.csv.gz, which a test repeats.
@@ -37,6 +36,11 @@ _ORDINARY_MATCHES, _ORDINARY_RISK = 20, 0.1
 _LEAST_WRONG = 0.01  # even where nothing is missed, some rows name the wrong town
 _WORTH_SAYING = 0.3  # in log-odds
 _STEPS = 50
+
+
+def expit(logit: Floats) -> Floats:
+    """The chance that log-odds stand for. SciPy has it too, but is slow to load."""
+    return np.asarray(1 / (1 + np.exp(-logit.clip(-30, 30))))
 
 
 def risks_of_scores(scores: Floats, precision: float) -> Floats:

@@ -3,7 +3,6 @@
 Each stratum has a rate of right items. The rates' logits have a Gaussian prior, through which
 strata borrow from their neighbours. The first half of this file holds for any strata, and the
 second lays them out for scored pairs. notebooks/linkage-sampling.ipynb derives both.
-`right_by_risk` lays them out for items that each have a risk, such as matched placenames.
 """
 
 import math
@@ -14,6 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from matchgauge.formulas.extensions.risk import expit
 from matchgauge.formulas.values import Counts, Floats, Seed
 
 SAMPLED_MEASURES = ("precision", "recall_of_candidates", "f_measure_of_candidates")
@@ -25,9 +25,6 @@ _MARGIN = 0.035  # over the root of the number of labels, for rates too near 0 o
 _STRAYS = (0.35, 0.04)  # gamma shape and scale of the share that is wrong in any stratum at all
 _DOUBT_IN_ESTIMATE, _DOUBT_IN_PLAN = 0.4, 0.8  # shares of the posterior's deviation
 _EVEN_ACCEPTED, _EVEN_REJECTED = 0.2, 0.05  # shares of the labels that ignore the model
-# Those for `right_by_risk` were calibrated too: docs/link-placenames.md says on what.
-_SHIFT, _TILT, _NOISE = 2.0, 0.4, 0.3  # deviations of the logits from what the risks say
-_RESERVE_AT_RANDOM = 0.023, 0.025  # tail and margin; a simple random sample leans less on the prior
 _NODES = np.linspace(-5, 5, 21)
 _WEIGHTS = np.exp(-(_NODES**2) / 2) / np.exp(-(_NODES**2) / 2).sum()
 
@@ -70,11 +67,6 @@ class Logits:
         """Each stratum's rate at the nodes of a quadrature, with its deviation times `doubt`."""
         deviation = doubt * np.sqrt(self.covariance.diagonal())
         return expit(self.mean[:, None] + deviation[:, None] * _NODES)
-
-
-def expit(logit: Floats) -> Floats:
-    """The chance that log-odds stand for. SciPy has it too, but is slow to load."""
-    return np.asarray(1 / (1 + np.exp(-logit.clip(-30, 30))))
 
 
 def fit_logits(strata: Strata, prior: Logits) -> Logits:
@@ -190,37 +182,6 @@ def allocate(strata: Strata, prior: Logits, effect: Floats, size: int, fixed: Co
         covariance -= np.outer(covariance[best], covariance[best] / variance[best])
         added[best] += 1
     return added
-
-
-def right_by_risk(
-    risk: Floats, right: NDArray[np.bool_], wrong: NDArray[np.bool_], unsure: NDArray[np.bool_]
-) -> Floats:
-    """How many items are right, and the ends of a 95% interval, from a simple random sample.
-
-    The strata are bands of `risk`, each item's chance of being wrong. The prior follows the risks,
-    but the labels can shift and tilt them. The interval holds whichever way the unsure ones fall.
-
-    Examples
-    --------
-    >>> item = np.arange(1000)
-    >>> right_by_risk(np.full(1000, 0.1), item < 80, item >= 980, item < 0).round(-2)
-    array([800., 700., 900.])
-    """
-    if not risk.size:
-        return np.zeros(3)
-    logit = np.log((1 - risk.clip(0.005, 0.98)) / risk.clip(0.005, 0.98))
-    centres, band = np.unique((2 * logit).round() / 2, return_inverse=True)
-    counts = (np.bincount(band[each], minlength=centres.size) for each in (right, wrong, unsure))
-    strata = Strata(np.bincount(band), *counts)
-    tilt = _TILT * (centres - np.average(centres, weights=strata.size))
-    prior = Logits(centres, _SHIFT**2 + np.outer(tilt, tilt) + _NOISE**2 * np.eye(centres.size))
-    cases = [strata, *(strata.settled(way) for way in (False, True) if unsure.any())]
-    shares = (plausible_right(case, prior).sum(axis=1) / risk.size for case in cases)
-    ends = [plausible_range(each, strata.checked.sum(), *_RESERVE_AT_RANDOM) for each in shares]
-    low, high = np.min(ends) * risk.size, np.max(ends) * risk.size
-    value = expected_right(strata, prior).sum()
-    found: Floats = np.array([value, min(low, value), max(high, value)])
-    return found.clip(int(right.sum()), int((~wrong).sum()))
 
 
 def _places(scores: Floats, pairs: Floats, threshold: float) -> Floats:

@@ -9,10 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from matchgauge.formulas import right_by_risk
 from matchgauge.placenames.checking.choices import chosen_by_rules
 from matchgauge.placenames.checking.decisions import MOST_OFFERED, Decisions, digest, place_keys
-from matchgauge.placenames.estimates.checked import Checked, Suspect
+from matchgauge.placenames.estimates.checked import Answers, Checked, Suspect, checked_precision
 from matchgauge.placenames.estimates.risk import Risks, match_risks
 from matchgauge.placenames.estimates.truth import (
     RADIUS_KM,
@@ -26,7 +25,6 @@ from matchgauge.tables.reading import Source
 STATUSES = np.array(["not found", "unique", "ambiguous"], object)  # by the number of hits
 IN_DOUBT = "area in doubt"
 _LABELLED = ("confirmed", "chosen", "rejected", "unsure")
-UNKNOWN_RISK = 0.5  # stands in for a match without a risk, when a sample is weighed
 
 
 class Curation(Decisions):
@@ -180,18 +178,21 @@ class Curation(Decisions):
         right, wrong = self.are("confirmed")[names], self.are("chosen", "rejected")[names]
         unsure, sample = self.are("unsure")[names], self._sample()[names]
         labelled = right | wrong | unsure
-        risk = np.nan_to_num(self.risks.chance[names], nan=UNKNOWN_RISK)
-        # Matches that were picked for their risk are known, but say nothing about the others.
-        apart = np.logical_and.accumulate(labelled) | (labelled & ~sample)
+        # Matches that were picked for their risk say nothing about the others. Nor do sampled ones
+        # that the picking passed over, so the sample stands for the matches below the last pick.
+        picked = labelled & ~sample
+        from_the_top = np.flatnonzero(picked & np.logical_and.accumulate(labelled))
+        picked[: from_the_top.max(initial=0)] = True
+
+        def answers(among: Flags) -> Answers:
+            yes, no = int((right & among).sum()), int((wrong & among).sum())
+            return yes, no, int(among.sum()) - yes - no
+
         precision = interval = None
-        if (sample & (right | wrong)).any() or (labelled.all() and len(names)):
-            answers = np.array([right, wrong, sample & ~right & ~wrong])[:, ~apart]
-            # Of the unsure ones that are apart, the estimate takes the expected number to be right,
-            # the lower bound none and the upper bound all.
-            either = [(1 - risk) @ (unsure & apart), 0, (unsure & apart).sum()]
-            counts = right_by_risk(risk[~apart], *answers) + (right & apart).sum() + either
-            precision, low, high = (counts / len(names)).tolist()
-            interval = low, high
+        if ((right | wrong) & (sample | labelled.all())).any():
+            precision, interval = checked_precision(
+                len(names), answers(sample & ~picked), answers(picked)
+            )
         return Checked(
             unique=len(names),
             right=int(right.sum()),

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from matchgauge.formulas import exact_interval
+
 
 @dataclass(frozen=True)
 class Checked:
@@ -18,6 +20,25 @@ class Checked:
     decisions: dict[str, int]  # the names, by how they were decided
     unchecked: int  # names on a sheet without a label
     unlisted: int  # labelled names that the list no longer has
+
+
+Answers = tuple[int, int, int]  # how many matches are right, wrong and undecided
+
+
+def checked_precision(
+    unique: int, sample: Answers, picked: Answers = (0, 0, 0)
+) -> tuple[float, tuple[float, float]]:
+    """The share of the `unique` matches that is right, and its exact 95% interval.
+
+    The `picked` matches count only for themselves, and the `sample` is drawn from all the others.
+    Undecided matches count as wrong for the lower end, and as right for the upper one.
+    """
+    (right, wrong, undecided), drawn, others = sample, sum(sample), unique - sum(picked)
+    fewest = picked[0] + exact_interval(right, drawn, others)[0]
+    most = picked[0] + picked[2] + exact_interval(right + undecided, drawn, others)[1]
+    seen = sample if right + wrong else picked
+    expected = picked[0] + (others + picked[2]) * seen[0] / (seen[0] + seen[1])
+    return min(max(expected, fewest), most) / unique, (fewest / unique, most / unique)
 
 
 @dataclass(frozen=True)
