@@ -38,6 +38,7 @@ dependencies:
   - pycountry>=24.6.1
   - pygments>=2.18
   - pylatexenc>=2.10
+  - pypdfium2>=5.0
   - pytest>=8.3
   - pytest-xdist>=3.6
   - pyyaml>=6
