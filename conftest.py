@@ -10,7 +10,7 @@ from typing import Any
 import nbval.plugin
 import pytest
 
-from matchgauge.claims.recording import MIME_TYPE
+from matchgauge.running.records import CAPTION, MIME_TYPE
 
 # Wide enough for another BLAS or processor, far too narrow for a changed formula.
 RELATIVE_NOISE = 1e-7
@@ -35,7 +35,8 @@ def differences(stored: Any, fresh: Any, where: str) -> Iterator[str]:
 
 def _split(outputs: list[Any]) -> tuple[list[Any], list[Any]]:
     records = [out["data"][MIME_TYPE] for out in outputs if MIME_TYPE in out.get("data", {})]
-    return records, [out for out in outputs if MIME_TYPE not in out.get("data", {})]
+    rest = [out for out in outputs if MIME_TYPE not in out.get("data", {})]
+    return records, [out for out in rest if CAPTION not in out.get("metadata", {})]
 
 
 def _compare_outputs(cell: Any, test: list[Any], ref: list[Any], skip_compare: Any = None) -> bool:

@@ -11,6 +11,7 @@ import io
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from html import escape
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
@@ -23,7 +24,7 @@ from matchgauge.errors import InputError
 from matchgauge.formulas.extensions.printed import parse_numbers
 from matchgauge.running.figures import content_of
 from matchgauge.running.labels import slug
-from matchgauge.running.records import FORMAT, MIME_TYPE, Record, plain, table_fields
+from matchgauge.running.records import CAPTION, FORMAT, MIME_TYPE, Record, plain, table_fields
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -105,7 +106,7 @@ def html_with_claims(
         own = claims_at.get(place, [])
         notes = {f"paper: {c.published or 'stated'} {mark(c, how.agrees)}": c for c, how in own}
         targets = {note: f"#{anchor('claim', c.id)}" for note, c in notes.items() if links}
-        return Cell(own[0][1].shown if own and not changed else value, list(notes), targets)
+        return Cell(own[0][1].shown if own else value, list(notes), targets)
 
     return record.html(cell if claims_at else None)
 
@@ -156,6 +157,8 @@ def record(name: str, value: Any, *, caption: str = "", paper: Paper | None = No
         shown["text/html"] = html_with_claims(recorded, claims, changed)
     bundle = {**shown, MIME_TYPE: msgspec.to_builtins(recorded)}
     display(bundle, metadata=metadata, raw=True)
+    if recorded.kind == "figure" and caption:  # Jupyter shows only one form of each output
+        display({"text/html": f"<p>{escape(caption)}</p>"}, metadata={CAPTION: True}, raw=True)
 
 
 def _figure_of(value: Any) -> Figure | None:

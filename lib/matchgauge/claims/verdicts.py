@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from matchgauge import display
-from matchgauge.claims.files import Claim, Paper, ScorecardRow, Verdict
+from matchgauge.claims.files import PAPERS, Claim, Paper, ScorecardRow, Verdict
 from matchgauge.display import Result, Section, readable
 from matchgauge.errors import InputError
 from matchgauge.formulas.extensions.printed import (
@@ -30,15 +30,20 @@ if TYPE_CHECKING:
 
 LONGEST_LIST = 20
 MEANINGS: dict[Verdict, str] = {
-    "reproduced": "computed from the paper's own inputs, and agrees with what it prints",
-    "coherent": "follows from other printed numbers; checks their arithmetic, not their experiment",
-    "consistent": "holds on stand-in or other data, by a stated rule",
-    "differs": "fails on stand-in or other data, by that same rule; no proof against the paper",
-    "contradicted": "the computation disagrees",
-    "calibrated": "agrees because the data or a rule was fitted to it, so it is no evidence",
+    "reproduced": "computed again from the paper's own inputs, and agrees",
+    "coherent": "follows from other numbers that the paper prints",
+    "consistent": "holds on other data than the paper's, by a stated rule",
+    "differs": "fails on other data, which is no proof against the paper",
+    "contradicted": "disagrees with the paper's own inputs, or with a proof",
+    "calibrated": "agrees because we fitted data or a rule to it: no evidence",
     "not checkable": "needs something that was never published",
     "not judged": "this run used other inputs than the paper",
 }
+_HELD = ("reproduced", "coherent", "consistent")
+_MODEL_MADE = (
+    "A language model transcribed the claims and chose the rule by which each is judged."
+    " The papers' authors had no part in it."
+)
 BLANKS = ("-", "--", "---", "–", "—", "−", "n/a", "na", "n.a.", "nan")  # a cell without a value
 _TRUTHS = dict.fromkeys(("yes", "true", "✓", "✔"), True) | dict.fromkeys(
     ("no", "false", "✗", "×"), False
@@ -137,6 +142,27 @@ class Audit(Result):
         """The judgements of these claims, grouped by verdict."""
         return _grouped([self.judgements[claim.id] for claim in claims])
 
+    def outcome(self, paper: Paper) -> str:
+        """The paper's tally as a sentence. A claim that could not be tested has not failed."""
+        judgements = [self.judgements[claim.id] for claim in paper.claims]
+        held = sum(each.verdict in _HELD for each in judgements)
+        against = sum(each.disagrees for each in judgements)
+        untested = len(judgements) - held - against
+        sentence = f"Claims put to a test: {held + against:,}, of which {held:,} held"
+        sentence += f" and {against:,} did not." if against else "."
+        return sentence + (f" Claims that this run cannot test: {untested:,}." if untested else "")
+
+    @property
+    def authorship(self) -> str:
+        """Who transcribed the claims, if they are those that ship with the package."""
+        return _MODEL_MADE if any(paper.path.stem in PAPERS for paper in self.papers) else ""
+
+    def opening(self) -> list[str]:
+        """Each paper that has a summary, with it and with its tally."""
+        told = [p for p in self.papers if p.summary]
+        paragraphs = [text for p in told for text in (p.title, p.summary, self.outcome(p))]
+        return [*paragraphs, self.authorship] if self.authorship else paragraphs
+
     def scorecard(self, paper: Paper) -> list[tuple[ScorecardRow, Groups]]:
         """Each table and figure with its claims by verdict, and last the claims of none."""
         rest = [claim for claim in paper.claims if not any(r.takes(claim) for r in paper.scorecard)]
@@ -175,8 +201,11 @@ class Audit(Result):
         return ax
 
     def tables(self) -> list[Section]:
-        """The scorecards, the claims, and the totals. Of many claims, those in doubt are listed."""
-        sections = []
+        """The verdicts, the scorecards and the claims. Of many, those in doubt are listed."""
+        counts = {str(verdict): [n, MEANINGS[verdict]] for verdict, n in self.counts.items()}
+        counts["in all"] = [len(self.judgements), ""]
+        counts["failed"] = [len(self.failures), "not the verdict that the claims file expects"]
+        sections = [Section("Verdicts", ["claims", "meaning"], counts)]
         for paper in filter(lambda paper: paper.scorecard, self.papers):
             scores = {}
             for row, groups in self.scorecard(paper):
@@ -184,10 +213,7 @@ class Audit(Result):
                 if row.rerun:
                     scores[f"{row.place}, run again"] = [f"{row.rerun} ({row.data})"]
             sections.append(Section(paper.path.stem, ["scorecard"], scores))
-        totals = [*self.counts.items(), ("in all", len(self.judgements))]
-        counts = {label: [n] for label, n in totals} | {"failed": [len(self.failures)]}
-        sections += [*self._listings(), Section("Verdicts", ["claims"], counts)]
-        return [section for section in sections if section.rows]
+        return [section for section in [*sections, *self._listings()] if section.rows]
 
     def _listings(self) -> list[Section]:
         """The tables with a row for each claim or finding."""

@@ -21,6 +21,7 @@ from matchgauge import __version__
 # Importing a module adds its commands, and the help lists them in this order.
 from matchgauge.cli import linkage, sampling, placenames, feasible, claims  # noqa: F401  # isort: skip
 from matchgauge.cli.building import app
+from matchgauge.display.text import wrapped
 from matchgauge.errors import ON_COMMAND_LINE, InputError
 
 __all__ = ["app", "main"]
@@ -93,7 +94,7 @@ def _run_command() -> int:
 
 def _explain(error: BaseException) -> tuple[int, str]:
     if isinstance(error, InputError | OSError):
-        return REFUSED, f"matchgauge: {error}"
+        return REFUSED, wrapped(f"matchgauge: {error}", sys.stderr)
     trace = "".join(traceback.format_exception(error))
     return UNEXPECTED, f"{trace}matchgauge: Stopped by an unexpected error, shown above."
 

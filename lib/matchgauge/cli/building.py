@@ -1,5 +1,6 @@
 """How a command is built from the table of options, and how its help is laid out."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -21,6 +22,12 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 ARGUMENTS, MAIN = "Arguments", "Main options"
+# Click breaks lines at any hyphen, so those of a flag are hidden from it while it does.
+_HIDDEN_HYPHEN = "\N{NON-BREAKING HYPHEN}"
+
+
+def _unbreakable(text: str) -> str:
+    return re.sub(r"--[\w-]+", lambda flag: flag[0].replace("-", _HIDDEN_HYPHEN), text)
 
 
 class _Command(TyperCommand):
@@ -33,6 +40,9 @@ class _Command(TyperCommand):
                 flags = " or ".join(each.opts + each.secondary_opts)
                 raise InputError(f"{flags} is given {times} times; give it once.")
         return super().parse_args(ctx, args)
+
+    def get_help(self, ctx: Any) -> str:
+        return super().get_help(ctx).replace(_HIDDEN_HYPHEN, "-")
 
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
         return [*(value for value, _ in self._rows(ctx, ARGUMENTS)), "[OPTIONS]"]
@@ -94,7 +104,7 @@ def command(
         # The mark \b keeps a paragraph's lines as they are.
         lines = "\n  ".join(["\b\nExample:", *example.splitlines()])
         text = f"{cleandoc(function.__doc__ or '')}\n\n{lines}"
-        app.command(function.__name__, cls=_Command, help=text)(run)
+        app.command(function.__name__, cls=_Command, help=_unbreakable(text))(run)
 
     return register
 
@@ -117,7 +127,7 @@ def _parameter(row: Option, panel: str, is_required: bool) -> Parameter:
         ... if is_required else None,
         *([flag_of(row.name)] if is_switch else []),
         metavar=row.value or "|".join(row.choices) or None,
-        help=row.help,
+        help=_unbreakable(row.help),
         rich_help_panel=panel,
         show_default=False,
     )

@@ -31,3 +31,4 @@ from .text import Section as Section
 from .text import html_table as html_table
 from .text import readable as readable
 from .text import text_table as text_table
+from .text import with_interval as with_interval

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any, ClassVar, cast
 
-from matchgauge.display.text import Evaluation, Section, readable
+from matchgauge.display.text import Evaluation, Section, with_interval
 from matchgauge.formulas import Bounded, Intervals
 
 Estimates = dict[str, Bounded]
@@ -42,8 +42,7 @@ class Estimated(Evaluation):
 
     def _stated(self, name: str) -> str:
         """One estimate for a sentence, with the digits that it has in a table."""
-        value, *ends = self.estimates[name]
-        return f"{readable(value)} (95% interval {readable(ends)})"
+        return with_interval(*self.estimates[name])
 
 
 def value_of(name: str) -> float:

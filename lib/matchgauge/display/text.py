@@ -4,19 +4,23 @@ from __future__ import annotations
 
 import math
 import re
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from html import escape
+from itertools import pairwise
 from numbers import Integral, Real
-from textwrap import fill
-from typing import TYPE_CHECKING, Any, ClassVar
+from shutil import get_terminal_size
+from textwrap import TextWrapper
+from typing import TYPE_CHECKING, Any, ClassVar, TextIO
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
 SIGNIFICANT_DIGITS = 4
+_NOISE = 1e-14  # a share this close to 1 is 1, but for rounding
 # A table's class, by the characters in a line that it needs. Reports stack the cells of its rows:
 # of a wide table on a phone, and of a widest one everywhere, as it would not fit on paper.
 _WIDTHS = {"widest": 90, "wide": 40}
@@ -46,11 +50,52 @@ def readable(value: object) -> str:
 def _readable_float(value: float) -> str:
     if math.isnan(value):
         return "undefined"
-    if 0.9995 < value < 1 - 1e-14:
+    if 0.9995 < value < 1 - _NOISE:
         return f"{value:.{1 - math.floor(math.log10(1 - value))}f}"
     if 1000 <= abs(value) < 1e15:
         return f"{value:,.0f}"
     return f"{value:.{SIGNIFICANT_DIGITS}g}"
+
+
+def with_interval(value: float, low: float, high: float) -> str:
+    """An estimate and its 95% interval for a sentence, with the digits that they have in a table.
+
+    >>> with_interval(0.99983, 0.9431, 1.0)
+    '0.9998 (95% interval 0.9431 to 1.0000)'
+    """
+    return "{} (95% interval {})".format(*_readable_row([value, (low, high)]))
+
+
+def _readable_row(row: Sequence[Any]) -> list[str]:
+    """A row's values as text. A number and the interval after it share their decimals."""
+    texts = list(map(readable, row))
+    for at, cells in enumerate(pairwise(row)):
+        match cells:
+            case [float(value), [Real() as low, Real() as high]] if low <= value <= high:
+                decimals = _shared_decimals(value, low, high)
+                ends = [f"{end:z,.{decimals}f}" for end in (low, high)]
+                texts[at : at + 2] = f"{value:z,.{decimals}f}", readable(ends)
+    return texts
+
+
+def _shared_decimals(value: float, low: Any, high: Any) -> int:
+    """Four digits of the largest, and more if the value or its low end would round up to 1."""
+    largest = max((abs(each) for each in (value, low, high) if math.isfinite(each)), default=0)
+    decimals = max(0, SIGNIFICANT_DIGITS - math.ceil(math.log10(largest or 1)))
+    while high <= 1 and any(x < 1 - _NOISE and round(x, decimals) == 1 for x in (value, low)):
+        decimals += 1
+    return decimals
+
+
+def wrapped(text: str, stream: TextIO, width: int | None = None) -> str:
+    """Prose broken at spaces to fit a terminal, which would itself break it inside a flag.
+
+    A file gets lines of `width`, or whole ones. An indented line is a command to copy, and stays.
+    """
+    if not (width := get_terminal_size().columns if stream.isatty() else width):
+        return text
+    wrapper = TextWrapper(width, break_long_words=False, break_on_hyphens=False)
+    return re.sub(r"(?m)^\S.*", lambda line: wrapper.fill(line[0]), text)
 
 
 def shortened(name: str, most: int = 20) -> str:
@@ -80,7 +125,7 @@ def text_table(rows: Sequence[Sequence[object]]) -> str:
     pairs      1,200
     precision  0.6667
     """
-    cells = [list(map(readable, row)) for row in rows]
+    cells = list(map(_readable_row, rows))
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
@@ -118,7 +163,8 @@ def html_table(
 
     def line(cells: Sequence[Cell], tag: str) -> str:
         names = [str(title.value) if size and tag == "td" else "" for title in titles]
-        parts = zip(cells, classes, names, strict=True)
+        texts = _readable_row([cell.value for cell in cells])
+        parts = zip(cells, texts, classes, names, strict=True)
         return f"<tr>{''.join(_cell(*each, tag) for each in parts)}</tr>"
 
     lines = [f'<table class="{size}">' if size and header else "<table>"]
@@ -138,8 +184,8 @@ def _class_of(column: list[Cell]) -> str:
     return "prose" if any(re.search(r"[^\W\d]{4}", text) for text in texts) else "number"
 
 
-def _cell(cell: Cell, css_class: str, column: str, tag: str) -> str:
-    inner = escape(readable(cell.value))
+def _cell(cell: Cell, text: str, css_class: str, column: str, tag: str) -> str:
+    inner = escape(text)
     for note in cell.notes:
         link = cell.links.get(note)
         shown = f'<a href="{escape(link)}">{escape(note)}</a>' if link else escape(note)
@@ -194,7 +240,7 @@ class Result(ABC):
     """
 
     notes: tuple[str, ...] = ()
-    _columns_of_text: ClassVar[int | None] = None  # at which printed notes are wrapped, if they are
+    _columns_of_text: ClassVar[int | None] = None  # at which notes wrap outside a terminal too
 
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
@@ -212,6 +258,10 @@ class Result(ABC):
     def tables(self) -> list[Section]:
         """The tables that are printed."""
 
+    def opening(self) -> list[str]:
+        """Paragraphs that are printed above the tables."""
+        return []
+
     def remarks(self) -> list[str]:
         """What to know before relying on the numbers: the `notes`, and what the numbers give away.
 
@@ -227,14 +277,18 @@ class Result(ABC):
         return {section.title: section.to_frame() for section in self.tables()}
 
     def __repr__(self) -> str:
-        notes = [f"Note: {note}" for note in self.remarks()]
-        if width := self._columns_of_text:
-            notes = [fill(n, width, break_long_words=False, break_on_hyphens=False) for n in notes]
-        return "\n\n".join([*map(str, self.tables()), *notes])
+        def prose(text: str) -> str:
+            return wrapped(text, sys.stdout, self._columns_of_text)
+
+        notes = [prose(f"Note: {note}") for note in self.remarks()]
+        return "\n\n".join([*map(prose, self.opening()), *map(str, self.tables()), *notes])
 
     def _repr_html_(self) -> str:
+        def prose(text: str) -> str:
+            return f"<p>{escape(text)}</p>"
+
         tables = (section._repr_html_() for section in self.tables())
-        return "".join([*tables, *(f"<p>{escape(note)}</p>" for note in self.remarks())])
+        return "".join([*map(prose, self.opening()), *tables, *map(prose, self.remarks())])
 
 
 class Evaluation(Result):

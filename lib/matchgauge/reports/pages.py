@@ -34,7 +34,7 @@ from pygments.lexers import PythonLexer
 from matchgauge.claims.files import Claim
 from matchgauge.claims.recording import anchor, html_with_claims
 from matchgauge.running.notebooks import outputs_of
-from matchgauge.running.records import MAX_ROWS, Record, record_in
+from matchgauge.running.records import CAPTION, MAX_ROWS, Record, record_in
 
 if TYPE_CHECKING:
     from nbformat import NotebookNode
@@ -53,6 +53,7 @@ _MATH_ATTRIBUTES = {
 }
 _ATTRIBUTES = nh3.ALLOWED_ATTRIBUTES | dict.fromkeys(_MATH_TAGS, _MATH_ATTRIBUTES)
 _ATTRIBUTES["td"] = {*_ATTRIBUTES["td"], "data-label"}
+_TAG_OR_FLAG = re.compile(r'<(?:"[^"]*"|[^">])*+>|(?<![\w-])(?P<flag>--[a-z][a-z-]{0,30})')
 _MISSING_IMAGE = re.compile(r'<img(?![^>]* src=")[^>]*>')
 _BLOCK_FORMULA = re.compile(r'<math display="block".*?</math>', re.DOTALL)
 _SPACED_FORMULA = re.compile(r"\$(?![\d$])([^$\n]*[\\=^_][^$\n]*)(?<!\\)\$(?!\d)")
@@ -115,7 +116,13 @@ def render_page(
         anchor=anchor,
         **content,
     )
-    return page.encode()
+    head, body = page.split("<body>", 1)
+    return f"{head}<body>{_TAG_OR_FLAG.sub(_kept_whole, body)}".encode()
+
+
+def _kept_whole(found: re.Match[str]) -> str:
+    """A browser may break a line after any hyphen, and half a flag is no command."""
+    return f'<span class="flag">{found[0]}</span>' if found["flag"] else found[0]
 
 
 @dataclass(frozen=True)
@@ -191,7 +198,7 @@ def _output_html(output: NotebookNode, images: ImageSource) -> str:
         return _text_html(output.text) if output.name == "stdout" else ""
     if output.output_type == "error":  # of a cell that is tagged to raise
         return _text_html(f"{output.ename}: {output.evalue}")
-    data = output.get("data", {})
+    data = {} if CAPTION in output.metadata else output.data
     for kind in ("image/png", "image/jpeg", "image/svg+xml"):
         if kind in data:
             return f"<figure>{_image_html(output, kind, 'Figure')}</figure>"

@@ -24,6 +24,8 @@ from matchgauge.running.labels import Finder, is_numbered, label_columns
 MIME_TYPE = "application/vnd.matchgauge.record+json"
 FORMAT = 2  # it adds legends, limits and other marks to the figures of format 1
 MAX_ROWS = 200
+# A key in the metadata of the output that repeats a figure's caption for Jupyter to show.
+CAPTION = "matchgauge_caption"
 
 
 class Record(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True):
