@@ -1,19 +1,22 @@
-"""Calibrate the constants of the placename intervals and risks on the committed counts.
+"""Count the errors of the placename estimates, and fit the risks, on the committed counts.
 
-placename_counts.py makes those counts. notebooks/gazetteer-estimators.ipynb repeats the
-calibration without each list in turn.
+placename_counts.py makes those counts. notebooks/gazetteer-estimators.ipynb repeats both
+without each list in turn.
 """
 
 from pprint import pprint
 
+import numpy as np
+import pandas as pd
+
 from matchgauge import datasets, formulas
 
 
-def allowances() -> dict[str, dict[str, tuple[float, float]]]:
-    return {
-        seen: dict(formulas.calibrate_allowances(datasets.placename_fits(seen), margin))
-        for seen, margin in formulas.ALLOWANCE_MARGINS.items()
-    }
+def errors_seen(seen: str) -> formulas.Intervals:
+    fits = datasets.placename_fits(seen)
+    errors = pd.DataFrame({m: truth[m] - values[m] for m in truth} for values, *_, truth in fits)
+    lowest, highest = np.floor(1000 * errors.min()) / 1000, np.ceil(1000 * errors.max()) / 1000
+    return {measure: (float(lowest[measure]), float(highest[measure])) for measure in errors}
 
 
 def risk_weights() -> dict[str, float]:
@@ -37,4 +40,5 @@ def alternate_weights() -> dict[str, tuple[float, ...]]:
 
 if __name__ == "__main__":
     risks = {"RISK_WEIGHTS": risk_weights(), "ALTERNATE_WEIGHTS": alternate_weights()}
-    pprint({"ALLOWANCES": allowances(), **risks}, sort_dicts=False)
+    errors = {seen: errors_seen(seen) for seen in ("counts", "names")}
+    pprint({"ERRORS_SEEN": errors, **risks}, sort_dicts=False)

@@ -130,7 +130,7 @@ def sign_counts(search: Row, matches: mg.Matches) -> pd.DataFrame:
 
 
 def new_lists() -> dict[str, pd.DataFrame]:
-    """Lists that were first tried when the weights and allowances had been fixed."""
+    """Lists that were first tried when the estimator and the weights had been fixed."""
     import zipcodes
 
     def degrees(text: str, digits: int) -> float:

@@ -218,9 +218,9 @@ PANELS = {
         Option(
             "pick",
             "",
-            "Draw unique matches at random (the default), those most likely wrong, or the names"
-            " with several places or none.",
-            choices=("sample", "riskiest", "open"),
+            "Draw unique matches at random (the default), those most likely wrong, the names"
+            " with several places or none, or only those with none.",
+            choices=("sample", "riskiest", "open", "not-found"),
             needs=("review",),
         ),
         Option(

@@ -115,7 +115,8 @@ def test_the_calibrated_constants_are_what_the_committed_counts_give(script):
     constants = script("data_builders.placename_constants")
     assert constants.risk_weights() == formulas.RISK_WEIGHTS
     assert constants.alternate_weights() == formulas.ALTERNATE_WEIGHTS
-    assert constants.allowances() == formulas.ALLOWANCES
+    for seen, errors in formulas.ERRORS_SEEN.items():
+        assert constants.errors_seen(seen) == errors
 
 
 def test_the_counts_are_read_at_the_radius_asked_for():

@@ -1,4 +1,4 @@
-"""The allowances for real lists, and the formulas of risk."""
+"""The range of errors seen on real lists, and the formulas of risk."""
 
 from pathlib import Path
 
@@ -27,15 +27,14 @@ def test_the_intervals_hold_the_sampling_intervals(method, histogram, share):
         assert 0 <= estimate.intervals[name][0] <= low <= high <= estimate.intervals[name][1] <= 1
 
 
-@pytest.mark.parametrize("misspelt", [0.1, 0.25])
-def test_the_intervals_hold_misspelt_lists_where_the_sampling_intervals_do_not(misspelt):
-    rng, names = np.random.default_rng(0), 50_000
-    is_spelt_right = rng.random(names) > misspelt
-    found = (rng.random(names) < 0.9) & is_spelt_right
-    hits = found + rng.binomial(rng.geometric(0.6, names) - 1, 0.9) * is_spelt_right
-    estimate = mg.estimate_completeness(hits)
-    for name, truth in {"precision": found[hits == 1].mean(), "completeness": found.mean()}.items():
-        assert estimate.sampling_intervals[name][1] < truth <= estimate.intervals[name][1]
+@pytest.mark.parametrize(("seen", "unmatchable"), [("counts", None), ("names", 0)])
+def test_a_long_list_gets_the_errors_seen_as_far_as_its_hits_allow(seen, unmatchable):
+    histogram = np.array([150_000, 700_000, 110_000, 28_000, 8000, 3000, 1000])
+    estimate = mg.estimate_from_histogram(histogram, unmatchable=unmatchable)
+    most = {"completeness": 0.85, "success_rate": 0.7}
+    for name, errors in formulas.ERRORS_SEEN[seen].items():
+        expected = np.add(getattr(estimate, name), errors).clip(0, most.get(name, 1))
+        assert estimate.intervals[name] == pytest.approx(expected, abs=0.002)
 
 
 def test_names_that_cannot_match_count_against_completeness_only():
@@ -63,9 +62,9 @@ def test_only_an_excess_of_words_makes_misses_unmatchable(counts, expected):
     assert formulas.unmatchable_names(*counts) == expected
 
 
-def test_an_estimate_saved_in_format_1_keeps_its_intervals_as_the_sampling_ones(tmp_path):
+def test_an_estimate_saved_in_format_1_gets_todays_ranges_and_keeps_its_own_intervals(tmp_path):
     old = mg.load_result(Path(__file__).parents[1] / "project/released/1/estimate.counts.npz")
-    assert old.sampling_intervals["precision"] == pytest.approx(
+    assert old.superseded["intervals"]["precision"] == pytest.approx(
         (0.8308924330075429, 0.913894589476334)
     )
     assert old.intervals == mg.estimate_from_histogram([300, 520, 110, 45]).intervals

@@ -11,6 +11,7 @@ import pytest
 
 import matchgauge as mg
 from matchgauge.formulas import exact_interval
+from matchgauge.reports.saved import migrated
 from matchgauge.tables.writing import write_table
 
 RELEASED = Path(__file__).parents[1] / "project" / "released" / "2"
@@ -73,6 +74,44 @@ def test_a_sample_gives_its_own_share_and_the_exact_interval():
     right, estimate = int(sheet["label"].sum()), matches.estimate(labels=sheet)
     assert estimate.precision == pytest.approx(right / 100)
     assert estimate.intervals["precision"] == tuple(np.divide(exact_interval(right, 100, 300), 300))
+
+
+def test_sampled_matches_that_the_riskiest_sheet_passed_over_count_only_for_themselves():
+    names = TOWNS[["name", "lat", "lon"]][:40].assign(lon=[50, 10, 10, 10, 10] * 8)
+    matches = mg.match_placenames(names, GAZETTEER)
+    for seed in range(3):
+        sample = labelled(mg.sample_placenames(matches, 10, rng=seed))
+        riskiest = labelled(mg.sample_placenames(matches, 8, labels=sample, pick="riskiest"))
+        checked = matches.estimate(labels=[sample, riskiest]).checked
+        assert (checked.wrong, checked.precision, checked.interval[1]) == (8, 0.8, 0.8)
+
+
+def test_saved_counts_get_the_exact_interval_if_all_their_labels_are_a_sample():
+    saved = mg.load_result(RELEASED / "towns.counts.npz").checked
+    assert saved.is_exact and saved.interval == (2 / 3, 2 / 3)
+    old = {"unique": 300, "right": 90, "wrong": 9, "unsure": 1, "sampled": 100, "gaps": 0}
+    old |= {"precision": 0.91, "interval": [0.85, 0.95]}
+    new = migrated(3, "HitCounts", {"checked": old})["checked"]
+    ends = exact_interval(90, 100, 300)[0] / 300, exact_interval(91, 100, 300)[1] / 300
+    assert (new["precision"], new["interval"]) == (pytest.approx(90 / 99), ends)
+    assert new["superseded"] == {"precision": 0.91, "interval": [0.85, 0.95]}
+    mixed = old | {"sampled": 80}
+    assert migrated(3, "HitCounts", {"checked": mixed})["checked"] == mixed | {"is_exact": False}
+
+
+def test_names_not_found_have_a_next_step_and_a_sheet_of_their_own(command, tmp_path):
+    (tmp_path / "a.csv").write_text("name\nGraz\nSpringfield\nZzyzzq\nSalzbugr\n")
+    said = command("placenames", "a.csv", "--gazetteer", "cities15000", cwd=tmp_path).stdout
+    assert "\n  matchgauge placenames a.csv --gazetteer allCountries.zip\n" in said
+    line = re.search(r"not found \(2\).*\n  matchgauge (.*)", said)[1]
+    assert command(*shlex.split(line), cwd=tmp_path).returncode == 0
+    sheet = pd.read_excel(tmp_path / "not-found.xlsx", engine="openpyxl", dtype=str)
+    assert sheet["name"].tolist() == ["Salzbugr", "Zzyzzq"]
+    matches = mg.match_placenames(tmp_path / "a.csv", "cities15000")
+    linked = links(matches, sheet := sheet.assign(label=[1, 0]))
+    assert linked["link_name"].tolist() == ["Graz", "", "Salzburg", ""]
+    with pytest.raises(mg.InputError, match="no name without a place"):
+        mg.sample_placenames(matches, labels=sheet, pick="not-found")
 
 
 def test_unsure_labels_widen_the_interval_and_empty_ones_are_left_out():

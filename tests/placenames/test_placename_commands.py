@@ -8,8 +8,6 @@ import pytest
 import matchgauge as mg
 from matchgauge import read_hits
 from matchgauge.bundled import DATA
-from matchgauge.datasets import placename_counts, placename_fits
-from matchgauge.display.hits import PANEL_ERROR
 from matchgauge.formulas import GAZETTEER_MEASURES, MOST_HITS, MOST_NAMES
 
 EXAMPLES = DATA / "examples"
@@ -104,15 +102,14 @@ def test_every_part_of_the_report_copes_with_extreme_counts(hits, method):
     plt.close("all")
 
 
-@pytest.mark.study
-def test_the_error_that_the_caveat_quotes_is_the_measured_one():
-    cases = placename_counts().xs("equals", level="match")
-    for method in ("likelihood", "paper"):
-        fits = [mg.estimate_from_histogram(each, method=method) for each in cases["histogram"]]
-        errors = [min(fit.precision, 1) for fit in fits] - cases["unique_right"] / cases["unique"]
-        assert round(errors.abs().mean(), 2) == PANEL_ERROR[method]
-    errors = placename_fits("names").map(lambda fit: fit[0]["precision"] - fit[3]["precision"])
-    assert round(errors.abs().mean(), 2) == PANEL_ERROR["names"]
+def test_a_cell_in_jupyter_says_what_the_command_says():
+    matches = mg.match_placenames(["Au", "Berg", "<b>"], {"id": [1, 2], "name": ["Au", "Berg"]})
+    for result in (matches, matches.counts(), matches.estimate()):
+        shown = result._repr_html_()
+        assert "Of 3 names, 2 matched one place, 0 several and 1 none." in shown
+        assert "an estimate that no check has tested" in shown
+        assert "no confidence interval" in shown and "95%" not in shown
+    assert "3 read, 0 merged as repeats" in matches._repr_html_()
 
 
 def test_misspelt_names_are_taken_from_the_misses():

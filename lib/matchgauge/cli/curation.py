@@ -58,9 +58,7 @@ def next_steps(
     """
     from matchgauge.display.checking import is_measured
 
-    words = ["matchgauge placenames", shlex.quote(str(given["names"]))]
-    words += [option(key, given[key]) for key in given if key not in ("names", *_OF_ONE_RUN)]
-    again, checked = " ".join(words), values.get("checked") or {}
+    again, checked = _command(given), values.get("checked") or {}
     if sheet := given.get("review"):
         return {
             f"Label the rows of {sheet}: 1 if the place is right (of several, its number), 0 if"
@@ -85,7 +83,34 @@ def next_steps(
     if "linked" not in given:
         files = f"--linked {_free('linked', '.csv')} --report {_free('report', '.html')}"
         steps["Write the links as they stand, and a report"] = f"{again} {files}"
+    if not checked.get("unchecked"):
+        steps |= _for_names_not_found(given, work)
     return steps
+
+
+def _for_names_not_found(given: dict[str, Any], work: "Curation") -> dict[str, str]:
+    """A sheet for them, and first a larger gazetteer if they outnumber the unique matches."""
+    from matchgauge.placenames.inputs.geonames import BUNDLED
+
+    steps, missing = {}, int(work.are("not found").sum())
+    if missing > len(work.unique) and given.get("gazetteer", BUNDLED[0]) in BUNDLED:
+        purpose = (
+            "Many names were not found, and this gazetteer has only towns. For villages, sites and"
+            " natural features, download allCountries.zip from"
+            " https://download.geonames.org/export/dump/ and search that"
+        )
+        steps[purpose] = _command(given | {"gazetteer": "allCountries.zip"})
+    if missing:
+        purpose = f"Find places for the names not found ({missing:,}), near spellings first"
+        sheet = _free("not-found", ".xlsx")
+        steps[purpose] = f"{_command(given)} --review {sheet} --pick not-found"
+    return steps
+
+
+def _command(given: dict[str, Any]) -> str:
+    """The command with the options that were given, but without those of one run."""
+    words = [option(key, given[key]) for key in given if key not in ("names", *_OF_ONE_RUN)]
+    return " ".join(["matchgauge placenames", shlex.quote(str(given["names"])), *words])
 
 
 def without_folders(given: dict[str, Any], inputs: list[Path]) -> dict[str, Any]:

@@ -6,8 +6,7 @@ import pandas as pd
 
 from matchgauge.bundled import DATA
 from matchgauge.errors import InputError
-from matchgauge.formulas import GAZETTEER_MEASURES, Counts, measured_bounds
-from matchgauge.formulas.extensions.departures import Case
+from matchgauge.formulas import GAZETTEER_MEASURES, Counts, Intervals, measured_bounds
 from matchgauge.placenames.estimates.estimate import estimate_from_histogram
 
 _SEARCH = ["list", "gazetteer", "scope", "match"]
@@ -84,7 +83,7 @@ def placename_counts(study: str = "panel", radius_km: float = 30) -> pd.DataFram
 
 
 def placename_fits(seen: str, study: str = "calibration", radius_km: float = 30) -> pd.Series:
-    """Each search's estimates beside the truth, as ``formulas.calibrate_allowances`` takes them.
+    """Each search's estimates beside the truth, from which ``formulas.ERRORS_SEEN`` is counted.
 
     Parameters
     ----------
@@ -105,7 +104,7 @@ def placename_fits(seen: str, study: str = "calibration", radius_km: float = 30)
     True
     """
 
-    def case(row: pd.Series) -> Case:
+    def case(row: pd.Series) -> tuple[object, Intervals, Counts, dict[str, float]]:
         aside = {key: row[key] for key in ("outside", "unmatchable") if seen == "names"}
         fit = estimate_from_histogram(row["histogram"], **aside)
         truth = measured_bounds(**row[_TRUTH])

@@ -43,20 +43,20 @@ def evidence(values: Values) -> list[str]:
         found = f"All {unique:,} unique matches were checked, and {checked['wrong']:,} were wrong"
         return [f"{found}: a precision of {_percent(precision)}."]
     return [
-        f"By a checked sample of {checked['sampled']:,}, {_how_many_wrong(values)}",
+        f"By a checked sample of {checked['sampled']:,}, {_how_many_wrong(values, '95% interval')}",
         f"The labels have caught {checked['wrong']:,} of them.",
         *sentences,
     ]
 
 
-def _how_many_wrong(values: Values) -> str:
+def _how_many_wrong(values: Values, interval: str) -> str:
     unique, precision = values["unique"], values["precision"]
     low, high = np.clip(values["intervals"]["precision"], 0, 1)
     # The 1e-6 keeps the noise of floats from widening a whole number by one.
     fewest, most = math.floor(unique * (1 - high) + 1e-6), math.ceil(unique * (1 - low) - 1e-6)
     return (
-        f"about {unique * (1 - precision):,.0f} of the {unique:,} unique matches are wrong (95%"
-        f" interval {fewest:,} to {most:,}): a precision of {_percent(precision)}"
+        f"about {unique * (1 - precision):,.0f} of the {unique:,} unique matches are wrong"
+        f" ({interval} {fewest:,} to {most:,}): a precision of {_percent(precision)}"
         f" ({_percent(low)} to {_percent(high)})."
     )
 
@@ -67,13 +67,13 @@ def _estimated(values: Values) -> list[str]:
     if (checked := values["checked"]) and (known := checked["right"] + checked["wrong"]):
         by = f"{known:,} labels that caught {checked['wrong']:,}, and an estimate for the rest"
     if values["unique"] and 0 <= values["precision"] <= 1:
-        sentences.append(f"By {by}, {_how_many_wrong(values)}")
+        sentences.append(f"By {by}, {_how_many_wrong(values, 'range')}")
     if not math.isnan(values["completeness"]):
         low, high = values["intervals"]["completeness"]
         sentences.append(
             f"The gazetteer holds the intended place, under the name given, for an estimated"
             f" {_percent(values['completeness'])} of the names"
-            f" ({_percent(low)} to {_percent(high)})."
+            f" (range {_percent(low)} to {_percent(high)})."
         )
     return sentences
 
@@ -113,10 +113,11 @@ def label_notes(values: Values) -> list[str]:
     decided = ", ".join(f"{count:,} {how}" for how, count in checked["decisions"].items())
     notes = {
         f"With the labels applied, the names are: {decided}.": True,
-        "Precision, success rate and semantic inconsistency are estimated from the labels, for the"
-        " matches before any correction. The other two still rest on the hit counts.": (
-            checked["precision"] is not None
-        ),
+        "Precision, success rate and semantic inconsistency come from the labels, with 95%"
+        " intervals, for the matches before any correction. The other two still rest on the hit"
+        " counts, with the range of errors seen on other lists.": checked["precision"] is not None,
+        "An earlier version saved these 95% intervals, from a model. For the exact ones, run the"
+        " matching again with its sheets.": not checked["is_exact"],
         "No random sample is labelled yet, so only hit counts speak for the unchecked matches.": (
             checked["precision"] is None
         ),

@@ -9,15 +9,13 @@ from matchgauge import display
 from matchgauge.display.checking import GEONAMES_CREDIT, Values, evidence, label_notes, link_notes
 from matchgauge.display.text import Section
 from matchgauge.errors import option
-from matchgauge.formulas import GAZETTEER_MEASURES, Intervals
+from matchgauge.formulas import ERRORS_SEEN, GAZETTEER_MEASURES, Intervals
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-# The mean absolute error in precision on the counts in data/placename-counts.csv; a test checks it.
-PANEL_ERROR = {"likelihood": 0.07, "paper": 0.11, "names": 0.05}
 _METHODS = {
     "likelihood": "likelihood fit with a smooth real distribution",
     "paper": "root-finding, as in Doerr and Papagelis (2007)",
@@ -28,12 +26,15 @@ _HEADLINE = ("completeness", "precision")
 
 def paragraphs(values: Values) -> dict[str, str]:
     """What was found, how many are wrong by the best evidence, and how far to trust that."""
+    seen = "counts" if values["unmatchable"] is None else "names"
+    lowest, highest = ERRORS_SEEN[seen]["precision"]
     caveat = (
-        "The intervals are calibrated on real lists, where this estimate of precision"
-        f" was off by {PANEL_ERROR[_basis(values)]} on average. They are too high if many rows"
-        " name the wrong town."
+        "A range is no confidence interval. It allows for the errors seen on other real lists,"
+        f" whose precision lay between {-lowest:.2f} below our estimate from hit counts and"
+        f" {highest:.2f} above it. Your list may be further off, above all if many rows name the"
+        " wrong town."
     )
-    if values["checked"] and values["checked"]["interval"]:
+    if _is_sampled(values):
         caveat = "The labels are taken as correct."
     return {
         "outcome": f"Of {_counted(values['names'])}, {values['unique']:,} matched one place,"
@@ -51,7 +52,7 @@ def settings(values: Values) -> dict[str, str]:
         if (scope := values["scope"]) and (worldwide := values["searched_worldwide"]):
             search += f"; {_counted(worldwide)} with no known {' or '.join(scope)} worldwide"
         if again := values["found_on_second_try"]:
-            search += f"; {_counted(again)} found on a second try"
+            search += f"; {_counted(again)} found only by a spelling rule or without a qualifier"
         lines |= {
             "rows": f"{values['rows']:,} read, {values['merged_rows']:,} merged as repeats,"
             f" {values['empty_rows']:,} without a name",
@@ -62,7 +63,7 @@ def settings(values: Values) -> dict[str, str]:
             "credit": GEONAMES_CREDIT if values["is_geonames"] else "",
         }
     lines["method"] = _METHODS[values["method"]]
-    if _basis(values) == "names" and (aside := values["unmatchable"]):
+    if values["method"] == "likelihood" and (aside := values["unmatchable"]):
         lines["method"] += f", without about {_counted(aside)} that cannot match"
     if truth := values.get("measured"):
         tests = ["its id is listed"] if truth["by_id"] else []
@@ -120,10 +121,16 @@ def measures(values: Values) -> Section:
     """Each estimate with its interval and whatever there is to compare it with."""
     truth = values.get("measured")
     columns = {"measured": _narrowed(truth)} if truth else {}
-    columns |= {"estimate": _by_measure(values), "95% interval": _by_measure(values["intervals"])}
+    columns |= {"estimate": _by_measure(values)}
+    columns[interval_heading(values)] = _by_measure(values["intervals"])
     if adjusted := values.get("if_misspelt"):
         columns[f"if {adjusted['share']:g} misspelt"] = _by_measure(adjusted)
     return Section.side_by_side(_counted(values["names"]), columns)
+
+
+def interval_heading(values: Values) -> str:
+    """A checked sample gives three measures a 95% interval. Hit counts give only a range."""
+    return "95% interval or range" if _is_sampled(values) else "range"
 
 
 def measured(truth: Values) -> Section:
@@ -160,7 +167,7 @@ def headlines(estimates: Mapping[str, Values], title: str) -> pd.DataFrame:
         for values in estimates.values()
     ]
     index = pd.Index(estimates, name=title)
-    return pd.DataFrame(rows, index, [*_HEADLINE, "95% interval of precision"])
+    return pd.DataFrame(rows, index, [*_HEADLINE, "range of precision"])
 
 
 def plot_searches(searches: Sequence[Values]) -> Figure:
@@ -168,7 +175,7 @@ def plot_searches(searches: Sequence[Values]) -> Figure:
     figure, axes = display.subplots(1, 2, size=(7.2, 1.5 + 0.5 * len(searches)), sharey=True)
     for ax, measure in zip(axes, _HEADLINE, strict=True):
         rows = {_label(each): (each[measure], *each["intervals"][measure]) for each in searches}
-        display.plot_intervals(rows, ax=ax)
+        display.plot_intervals(rows, ax=ax).lines[0].set_label("estimate and range")
         if bounds := [each["measured"][measure] for each in searches if each.get("measured")]:
             _draw_bounds(ax, [row + 0.25 for row in range(len(bounds))], bounds)
         ax.locator_params(axis="x", nbins=5)
@@ -192,10 +199,8 @@ def _draw_bounds(ax: Axes, rows: Sequence[float], bounds: Sequence[tuple[float, 
     ax.plot([*low, *high], [*rows, *rows], "^", color=display.VERMILION, label="measured")
 
 
-def _basis(values: Values) -> str:
-    """The method, or "names" for the likelihood fit that has seen them."""
-    is_bare = values["method"] == "paper" or values["unmatchable"] is None
-    return str(values["method"]) if is_bare else "names"
+def _is_sampled(values: Values) -> bool:
+    return bool(values["checked"] and values["checked"]["interval"])
 
 
 def _label(values: Values) -> str:

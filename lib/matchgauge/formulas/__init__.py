@@ -51,11 +51,9 @@ from matchgauge.formulas.extensions.clusters import Contingency as Contingency
 from matchgauge.formulas.extensions.clusters import Integers as Integers
 from matchgauge.formulas.extensions.clusters import Scores as Scores
 from matchgauge.formulas.extensions.clusters import Sizes as Sizes
-from matchgauge.formulas.extensions.departures import ALLOWANCE_MARGINS as ALLOWANCE_MARGINS
-from matchgauge.formulas.extensions.departures import ALLOWANCES as ALLOWANCES
-from matchgauge.formulas.extensions.departures import calibrate_allowances as calibrate_allowances
+from matchgauge.formulas.extensions.departures import ERRORS_SEEN as ERRORS_SEEN
 from matchgauge.formulas.extensions.departures import unmatchable_names as unmatchable_names
-from matchgauge.formulas.extensions.departures import widened_intervals as widened_intervals
+from matchgauge.formulas.extensions.departures import with_errors_seen as with_errors_seen
 from matchgauge.formulas.extensions.differences import Difference as Difference
 from matchgauge.formulas.extensions.differences import paired_differences as paired_differences
 from matchgauge.formulas.extensions.entities import Bounded as Bounded

@@ -143,6 +143,9 @@ class Matches(Hits, Evaluation):
     def __repr__(self) -> str:
         return self.counts().text(self.unknown_countries, self.unknown_areas)
 
+    def _repr_html_(self) -> str:
+        return self.counts().html(self.unknown_countries, self.unknown_areas)
+
     def remarks(self) -> list[str]:
         return self.counts().remarks(self.unknown_countries, self.unknown_areas)
 

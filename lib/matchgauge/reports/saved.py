@@ -37,6 +37,7 @@ from matchgauge.linkage.results.entity_estimates import ClusterEstimate, EntityE
 from matchgauge.linkage.results.pair_counts import KeyCost
 from matchgauge.linkage.results.pair_estimate import LinkageEstimate
 from matchgauge.linkage.results.pairs import LinkageResult, Systems
+from matchgauge.placenames.estimates.checked import checked_precision
 from matchgauge.placenames.estimates.estimate import (
     Estimate,
     HitCounts,
@@ -49,7 +50,7 @@ from matchgauge.placenames.matching import Matches
 from matchgauge.running.records import Record
 from matchgauge.tables.writing import write_files
 
-FORMAT = 3
+FORMAT = 4
 # By the name that files hold, which stays when a class is moved or renamed.
 KINDS: dict[str, type] = {
     "Confusion": Confusion,
@@ -101,10 +102,35 @@ def _from_format_2(kind: str, fields: Any) -> Any:
     return fields
 
 
+def _from_format_3(kind: str, fields: Any) -> Any:
+    """Format 3 held intervals from calibrated models. They are kept beside today's."""
+    if kind in ("Estimate", "HitCounts") and fields.get("checked"):
+        fields = fields | {"checked": _checked_exactly(fields["checked"])}
+    if kind == "Estimate":
+        # The estimate computes these afresh, when it finds that it has no intervals.
+        names = "intervals sampling_intervals precision success_rate semantic_inconsistency"
+        superseded = {name: fields.get(name) for name in names.split()}
+        fields = fields | {"intervals": {}, "superseded": superseded}
+    return fields
+
+
+def _checked_exactly(checked: Any) -> Any:
+    """The labels of a sample of placenames were added up with any others, and cannot be parted."""
+    right, wrong, unsure = checked["right"], checked["wrong"], checked["unsure"]
+    if not checked["interval"] or right + wrong == checked["unique"]:
+        return checked
+    if checked["sampled"] < right + wrong + unsure or not right + wrong:
+        return checked | {"is_exact": False}
+    sample = right, wrong, unsure + checked["gaps"]
+    precision, interval = checked_precision(checked["unique"], sample)
+    superseded = {name: checked[name] for name in ("precision", "interval")}
+    return checked | {"precision": precision, "interval": interval, "superseded": superseded}
+
+
 # By format, the step that brings its files to the next. A step takes the kind and the fields
 # as plain JSON, and returns the new fields. A class may also lie inside another kind, as each
 # LinkageResult does in Systems. Format 2 only added fields, so format 1 needs no step.
-MIGRATIONS: dict[int, Callable[[str, Any], Any]] = {2: _from_format_2}
+MIGRATIONS: dict[int, Callable[[str, Any], Any]] = {2: _from_format_2, 3: _from_format_3}
 
 
 class _Header(msgspec.Struct):

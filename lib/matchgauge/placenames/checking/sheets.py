@@ -27,7 +27,7 @@ from matchgauge.tables.writing import AnyPath
 if TYPE_CHECKING:
     import pandas as pd
 
-Pick = Literal["sample", "riskiest", "open"]
+Pick = Literal["sample", "riskiest", "open", "not-found"]
 
 
 def sample_placenames(
@@ -54,9 +54,9 @@ def sample_placenames(
         The same seed gives the same sheet. A later round keeps the seed of the first.
     labels : path, frame or list of these, optional
         The sheets of earlier rounds.
-    pick : {"sample", "riskiest", "open"}
-        Unique matches at random, which measure precision; those most likely to be wrong; or
-        names with several places or none, the most often cited first.
+    pick : {"sample", "riskiest", "open", "not-found"}
+        Unique matches at random, which measure precision; those most likely to be wrong; names
+        with several places or none, the most often cited first; or only those with none.
     radius_km : float
         Matches further than this from their own coordinates are the riskiest.
     out : path, optional
@@ -98,12 +98,13 @@ def draw_sheet(
     import pandas as pd
 
     size, rng = size_and_generator(size, rng)
-    gazetteer, near = work.matches.gazetteer, _near(work) if pick == "open" else {}
+    kind = "open" if pick == "not-found" else pick  # a part of the open names, on the same sheet
+    gazetteer, near = work.matches.gazetteer, _near(work) if kind == "open" else {}
     names, seed, population = _picked(work, size, rng, pick, near)
     offered = _offered(work, names, near)
     texts = pd.DataFrame([dict(enumerate(places.values())) for places in offered])
     columns: dict[str, Any]
-    if pick == "open":
+    if kind == "open":
         columns = {"match_status": work.how[names], "match_hits": work.matches.hits[names]}
         columns |= {f"match_{at + 1}": texts[at] for at in range(texts.shape[1])}
     else:
@@ -113,7 +114,7 @@ def draw_sheet(
         if pick == "riskiest":
             columns["match_reason"] = work.reasons(names)
     columns["match_rows"] = work.cited[names]  # one label decides them all
-    start = pick, seed, population, gazetteer_key(gazetteer)
+    start = kind, seed, population, gazetteer_key(gazetteer)
     draws = [
         PLACENAMES.draw.format(*start, work.keys[name], "|".join([*places, "end"]))
         for name, places in zip(names, offered, strict=True)
@@ -127,22 +128,24 @@ def _picked(
     work: Curation, size: int, rng: np.random.Generator, pick: Pick, near: dict[int, list[int]]
 ) -> tuple[Indices, str, str]:
     """The names, and of a sample its seed and what it is a fair sample of by itself."""
-    earlier = [each for each in work.drawn if each[1]["pick"] == pick]
-    is_left = work.open if pick == "open" else work.unchecked
+    kind, wanted, is_left = {
+        "open": ("open", "name with several places or none", work.open),
+        "not-found": ("open", "name without a place", work.are("not found")),
+    }.get(pick, (pick, "unique match", work.unchecked))
+    earlier = [each for each in work.drawn if each[1]["pick"] == kind]
     is_left[[name for name, _, is_labelled in earlier if not is_labelled]] = False
     seed, order = "", work.by_doubt(work.keys).tolist()
     if pick == "sample":
         fresh = str(rng.integers(2**32))
         seed = min((draw["seed"] for _, draw, _ in earlier), default=fresh)
         order.sort(key=work.lots(seed).__getitem__)
-    elif pick == "open":
+    elif kind == "open":
         cited, hits, order = work.cited, work.matches.hits, list(range(len(is_left)))
         order.sort(
             key=lambda n: (work.place[n] >= 0, not hits[n], n not in near, -cited[n], work.keys[n])
         )
     if not (names := [name for name in order if is_left[name]][:size]):
-        kind = "name with several places or none" if pick == "open" else "unique match"
-        raise InputError(f"No name is left for {option('pick', pick)}: no {kind} awaits a sheet.")
+        raise InputError(f"No name is left for {option('pick', pick)}: no {wanted} awaits a sheet.")
     passed_over = {*order[: order.index(names[-1])]} - {*names}
     is_fair = pick == "sample" and passed_over <= {n for n, d, _ in earlier if work.is_fair(d)}
     return np.array(names), seed, work.population if is_fair else ""

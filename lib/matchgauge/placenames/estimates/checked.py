@@ -1,6 +1,7 @@
 """The counts that are kept of a curator's checking. They hold no cell of the list."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from matchgauge.formulas import exact_interval
 
@@ -20,6 +21,8 @@ class Checked:
     decisions: dict[str, int]  # the names, by how they were decided
     unchecked: int  # names on a sheet without a label
     unlisted: int  # labelled names that the list no longer has
+    is_exact: bool = True  # False for a model's interval, saved by a version before 0.3
+    superseded: dict[str, Any] = field(default_factory=dict)  # as such a version saved them
 
 
 Answers = tuple[int, int, int]  # how many matches are right, wrong and undecided

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from html import escape
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -15,7 +16,7 @@ from matchgauge import display
 from matchgauge.display import hits as wording
 from matchgauge.display.checking import label_notes
 from matchgauge.display.estimates import Estimated, Estimates, listed
-from matchgauge.display.text import Evaluation, Result, Section, readable, text_table
+from matchgauge.display.text import Evaluation, Result, Section, html_table, readable, text_table
 from matchgauge.errors import InputError
 from matchgauge.formulas import (
     GAZETTEER_MEASURES,
@@ -32,7 +33,7 @@ from matchgauge.formulas import (
     measured_bounds,
     observed_distribution,
 )
-from matchgauge.formulas.extensions.departures import ALLOWANCES, widened_intervals
+from matchgauge.formulas.extensions.departures import ERRORS_SEEN, with_errors_seen
 from matchgauge.placenames.estimates.checked import Checked, Suspect
 
 if TYPE_CHECKING:
@@ -51,8 +52,9 @@ _LOW_COMPLETENESS = {"likelihood": 0.3, "paper": 0.55}
 class Estimate(Estimated):
     """The five measures of Doerr and Papagelis (2007), or NaN where there is no estimate.
 
-    The 95% `intervals` are calibrated on real lists, so they allow for misspelt names and other
-    departures from the paper's model. The `sampling_intervals` take that model to be true.
+    Each of the `intervals` is the range of errors seen on other lists, laid around the estimate.
+    It has no stated probability. A measure that comes from a checked sample has its exact 95%
+    interval there instead. The `sampling_intervals` are 95% intervals if the paper's model is true.
     `cautions` says in plain words where the counts cannot decide.
     """
 
@@ -70,11 +72,13 @@ class Estimate(Estimated):
     sampling_intervals: Intervals = field(default_factory=dict)
     unmatchable: int | None = None  # further misses that cannot match; None if no name was seen
     checked: Checked | None = None  # what a curator's labels say
+    superseded: dict[str, Any] = field(default_factory=dict)  # as a version before 0.3 saved them
 
     def __post_init__(self) -> None:
-        if not self.sampling_intervals:  # format 1 stored them as the `intervals`
-            object.__setattr__(self, "sampling_intervals", self.intervals)
-            object.__setattr__(self, "intervals", self.summary.estimate.intervals)
+        if not self.intervals:  # an earlier version's were set aside when its file was read
+            today = self.summary.estimate
+            for name in self.superseded:
+                object.__setattr__(self, name, getattr(today, name))
 
     @property
     def estimates(self) -> Estimates:  # type: ignore[override]
@@ -170,7 +174,11 @@ class Estimate(Estimated):
         return display.plot_hits(found, fitted, ax=ax)
 
     def sections(self) -> list[Section]:
-        return [self._table(f"{self.names:,} names, {self.method} method", wording.LABELS)]
+        table = self._table(f"{self.names:,} names, {self.method} method", wording.LABELS)
+        return [replace(table, columns=["estimate", wording.interval_heading(self.to_dict())])]
+
+    def _repr_html_(self) -> str:
+        return self.summary._repr_html_()
 
     def paragraphs(self) -> Iterable[str]:
         return self.summary.paragraphs()
@@ -372,7 +380,15 @@ class HitCounts(Evaluation):
         ]
         return "\n\n".join(parts)
 
-    __repr__ = text
+    def html(self, unknown_countries: Sequence[str] = (), unknown_areas: Sequence[str] = ()) -> str:
+        """The same for a cell in Jupyter."""
+        *opening, caveat = self.paragraphs()
+        notes = [*self.remarks(unknown_countries, unknown_areas), caveat]
+        above, below = ([f"<p>{escape(text)}</p>" for text in each] for each in (opening, notes))
+        settings = html_table(list(self.settings().items()))
+        return "".join([*above, self.tables()[0]._repr_html_(), *below, settings])
+
+    __repr__, _repr_html_ = text, html
 
     def settings(self) -> dict[str, str]:
         """What was read and how it was searched, with every row accounted for."""
@@ -472,10 +488,10 @@ def estimate_from_histogram(
         return inside, fit, fit.diluted(int(inside.sum()) / int(counts.sum()))
 
     inside, fit, of_all = fitted(method)
-    # The allowances are calibrated on the likelihood fit. The paper's intervals only add to them.
+    # The errors are those of the likelihood fit. The paper's intervals can only add to its range.
     ours = of_all if method == "likelihood" else fitted("likelihood")[2]
-    allowances = ALLOWANCES["counts" if unmatchable is None else "names"]
-    wide = widened_intervals(ours.values, ours.intervals, counts, allowances)
+    errors = ERRORS_SEEN["counts" if unmatchable is None else "names"]
+    wide = with_errors_seen(ours.values, ours.intervals, counts, errors)
     return Estimate(
         histogram=counts,
         method=method,
@@ -507,11 +523,11 @@ def _cautions(counts: Counts, method: Method, fit: HistogramFit) -> list[str]:
     widest = max(high - low for low, high in fit.intervals.values())
     checks = {
         f"Too few names ({names}) to decide: the estimate is a rough guess.": names < _FEW_NAMES,
-        "The counts leave much open. Go by the intervals, not the single figures.": (
+        "The counts leave much open. Go by the ranges, not the single figures.": (
             widest > _WIDE and names >= _FEW_NAMES
         ),
         "No name has exactly one hit, so there are no unique matches to judge.": not counts[1],
-        "The counts are a poor fit to the model, and the intervals were widened for it."
+        "The counts are a poor fit to the model, and the sampling error was widened for it."
         " Repeated names, or a cap on the number of hits, can cause this.": fit.poor_fit,
         "The completeness is low. The estimate then rests on the assumed shape of the real"
         " distribution, and small departures from the model move it far.": (
