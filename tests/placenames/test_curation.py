@@ -109,7 +109,7 @@ def test_names_not_found_have_a_next_step_and_a_sheet_of_their_own(command, tmp_
     assert sheet["name"].tolist() == ["Salzbugr", "Zzyzzq"]
     matches = mg.match_placenames(tmp_path / "a.csv", "cities15000")
     linked = links(matches, sheet := sheet.assign(label=[1, 0]))
-    assert linked["link_name"].tolist() == ["Graz", "", "Salzburg", ""]
+    assert linked["link_name"].tolist() == ["Graz", "", "", "Salzburg"]
     with pytest.raises(mg.InputError, match="no name without a place"):
         mg.sample_placenames(matches, labels=sheet, pick="not-found")
 
