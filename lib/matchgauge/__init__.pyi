@@ -19,6 +19,7 @@ from .display.views import Sweep as Sweep
 from .display.views import sweep as sweep
 from .errors import InputError as InputError
 from .labelling.launch import review as review
+from .labelling.search import RecordSearch as RecordSearch
 from .linkage.clusters import estimate_clusters as estimate_clusters
 from .linkage.clusters import evaluate_clusters as evaluate_clusters
 from .linkage.evaluate import evaluate_linkage as evaluate_linkage

@@ -9,7 +9,7 @@ from matchgauge.linkage.inputs import roles
 from matchgauge.linkage.inputs.objects import pair_table
 from matchgauge.linkage.inputs.pairs import PairTable
 from matchgauge.linkage.inputs.true_pairs import Order, read_true_pairs
-from matchgauge.linkage.sampled.entity_sheet import open_truth, stated_design
+from matchgauge.linkage.sampled.entity_sheet import Resolution, open_truth, stated_design
 from matchgauge.tables.engines import Engine, Frame, open_all
 from matchgauge.tables.reading import Source, unwrapped
 from matchgauge.tables.table import Header
@@ -46,6 +46,10 @@ class Inputs:
         How whole entities were drawn, if the truth is a sample of them.
     population : int or None
         The number of records from which they were drawn, if the user or the sheet says it.
+    resolution : Resolution or None
+        How far the truth was resolved, if it is a drawn sheet.
+    truth_with_doubtful : Header or None
+        That sheet with its unsure candidates as members, if it has any.
     """
 
     def __init__(
@@ -60,6 +64,8 @@ class Inputs:
     ) -> None:
         self.engine, self.stated, self.given_for_shown = engine, stated, given
         self.truth: Header | None = None
+        self.resolution: Resolution | None = None
+        self.truth_with_doubtful: Header | None = None
         self.true_pairs: Header | None = None
         self.design, self.population = None, None
 
@@ -67,7 +73,8 @@ class Inputs:
             if stated.pairs is not None:
                 self.true_pairs = engine.open(pair_table(stated.pairs, "label"), "the true pairs")
             elif stated.entities is not None:
-                self.truth = open_truth(engine, unwrapped(stated.entities), given)
+                opened = open_truth(engine, unwrapped(stated.entities), given)
+                self.truth, self.resolution, self.truth_with_doubtful = opened
                 roles.refuse_pairs_as_truth(self.truth, given)
                 self.design, self.population = stated_design(
                     engine, self.truth, stated.sample, sum(stated.sizes) if stated.sizes else None

@@ -295,39 +295,6 @@ def check_labels(rows: Sequence[Row]) -> None:
     check_gaps(rows, (meaning(row.answer) for row in rows), remedy)
 
 
-def check_entities(rows: Sequence[Row]) -> None:
-    """The checks for a sheet whose answers are names of entities."""
-    records = max((int(row.draw["origin"]) for row in rows if row.draw), default=0)
-    spellings: dict[str, str] = {}
-    for row in rows:
-        first = spellings.setdefault("".join(row.answer.casefold().split()), row.answer)
-        if first != row.answer:
-            raise InputError(
-                f"{row.place}: {row.answer[:60]!r} and {first[:60]!r} differ only in case or "
-                "spacing.\nSpell an entity's name alike in all its rows. If these are two "
-                "entities, give one of them another name."
-            )
-        # A truth may list all records, and then those without an entity are not in the sample.
-        if not row.draw and not row.answer and any(row.cells.values()) and len(rows) < records:
-            raise InputError(
-                f"{row.place}: a record was added without its entity.\nGive each added row the "
-                "name of the entity that it belongs to, or delete it."
-            )
-    # What a drawn record's entity answers is whether there are other records of it.
-    sizes = Counter(row.answer for row in rows)
-    answers = []
-    for row in rows:
-        if not row.draw:  # it was added to an entity, and so is neither an answer nor a gap
-            answers.append("unsure")
-        else:
-            answers.append(row.answer and str(sizes[row.answer] > 1))
-    remedy = (
-        "If so, give each record that has no partner an entity of its own. If those records are "
-        "not yet resolved, sort the whole sheet by its entities, so that they come last."
-    )
-    check_gaps(rows, answers, remedy)
-
-
 def check_together(rows: Sequence[tuple[Row, Collection[str], Collection[str]]]) -> None:
     """Refuse a sheet of which only some columns were sorted.
 

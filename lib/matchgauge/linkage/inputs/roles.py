@@ -37,7 +37,7 @@ _PAIR_IDS = (
     *((".x", ".y"), ("inds.a", "inds.b"), ("z_zid", "z_z_zid")),
     *(("level_0", "level_1"), ("left", "right")),
 )
-_BOOKKEEPING = ("match_key", "_id", "unnamed:_0", "index", "_index_level_0_", "...1")  # row numbers
+BOOKKEEPING = ("match_key", "_id", "unnamed:_0", "index", "_index_level_0_", "...1")  # row numbers
 _COLUMNS_OFFERED = 3
 _VERDICTS = ("score", "distance", "decision")
 _REMEDIES = {
@@ -321,7 +321,7 @@ def _other_columns(table: Header, keys: Sequence[Column]) -> list[Column]:
     return [
         column
         for column in table.columns
-        if column not in (*keys, *fields, *table.fitting(_BOOKKEEPING))
+        if column not in (*keys, *fields, *table.fitting(BOOKKEEPING))
         and (column.header or column.position)
     ]
 

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, cast, get_args
+from collections.abc import Sequence
+from hashlib import sha256
+from typing import TYPE_CHECKING, NamedTuple, cast, get_args
 
 import narwhals as nw
 
 from matchgauge.errors import InputError, option
 from matchgauge.formulas import EntityDesign, Seed
 from matchgauge.linkage.inputs import roles
-from matchgauge.linkage.inputs.objects import label_table
-from matchgauge.linkage.inputs.pairs import record_name
+from matchgauge.linkage.inputs.records import AllRecords, holds_answers, tables_of
+from matchgauge.linkage.sampled.resolution import UNSURE as UNSURE
+from matchgauge.linkage.sampled.resolution import Answers
+from matchgauge.linkage.sampled.resolution import Resolution as Resolution
 from matchgauge.tables import sheets
-from matchgauge.tables.engines import Engine, engine_for, examples, row_count, tally
-from matchgauge.tables.ids import check_ids, select_ids
+from matchgauge.tables.engines import Engine, engine_for, row_count, tally
 from matchgauge.tables.reading import Source, is_spark, read_table, source_name
 from matchgauge.tables.settings import IdsAs, Markers, Reading
 from matchgauge.tables.sheets import RECORDS
@@ -40,12 +43,13 @@ def sample_records(
 ) -> pd.DataFrame:
     """Draw the records whose entities are to be resolved, as a sheet that becomes the truth.
 
-    From the top, give each record a name in `entity`, and add a row with the same name for every
-    other record of that entity. A larger `size` with the same seed adds rows at the end.
+    Resolve them with `review`. Or else, from the top, give each record a name in `entity`, and add
+    a row with the same name for every other record of that entity. A larger `size` with the same
+    seed adds rows at the end.
 
     Parameters
     ----------
-    records : path or frame
+    records : path or frame, or a list or a dictionary by source of them
         Every record, singletons too. The predicted clusters will do if they list all.
     size : int
         The number of records to draw.
@@ -60,8 +64,8 @@ def sample_records(
     Returns
     -------
     DataFrame
-        The ids, an empty `entity`, the other columns but for cluster labels, and `draw`, which
-        says how the sheet was drawn.
+        The ids, an empty `entity`, the other columns but for truths, clusters and scores, and
+        `draw`, which says how the sheet was drawn.
 
     Examples
     --------
@@ -76,24 +80,13 @@ def sample_records(
     import pandas as pd
 
     size, generator = sheets.size_and_generator(size, rng)
-    records, given = label_table(records), roles.GivenColumns(id=id, source=source)
+    sources, given = tables_of(records), roles.GivenColumns(id=id, source=source)
+    tables = [table for _, table in sources]
     reading = Reading.of(encoding, missing, not_missing, ids_as).looking_for(given.names())
-    with engine_for([records], reading, memory) as engine:
-        table = engine.open(records, "the records")
-        roles.check_source([], [table], given)
-        keys = roles.record_keys(table, roles.id_names(engine, [], [table], given), given)
-        hidden = [*keys.values(), *table.fitting([*roles.PREDICTED_LABELS, "draw"])]
-        fields = {column.sql: column for column in table.named_columns if column not in hidden}
-        for column in keys.values():
-            engine.check_filled(table, column)
-        frame = select_ids(engine, table, keys, carried=fields)
-        check_ids(engine, frame, "id", table.where(keys["id"]))
-        repeated = frame.group_by(*keys).agg(rows=nw.len()).filter(nw.col("rows") > 1)
-        for name, *_ in examples(engine, repeated.select(*keys)):
-            raise InputError(
-                f"{table.name} repeats the id {record_name('', name)}. List each record once, or "
-                f"give {option('source')} if sources reuse ids."
-            )
+    with engine_for(tables, reading, memory) as engine:
+        found = AllRecords.read(engine, sources, given)
+        frame, keys = found.frame, found.keys
+        fields = {name: text for name, text in found.others.items() if not holds_answers(text)}
         total = row_count(engine, frame)
         if size > total:
             raise InputError(f"{option('size', size)}: give 1 to {total:,}, the number of records.")
@@ -101,27 +94,61 @@ def sample_records(
         ranked = frame.with_row_index("place", order_by=list(keys))
         drawn = ranked.filter(nw.col("place").is_in(places)).select("place", *keys, *fields)
         rows = {place: values for place, *values in engine.rows(drawn)}
-    headers = [column.header for column in (*keys.values(), *fields.values())]
+    headers = [*keys.values(), *fields.values()]
     sheet = pd.DataFrame([rows[place] for place in places], columns=headers, dtype=object)
     sheet.insert(len(keys), "entity", None)
     sheet["draw"] = RECORDS.draw.format(total)
-    return sheets.write_once(sheet, RECORDS, out, [records], size)
+    return sheets.write_once(sheet, RECORDS, out, tables, size)
 
 
-def open_truth(engine: Engine, truth: Source, given: roles.GivenColumns) -> Header:
+def searched_name(id: str | Sequence[str]) -> str:
+    """The name for the entity of a drawn record, which marks it as resolved with our search.
+
+    It does not show the id, and no spreadsheet takes it for a number or a date.
+
+    >>> searched_name("7")
+    'search-7902699be4'
+    """
+    parts = [id] if isinstance(id, str) else id
+    return f"search-{sha256(chr(0).join(parts).encode()).hexdigest()[:10]}"
+
+
+class OpenedTruth(NamedTuple):
+    """A truth. For a drawn sheet, `table` has only what is resolved and sure."""
+
+    table: Header
+    resolution: Resolution | None = None
+    with_doubtful: Header | None = None  # in which the unsure candidates are members
+
+
+def open_truth(engine: Engine, truth: Source, given: roles.GivenColumns) -> OpenedTruth:
     """Open a table of records with their entities. A sheet is checked, and its tabs are joined."""
     if is_spark(truth) and "draw" not in truth.columns:
-        return engine.open(truth, "the truth")
+        return OpenedTruth(engine.open(truth, "the truth"))
     tabs = sheets.open_tabs(truth, lambda tab: engine.open(tab, "the truth"))
     if not any(tab.fitting(["draw"]) and sheets.has_draw(tab) for tab in tabs):
-        return tabs[0] if len(tabs) == 1 else engine.open(truth, "the truth")
-    rows = []
+        return OpenedTruth(tabs[0] if len(tabs) == 1 else engine.open(truth, "the truth"))
+    rows, records = [], []
     for tab in sheets.sheet_tabs(tabs, [given.entity or RECORDS.answer]):
         entity = roles.entity_column(engine, tab, given.entity, option("entity"))
-        rows += sheets.read_rows(tab, RECORDS, entity)
-    sheets.check_entities(rows)
-    joined = sheets.columns_of(rows)
-    return engine.open(joined, source_name(truth, "the truth"))
+        own = sheets.read_rows(tab, RECORDS, entity)
+        # An id column that has no usual name is asked about later. A sheet starts with it.
+        keys = [tab.named(name) for name in (given.id, given.source) if name]
+        keys = [*filter(None, keys), *tab.fitting(roles.RECORD_IDS)[:1]] or [tab.columns[0]]
+        keys = [*dict.fromkeys([*keys, *tab.fitting(roles.SOURCES)])]
+        records += [tuple(row.cells[key.name] for key in keys if key) for row in own]
+        rows += own
+    answers = Answers.of(rows, records, engine.reading.missing)
+
+    def table(names: Sequence[str]) -> Header:
+        named = [
+            row._replace(cells={**row.cells, row.column.name: name or None})
+            for row, name in zip(rows, names, strict=True)
+        ]
+        return engine.open(sheets.columns_of(named), source_name(truth, "the truth"))
+
+    generous = table(answers.with_doubtful()) if answers.resolution.doubtful else None
+    return OpenedTruth(table(answers.sure), answers.resolution, generous)
 
 
 def lists_records(source: Source, id: str | None, encoding: str) -> bool:

@@ -1,0 +1,289 @@
+"""The search over all records, which offers the candidates for an entity."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import narwhals as nw
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from scipy import sparse
+
+from matchgauge.errors import InputError, option
+from matchgauge.formulas import whole_count
+from matchgauge.labelling.trigrams import TrigramIndex
+from matchgauge.linkage.inputs import roles
+from matchgauge.linkage.inputs.objects import pair_table
+from matchgauge.linkage.inputs.pairs import PairTable, join_records, record_name
+from matchgauge.linkage.inputs.records import AllRecords, holds_answers, tables_of
+from matchgauge.linkage.inputs.truth import reused_id
+from matchgauge.tables.engines import Engine, Frame, engine_for, local
+from matchgauge.tables.ids import as_number
+from matchgauge.tables.reading import Source
+from matchgauge.tables.settings import IdsAs, Markers, Reading
+from matchgauge.tables.table import SPACES, Header, plain
+
+Id: TypeAlias = str | tuple[str, str]  # with its source first, if the records have sources
+Places: TypeAlias = NDArray[np.intp]
+_SHORTLIST = 300  # records that are compared with each member
+
+
+class RecordSearch:
+    """Find the records that are most like some others, or like a typed text, among all records.
+
+    Records are compared by the character trigrams of their fields, whatever the case, accents or
+    script, and rare trigrams count for more. Ids are not searched, and neither are columns that
+    are named like a truth, a cluster or a score.
+
+    Parameters
+    ----------
+    records : path or frame, or a list or a dictionary by source of them
+        Every record. One is known by its id, as text. If the records have sources, it is known by
+        the tuple (source, id).
+    pairs : path or frame, optional
+        A linker's scored pairs. They move a record's likely partners up the list.
+    fields : str or list of str, optional
+        The columns to search and to show.
+    id, source, left, right, score, distance, memory, encoding, missing, not_missing, ids_as
+        As for `evaluate_linkage`.
+
+    Attributes
+    ----------
+    fields, hidden : list of str
+        The columns that are searched, and the others but for the id and the source.
+
+    Examples
+    --------
+    >>> names = ["Zoë Müller", "Tom Hardy", "ZOE MULLER", "Zoe Miller"]
+    >>> search = RecordSearch({"id": [1, 2, 3, 4], "name": names})
+    >>> search.similar([1])
+    ['3', '4']
+    >>> search.find("hardie")
+    ['2']
+    """
+
+    def __init__(
+        self,
+        records: Source,
+        pairs: Source | None = None,
+        *,
+        fields: str | Sequence[str] | None = None,
+        id: str | None = None,
+        source: str | None = None,
+        left: str | None = None,
+        right: str | None = None,
+        score: str | None = None,
+        distance: str | None = None,
+        memory: str | None = None,
+        encoding: str = "utf-8",
+        missing: Markers = (),
+        not_missing: Markers = (),
+        ids_as: IdsAs | None = None,
+    ) -> None:
+        of_pairs = {"left": left, "right": right, "score": score, "distance": distance}
+        for keyword, name in of_pairs.items():
+            if name is not None and pairs is None:
+                raise InputError(f"{option(keyword)} goes with {option('pairs')}.")
+        given = roles.GivenColumns(id=id, source=source, **of_pairs)
+        reading = Reading.of(encoding, missing, not_missing, ids_as).looking_for(given.names())
+        sources, listed = tables_of(records), [] if pairs is None else [pair_table(pairs)]
+        with engine_for([*(table for _, table in sources), *listed], reading, memory) as engine:
+            local(engine, "The search")
+            scored = [engine.open(table, "the pairs") for table in listed]
+            found = AllRecords.read(engine, sources, given, scored)
+            # Ties are broken by this order. That of the file or the ids may give entities away.
+            shuffled = engine.hashed(found.frame.with_columns(order=nw.col("id")), "order")
+            ranked = shuffled.with_row_index("record", order_by=["order", *found.keys])
+            frame = engine.store(ranked, "Numbering records")
+            self._rows: pa.Table = (
+                frame.sort("record").to_native().to_arrow_table().combine_chunks()
+            )
+            if not len(self):
+                raise InputError(f"{found.name} has no records.")
+            self._partners = sparse.csr_array((len(self), len(self)), dtype=np.float32)
+            for table in scored:
+                self._partners = _partners(engine, table, found, frame, given, len(self))
+        self._name, self._are_numbers = found.name, ids_as == "numbers"
+        self._by_id = pc.sort_indices(self._rows["id"]).to_numpy()
+        self._fields = _chosen(found, fields)
+        self._id_columns = found.keys | {
+            name: header
+            for name, header in found.others.items()
+            if plain(header) in roles.RECORD_IDS
+        }
+        self.fields = list(self._fields.values())
+        self.hidden = [header for header in found.others.values() if header not in self.fields]
+        columns = [self._rows[name].fill_null("") for name in self._fields]
+        self._texts = pc.binary_join_element_wise(*columns, " ")
+        self._index = TrigramIndex(self._texts)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __repr__(self) -> str:
+        hidden = f"; not by {', '.join(self.hidden)}" if self.hidden else ""
+        return f"<RecordSearch of {len(self):,} records by {', '.join(self.fields)}{hidden}>"
+
+    def similar(self, ids: Iterable[Any], size: int = 10, skip: Iterable[Any] = ()) -> list[Id]:
+        """The likeliest other records of the entity that has the records `ids`, the best first.
+
+        The list leaves out those in `skip`, and those that have nothing in common with them.
+        """
+        members, skipped = self._places(ids), self._places(skip)
+        if not members.size:
+            raise InputError("Give the id of at least one record to compare with.")
+        vectors = self._index.vectors(self._texts.take(members))
+        mean = self._index.summed_cosines(vectors) / members.size
+        linked = self._partners[members].max(axis=0).toarray().ravel()
+        rough = mean + linked
+        shortlist = _best(rough, max(size, _SHORTLIST), np.r_[members, skipped])
+        nearest = (self._index.vectors(self._texts.take(shortlist)) @ vectors.T).toarray()
+        likeness = rough[shortlist] + nearest.max(axis=1)
+        return self._ids(shortlist[_best(likeness, size)])
+
+    def find(self, text: str, size: int = 10, skip: Iterable[Any] = ()) -> list[Id]:
+        """The records that are most like a text, the best first. Its words may be in any order."""
+        vector = self._index.vectors(pa.chunked_array([[str(text)]]))
+        return self._ids(_best(self._index.summed_cosines(vector), size, self._places(skip)))
+
+    def record(self, id: Any) -> dict[str, str]:
+        """The `fields` of a record, as text. A missing one is empty."""
+        return self._cells(id, self._fields)
+
+    def id_cells(self, id: Any) -> dict[str, str]:
+        """What names a record on a sheet, by header. Ids may give its entity away."""
+        return self._cells(id, self._id_columns)
+
+    def id_of(self, cells: Mapping[str, Any]) -> Id:
+        """The record that a row of a sheet names."""
+        texts = {plain(header): text for header, text in cells.items()}
+        headers = [self._id_columns[key] for key in self._keys]
+        for header in headers:
+            if plain(header) not in texts:
+                raise InputError(
+                    f"The sheet has no column {header!r}, as {self._name} has. Give the records "
+                    f"that it was drawn from, with the same {option('id')} and {option('source')}."
+                )
+        return self._ids(self._places([[texts[plain(header)] for header in headers]]))[0]
+
+    @property
+    def _keys(self) -> list[str]:
+        return ["source", "id"] if "source" in self._id_columns else ["id"]
+
+    def _cells(self, id: Any, columns: Mapping[str, str]) -> dict[str, str]:
+        [place] = self._places([id])
+        return {header: self._rows[name][place].as_py() or "" for name, header in columns.items()}
+
+    def _ids(self, places: Places) -> list[Id]:
+        columns = [[self._rows[key][place].as_py() for place in places] for key in self._keys]
+        return columns[0] if len(columns) == 1 else list(zip(*columns, strict=True))
+
+    def _places(self, ids: Iterable[Any]) -> Places:
+        """Where these records are among the rows. A bare id will do if no other source has it."""
+        places = []
+        for id in [ids] if isinstance(ids, str | int) else ids:
+            *source, text = map(_text, id if isinstance(id, tuple | list) else [id])
+            if self._are_numbers:
+                text = nw.from_native(pa.table({"id": [text]})).select(as_number("id")).item()
+            start = bisect_left(self._by_id, text, key=self._id_at)
+            end = bisect_right(self._by_id, text, start, key=self._id_at)
+            found = [
+                place
+                for place in self._by_id[start:end]
+                if source in ([], [self._rows[key][place].as_py() for key in self._keys[:-1]])
+            ]
+            if not found:
+                name = record_name("".join(source), text)
+                raise InputError(f"{self._name} has no record {name}. Ids are compared as text.")
+            if len(found) > 1:
+                raise InputError(f"Several sources have the id {text!r}; give it as (source, id).")
+            places += found
+        return np.unique(np.array(places, np.intp))
+
+    def _id_at(self, place: int) -> str:
+        return str(self._rows["id"][place].as_py())
+
+
+def _text(id: object) -> str:
+    """An id as a table gives it."""
+    return (str(id).removesuffix(".0") if isinstance(id, float) else str(id)).strip(SPACES)
+
+
+def _best(likeness: NDArray[np.float32], size: int, skip: Places | None = None) -> Places:
+    """The places of the highest values above 0. Of equal ones, the first comes first."""
+    is_left = likeness > 0
+    if skip is not None:
+        is_left[skip] = False
+    places, size = np.flatnonzero(is_left), whole_count(option("size"), size)
+    if 0 < size < places.size:
+        places = places[likeness[places] >= np.partition(likeness[places], -size)[-size]]
+    return places[np.argsort(-likeness[places], kind="stable")[:size]]
+
+
+def _chosen(records: AllRecords, fields: str | Sequence[str] | None) -> dict[str, str]:
+    """The headers of the columns to search, by their names in the frame."""
+    if fields is None:
+        chosen = {
+            name: header
+            for name, header in records.others.items()
+            if not holds_answers(header) and plain(header) not in _NO_FIELDS
+        }
+    else:
+        chosen = {}
+        for field in [fields] if isinstance(fields, str) else fields:
+            fitting = {n: h for n, h in records.others.items() if plain(h) == plain(str(field))}
+            if not fitting:
+                raise InputError(
+                    f"{records.name} has no field {field!r} to search. Give {option('fields')} "
+                    f"some of {', '.join(map(repr, records.others.values()))}."
+                )
+            chosen |= fitting
+    if not chosen:
+        raise InputError(
+            f"{records.name} has no fields to search, apart from ids, truths, clusters and scores. "
+            f"Give the records with their fields, or name the columns with {option('fields')}."
+        )
+    return chosen
+
+
+_NO_FIELDS = (*roles.RECORD_IDS, *roles.SOURCES, *roles.BOOKKEEPING)
+
+
+def _partners(
+    engine: Engine,
+    table: Header,
+    records: AllRecords,
+    frame: Frame,
+    given: roles.GivenColumns,
+    count: int,
+) -> sparse.csr_array:
+    """For each two records that were scored, what is added to their likeness."""
+    stems = roles.id_names(engine, [table], records.tables[:1], given)
+    columns = roles.pair_keys(table, roles.pair_ids(table, stems, given), given)
+    if given.distance not in (None, roles.NONE):
+        columns["distance"] = table.role("distance", given=given.distance)
+    elif given.score != roles.NONE and (given.score or table.fitting(roles.SCORES)):
+        columns["score"] = table.role("score", roles.SCORES, given.score, choose=lambda c: c[0])
+    pairs = PairTable.read(engine, table, columns)
+    if "source" not in records.keys:
+        pairs, frame = pairs.pooled(), frame.with_columns(source=nw.lit(""))
+    elif not pairs.has_sources and (reused := reused_id(engine, frame)):
+        raise InputError(
+            f"{records.name} has the id {reused!r} in several sources, so {table.name} needs the "
+            "columns source_dataset_l and source_dataset_r."
+        )
+    joined = join_records(engine, pairs, frame.select("source", "id", "record"), records.name)
+    low, high, scores = engine.arrays(
+        joined.distinct(engine, "both").select("low", "high", "score")
+    ).values()
+    # Only the order of the scores counts, since each linker has a scale of its own.
+    share = np.searchsorted(np.sort(scores), scores, "right") / max(scores.size, 1)
+    one_way = sparse.csr_array((_LINKED * share, (low, high)), (count, count), np.float32)
+    return one_way + one_way.T
+
+
+_LINKED = 0.3

@@ -1,0 +1,65 @@
+"""Texts as TF-IDF vectors of the character trigrams of their words, in SciPy's sparse arrays."""
+
+import unicodedata
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from anyascii import anyascii
+from numpy.typing import NDArray
+from scipy import sparse
+
+_COLUMNS = 2**21  # one for each three ASCII characters. Other trigrams share them, at random
+_TEXTS_AT_ONCE = 20_000
+_SPACE = ord(" ")
+
+
+def _folded(text: str) -> str:
+    """In ASCII, so that accents and scripts do not part two spellings of a name.
+
+    Letters without case also stay as they are, since many names in them have one transliteration.
+    """
+    if text.isascii():
+        return text
+    text = unicodedata.normalize("NFKC", text).casefold()
+    caseless = "".join(c if unicodedata.category(c) == "Lo" else " " for c in text)
+    return f"{anyascii(text)} {caseless}"
+
+
+def _trigrams(texts: pa.ChunkedArray) -> sparse.csr_array:
+    """Which trigrams each text has. A word counts with a space before and after it."""
+    folded = pc.utf8_lower(pa.array(map(_folded, texts.to_pylist()), pa.large_string()))
+    words = pc.replace_substring_regex(folded, r"[^\pL\pN]+", " ").to_pylist()
+    letters = np.frombuffer(f" {' '.join(words)} ".encode("utf-32-le"), np.uint32)
+    letters = np.where(letters < 128, letters, letters * np.uint32(2654435761) >> 11)
+    codes = (letters[:-2] * 128**2 + letters[1:-1] * 128 + letters[2:]) % _COLUMNS
+    rows = np.repeat(np.arange(len(words), dtype=np.int32), [len(each) + 1 for each in words])
+    in_word = letters[1:-1] != _SPACE
+    places = rows[:-1][in_word], codes[in_word].astype(np.int32)
+    return sparse.csr_array((np.ones(in_word.sum(), bool), places), (len(words), _COLUMNS))
+
+
+class TrigramIndex:
+    """The cosine of any text with each of many."""
+
+    def __init__(self, texts: pa.ChunkedArray) -> None:
+        starts = range(0, len(texts), _TEXTS_AT_ONCE)
+        found = sparse.vstack([_trigrams(texts.slice(at, _TEXTS_AT_ONCE)) for at in starts])
+        counts = np.bincount(found.indices, minlength=_COLUMNS)
+        self._weights = np.log((len(texts) + 1) / (counts + 0.5), dtype=np.float32)
+        self._by_trigram = self._weighted(found).tocsc()
+
+    def _weighted(self, found: sparse.csr_array) -> sparse.csr_array:
+        """Rare trigrams count for more, and each row has the length 1."""
+        weights = self._weights[found.indices]
+        vectors = sparse.csr_array((weights, found.indices, found.indptr), found.shape)
+        vectors.data /= np.repeat(np.sqrt(vectors.power(2).sum(axis=1)), np.diff(found.indptr))
+        return vectors
+
+    def vectors(self, texts: pa.ChunkedArray) -> sparse.csr_array:
+        return self._weighted(_trigrams(texts))
+
+    def summed_cosines(self, vectors: sparse.csr_array) -> NDArray[np.float32]:
+        """For each indexed text, the sum of its cosines with these. It reads only their columns."""
+        used, place = np.unique(vectors.indices, return_inverse=True)
+        return self._by_trigram[:, used] @ np.bincount(place, vectors.data).astype(np.float32)
