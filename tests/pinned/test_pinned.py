@@ -121,17 +121,6 @@ def session(tmp_path, command, capsys, monkeypatch):
     return Session(tmp_path, command, capsys)
 
 
-@pytest.fixture
-def assert_pinned(request):
-    def check(transcript, path):
-        if request.config.getoption("--pin"):
-            path.write_text(transcript, "utf-8")
-        assert path.exists(), "New examples have no transcript yet; run `make pin`."
-        assert transcript == path.read_text("utf-8"), "If the change is meant, run `make pin`."
-
-    return check
-
-
 def examples():
     """A page's blocks of one language share a folder. Those on outside data stand apart."""
     for page in PAGES:
