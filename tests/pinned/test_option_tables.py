@@ -14,6 +14,7 @@ COMMANDS = typer.main.get_command(app).commands
 
 
 def cell(text):
+    text = text.replace("\N{NON-BREAKING HYPHEN}", "-")  # as the help does, after wrapping
     return text.replace("|", "\\|").replace("<", "&lt;")
 
 
