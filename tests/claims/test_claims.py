@@ -43,7 +43,7 @@ def test_a_wrong_claim_is_named_with_the_cause(project, claims, cause):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"format = 3", "has format 3"),
+        (b"format = 4", "has format 4"),
         (b"", "has no format"),
         (b"format = 1", "nothing to check"),
         (b"format = 1\n[[claims]]", "unknown key `claims`"),

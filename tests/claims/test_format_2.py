@@ -66,7 +66,7 @@ def test_the_basis_gives_both_verdicts_and_the_mark(basis, agreed, not_agreed, m
         ('["sha*"]', '["sha*", "gone"]', "no claim 'gone'"),
         ('"Table 1"\ntitle', '"Table 2"\ntitle', "no claim has this `place`"),
         ("[30][gap]", "[31][gap]", "has no row '31'"),
-        ("{size}", "{sizes}", "no notebooks have a record or parameter"),
+        ("{size}", "{sizes}", "no notebooks or results have"),
         ("{size}", "{size:q}", "Unknown format code"),
         ("{size}", "{size[0]}", "no row or column"),
         ("{size}", "{size", "is no placeholder"),

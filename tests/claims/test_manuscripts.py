@@ -211,20 +211,20 @@ def test_what_is_not_checked_is_said(folder, command):
     done = command("verify", folder(files) / "c.toml", "--json")
     claims = {claim["id"]: claim for claim in json.loads(done.stdout)}
     assert {name: claim["verdict"] for name, claim in claims.items()} == {
-        **dict.fromkeys(["t-a-f", "t-a-p", "t-a-ok"], "reproduced"),
+        **dict.fromkeys(["t-a-f", "t-a-ok"], "reproduced"),
         "t-a-time": "not checkable",
         **dict.fromkeys(["t-b-f", "t-b-p", "t-b-ok"], "contradicted"),
     }
     assert "scale = 100" in claims["t-b-f"]["reason"]
     said = command("verify", folder(files) / "c.toml").stdout
-    assert "1 of 7 claims: Only the first number" in said
-    assert "6 of 7 claims: Checked against a stored file" in said
+    assert "1 of 6 claims: Only the first number" in said
+    assert "5 of 6 claims: Checked against a stored file" in said
 
 
 @pytest.mark.parametrize(
     ("tex", "keys", "cause"),
     [
-        (tabular(r"m & f \\ new & 1"), "", "claim 't-new-f': table 'm' has no row 'new'"),
+        (tabular(r"m & f \\ new & 1"), "", "table 't': table 'm' has no row 'new'"),
         (tabular(r"m & g \\ a & 1"), "", "has no column 'g'"),
         (tabular(r"m & f \\ a & \mine"), "", "'\\\\mine' is not a number"),
         (tabular(r"m & f \\ a & 1 \\ \input{gone}"), "", "missing:gone"),

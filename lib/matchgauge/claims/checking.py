@@ -181,7 +181,7 @@ def _combined(
     seen: defaultdict[str, list[tuple[dict[str, Any], Judgement]]] = defaultdict(list)
     for point, audit in zip(grid, audits, strict=True):
         for name, each in (audit.judgements | audit.findings).items():
-            if each.claim.notebook in repeated or name in audit.findings:
+            if each.claim.notebook in repeated or each.claim.compute or name in audit.findings:
                 seen[name].append((point, each))
             else:
                 seen[name] = [({}, each)]

@@ -22,6 +22,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from matchgauge.bundled import DATA, NOTEBOOKS
+from matchgauge.claims.placeholders import Formula
 from matchgauge.claims.table_claims import cell_claims
 from matchgauge.errors import InputError
 from matchgauge.formulas.extensions.printed import Printed, parse_numbers, parse_printed
@@ -29,7 +30,7 @@ from matchgauge.running.parameters import as_written
 from matchgauge.tables.formats.toml_files import convert, read_toml
 from matchgauge.tables.writing import write_files
 
-FORMATS = (1, 2)
+FORMATS = (1, 2, 3)
 # As a notebook's kernel: ours if the notebook is in Python, whichever it was saved with.
 THIS_PYTHON = "(this Python)"
 PAPERS = ("christen-goiser", "doerr-papagelis")
@@ -51,12 +52,14 @@ class Claim(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     id: str
     place: str = ""
     statement: str = ""
-    published: str = ""
+    published: str = ""  # with a `quote`, it is filled in from the manuscript
+    quote: str = ""
     notebook: str = ""  # once the file is loaded, the name of either kind of source
     results: str = ""
     value: str = ""
     row: str | tuple[str, ...] = ()
     column: str | tuple[str, ...] = ""
+    compute: str = ""
     scale: float = 1.0
     rule: Literal["digits", "within", "holds"] = "digits"
     tolerance: str = ""
@@ -68,15 +71,23 @@ class Claim(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     figure: str = ""
     evidence: str = ""
     show: tuple[str, ...] = ()
-    origin: Literal["format 1", "format 2", "finding"] = "format 1"  # no key of the file
-    other_columns: tuple[str, ...] = ()  # nor this: what else a cell's column may be called
+    # The rest are no keys of the file.
+    origin: Literal["format 1", "format 2", "format 3", "finding"] = "format 1"
+    other_columns: tuple[str, ...] = ()  # what else a cell's column may be called
+    table: str = ""  # the id of the [[table]] that it is a cell of
 
     def __post_init__(self) -> None:
         has_tolerance = bool(self.tolerance or self.relative_tolerance)
         if not self.id.strip():
             raise ValueError("`id` is empty")
-        if bool(self.needs) == bool(self.value):
-            raise ValueError("give either `value`, a recorded name, or `needs`, what is missing")
+        if sum(map(bool, (self.value, self.compute, self.needs))) != 1:
+            raise ValueError(
+                "give either `value`, a recorded name, or `compute`, or `needs`, what is missing"
+            )
+        if self.compute and (self.row or self.column or self.rule != "digits"):
+            raise ValueError("`compute` takes no `row`, `column` or `rule`")
+        if self.compute:
+            Formula(self.compute)
         if self.tolerance and self.relative_tolerance:
             raise ValueError("give `tolerance` or `relative_tolerance`, not both")
         if has_tolerance and self.rule != "digits":
@@ -343,7 +354,7 @@ def load_claims(path: str | Path, variables: Mapping[str, Any] | None = None) ->
     content = read_toml(path)
     if content.get("format") not in FORMATS:
         found = f"has format {content['format']!r}" if "format" in content else "has no format"
-        raise InputError(f"{path} {found}; this version reads `format = 1` and `format = 2`.")
+        raise InputError(f"{path} {found}; this version reads formats 1 to {FORMATS[-1]}.")
     layout = convert(content, _Layout, str(path))
     if layout.format == 1:
         _refuse_newer_keys(layout, path)
@@ -404,11 +415,14 @@ def _paper(layout: _Layout, path: Path, variables: Mapping[str, Any] | None) -> 
     for position, entry in [*enumerate(layout.claim, start=1), *entries]:
         where = f"{path}: claim {entry.get('id') or position!r}"
         # These fields of a claim are ours to set. Only a table's cells come without a position.
-        for key in entry.keys() & ({"origin", "other_columns"} if position else {"origin"}):
+        for key in entry.keys() & (
+            {"origin", "other_columns", "table"} if position else {"origin"}
+        ):
             raise InputError(f"{where}: unknown key `{key}`.")
-        if entry.get("results") or (results and not notebooks and not entry.get("needs")):
+        is_of_file = entry.get("results") or (results and not notebooks)
+        if is_of_file and not (entry.get("needs") or entry.get("compute")):
             # A file's only table has the name of its results.
-            entry = {"value": "" if entry.get("needs") else source_of(entry, where)} | entry
+            entry = {"value": source_of(entry, where)} | entry
         claim = convert(entry | {"origin": f"format {layout.format}"}, Claim, where)
         if claim.value or claim.notebook or claim.results or claim.figure or claim.show:
             claim = replace(claim, notebook=source_of(entry, where))

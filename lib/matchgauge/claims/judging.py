@@ -2,27 +2,30 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from msgspec import structs
+
 from matchgauge.claims.files import Claim, Finding, Paper, with_prose
-from matchgauge.claims.placeholders import filled
+from matchgauge.claims.placeholders import Formula, filled, owner_of
 from matchgauge.claims.recording import locate
 from matchgauge.claims.runs import Run, Runs
-from matchgauge.claims.verdicts import Audit, Judgement, judge
-from matchgauge.errors import InputError, located
+from matchgauge.claims.verdicts import BLANKS, Audit, Judgement, judge
+from matchgauge.errors import InputError, Questions, located
+from matchgauge.running.labels import LabelError, Mismatch
 from matchgauge.running.parameters import describe_parameters
 
 
 def judge_runs(papers: Sequence[Paper], runs: Runs) -> Audit:
-    """The verdicts. A claim that fits no record is an error, and gets none."""
-    judgements, findings = {}, {}
-    papers = [_with_numbers(paper, runs) for paper in papers]
+    """The verdicts. Claims that fit no record get none, and are all named in one error."""
+    judgements, findings, judged = {}, {}, []
     for paper in papers:
-        for claim in paper.claims:
-            with located(f"{paper.path}: claim {claim.id!r}"):
-                judgements[claim.id] = _judge(claim, runs.get(claim.notebook))
+        paper = _with_numbers(paper, runs)
+        judgements |= (own := _judge_claims(paper, {name: runs[name] for name in paper.sources}))
+        judged.append(structs.replace(paper, claims=tuple(each.claim for each in own.values())))
         for finding in paper.findings:
             with located(f"{paper.path}: finding {finding.title!r}"):
                 run = runs.get(finding.notebook)
@@ -31,7 +34,36 @@ def judge_runs(papers: Sequence[Paper], runs: Runs) -> Audit:
                     behind = [judgements[claim_id] for claim_id in finding.claims]
                     findings[finding.id] = _judge_finding(finding, behind, run)
     changed = {key: value for run in runs.values() for key, value in run.changed.items()}
-    return Audit(tuple(papers), judgements, changed, findings)
+    return Audit(tuple(judged), judgements, changed, findings)
+
+
+def _judge_claims(paper: Paper, runs: Runs) -> dict[str, Judgement]:
+    judgements = {}
+    mismatches: dict[str, list[Mismatch]] = defaultdict(list)  # by the [[table]] or [[claim]]
+    faults: dict[tuple[str, str], list[str]] = defaultdict(list)  # the claims that have each
+    for claim in paper.claims:
+        entry = f"table {claim.table!r}" if claim.table else f"claim {claim.id!r}"
+        try:
+            judgements[claim.id] = _judge(claim, runs)
+        except LabelError as error:
+            mismatches[entry] += error.mismatches
+        except InputError as error:
+            faults[entry, str(error).removesuffix(".")].append(claim.id)
+    with Questions() as questions:
+        for entry, own in mismatches.items():
+            questions.add(InputError(f"{paper.path}: {entry}: {LabelError(own)}."))
+        for (_, fault), (first, *others) in faults.items():
+            more = f" and {len(others):,} more" if others else ""
+            questions.add(InputError(f"{paper.path}: claim {first!r}{more}: {fault}."))
+    cited = {claim_id for finding in paper.findings for claim_id in finding.claims}
+    return {name: j for name, j in judgements.items() if name in cited or not _is_empty_cell(j)}
+
+
+def _is_empty_cell(judgement: Judgement) -> bool:
+    """A dash in a table claims nothing, unless the code gives a value there."""
+    claim = judgement.claim
+    is_dash = bool(claim.table) and claim.published.casefold() in BLANKS
+    return is_dash and not (judgement.disagrees or judgement.failed)
 
 
 def _with_numbers(paper: Paper, runs: Runs) -> Paper:
@@ -39,29 +71,32 @@ def _with_numbers(paper: Paper, runs: Runs) -> Paper:
     own = {name: runs[name] for name in paper.sources}
     values = {name: run.in_effect | run.records for name, run in own.items()}
     may_lack = paper.is_part or any(run.changed for run in own.values())
+    published = {claim.id: claim.published for claim in paper.claims}
 
     def fill(text: str, part: Any) -> str:
         with located(f"{paper.path}: {getattr(part, 'id', 'summary')!r}"):
-            return filled(text, paper, values, getattr(part, "notebook", ""), may_lack)
+            return filled(text, published, values, getattr(part, "notebook", ""), may_lack)
 
     return with_prose(paper, fill)
 
 
-def _judge(claim: Claim, run: Run | None) -> Judgement:
+def _judge(claim: Claim, runs: Runs) -> Judgement:
     """A run with other inputs than the paper still gives its value, but is not judged."""
-    _check_shown(claim.show, run)
-    if run is None or (claim.needs and run.other_inputs):
+    _check_shown(claim.show, runs.get(claim.notebook))
+    used = _runs_behind(claim, runs)
+    other_inputs = {key: value for run in used for key, value in run.other_inputs.items()}
+    if not used or (claim.needs and other_inputs):
         return judge(claim, None)
-    if not run.other_inputs:
+    if not other_inputs:
         try:
-            return judge(claim, _recorded_for(claim, run), run.is_stored)
+            return judge(claim, _result_for(claim, used), any(run.is_stored for run in used))
         except InputError as error:
-            if claim.needs or not run.may_lack:
+            if claim.needs or not any(run.may_lack for run in used):
                 raise
             return Judgement(claim, None, "missing", claim.verdict(False), f"{error}.")
-    reason = f"Run with {describe_parameters(run.other_inputs)}. {claim.evidence}".strip()
+    reason = f"Run with {describe_parameters(other_inputs)}. {claim.evidence}".strip()
     try:
-        return replace(judge(claim, _recorded_for(claim, run)), verdict="not judged", reason=reason)
+        return replace(judge(claim, _result_for(claim, used)), verdict="not judged", reason=reason)
     except InputError:  # other parameters may give other rows, which is no fault of the file
         return Judgement(claim, None, "", "not judged", reason)
 
@@ -102,8 +137,20 @@ def _check_shown(names: Sequence[str], run: Run | None) -> None:
             run.record(name)
 
 
-def _recorded_for(claim: Claim, run: Run) -> Any:
-    """The value that the claim addresses."""
+def _runs_behind(claim: Claim, runs: Runs) -> list[Run]:
+    """The claim's own source, if it names one, and then those that its `compute` reads."""
+    records = {name: run.records for name, run in runs.items()}
+    read = Formula(claim.compute).names if claim.compute else []
+    names = [claim.notebook, *(owner_of(name, records, claim.notebook) for name in read)]
+    return [runs[name] for name in names if name]
+
+
+def _result_for(claim: Claim, used: list[Run]) -> Any:
+    """The value that the claim addresses or computes."""
+    run = used[0]
     if claim.figure and run.record(claim.figure).kind != "figure":
         raise InputError(f"{claim.figure!r} is not a figure")
+    if claim.compute:
+        records = {each.name: each.records for each in used}
+        return Formula(claim.compute).value(records, claim.notebook)
     return locate(run.record(claim.value), claim)[1] if claim.value else None

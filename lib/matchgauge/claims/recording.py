@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import base64
 import io
+import re
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
@@ -21,7 +22,7 @@ from matchgauge.claims.files import Claim, Paper, check_name
 from matchgauge.claims.verdicts import BLANKS, Comparison, compare
 from matchgauge.display import Cell, readable
 from matchgauge.errors import InputError
-from matchgauge.formulas.extensions.printed import parse_numbers
+from matchgauge.formulas.extensions.printed import UNITS, conversion, parse_numbers
 from matchgauge.running.figures import content_of
 from matchgauge.running.labels import slug
 from matchgauge.running.records import CAPTION, FORMAT, MIME_TYPE, Record, plain, table_fields
@@ -36,6 +37,8 @@ _ENDINGS = {
     "low": ("low", "lower", "ci low", "ci lower", "conf low", "min"),
     "high": ("high", "upper", "ci high", "ci upper", "conf high", "max"),
 }
+# As in "Time (s)" or time_ms. A bare ending such as _min or _s may mean something else.
+_UNIT_OF_LABEL = re.compile(rf"[(\[](?![×x])({UNITS})[)\]]|[_ ](?!min$)(?=..)({UNITS})$")
 FIGURE_DPI, _SCREEN_DPI = 200, 100
 
 
@@ -49,7 +52,31 @@ def locate(record: Record, claim: Claim) -> tuple[tuple[int, int], Any]:
         if not columns and record.kind == "table" and claim.published.casefold() in BLANKS:
             return (-1, -1), None  # results often leave out what has no value
     cells = [record.at(row, column) for column in columns or ["".join(claim.column)]]
-    return cells[0] if len(cells) == 1 else (cells[0][0], [value for _, value in cells])
+    values = [_in_printed_units(value, record, place, claim) for place, value in cells]
+    return cells[0][0], values if values[1:] else values[0]
+
+
+def _in_printed_units(value: Any, record: Record, place: tuple[int, int], claim: Claim) -> Any:
+    """Convert a result where both sides name a unit: after the number, or in a label."""
+    printed = parse_numbers(claim.published)
+    if not printed or claim.scale != 1 or claim.is_strict:
+        return value
+    ours = parse_numbers(value) if isinstance(value, str) else None
+    labels = [record.columns[place[1]], *record.rows[place[0]]] if record.kind == "table" else []
+    unit = (ours and ours.unit) or _unit_in([*labels, record.name])
+    wanted = printed.unit or _unit_in(["".join(claim.column), *claim.row_labels])
+    if not (unit and wanted) or (factor := conversion(unit, wanted)) == 1:
+        return value
+    if ours and not ours.numbers[0].bound:
+        value = [float(number.value) for number in ours.numbers]
+    numbers = value if isinstance(value, list) else [value]
+    converted = [each * factor if type(each) in (int, float) else each for each in numbers]
+    return converted if converted[1:] else converted[0]
+
+
+def _unit_in(labels: Iterable[str]) -> str:
+    found = filter(None, map(_UNIT_OF_LABEL.search, labels))
+    return next((each[1] or each[2] for each in found), "")
 
 
 def _columns_for(record: Record, claim: Claim, column: str) -> tuple[str, ...]:

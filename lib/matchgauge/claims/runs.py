@@ -18,6 +18,7 @@ from threading import Event
 from typing import TYPE_CHECKING, Any
 
 from matchgauge.claims.files import THIS_PYTHON, Paper
+from matchgauge.claims.placeholders import Formula
 from matchgauge.errors import InputError, located
 from matchgauge.running.changes import Changes, watched_copy
 from matchgauge.running.kernels import kernel_of_python, known_kernel, saved_kernel
@@ -251,6 +252,7 @@ def _with_results(run: Run, copy: WorkingCopy) -> Run:
     path = run.files[0] if is_stored else copy.of(run.files[0])
     maker = f"`{shlex.join(run.command)}`" if run.command else f"the notebook {entry.notebook!r}"
     values = [claim.value for claim in run.paper.claims if claim.notebook == run.name]
+    values += [name for c in run.paper.claims if c.compute for name in Formula(c.compute).names]
     with located(run.place):
         if not path.is_file():
             raise InputError(

@@ -73,7 +73,7 @@ def cell_claims(
         if not (read := parse_numbers(text)) or read.numbers[0].bound:
             claim = {key: value for key, value in claim.items() if key not in _RULES}
         said = str(claim["statement"]).replace("{row}", ", ".join(row))
-        yield claim | {"statement": said.replace("{column}", ", ".join(column))}
+        yield claim | {"statement": said.replace("{column}", ", ".join(column)), "table": table.id}
     for pattern in table.cells:
         if not any(fnmatchcase(name, pattern) for name in uses):
             raise InputError(f"{where}: no cell is {pattern!r}; {_some(list(uses))}.")

@@ -22,6 +22,7 @@ from matchgauge.formulas.extensions.printed import (
     Printed,
     not_a_number,
     parse_numbers,
+    stars_in,
 )
 
 if TYPE_CHECKING:
@@ -53,6 +54,10 @@ _LEFT_OUT = {
     "low": "The ends of the range are not checked, since the result is a single number.",
 }
 _STORED = "Checked against a stored file; give a `command` to make it afresh."
+_MEANINGS_IF_STORED: dict[Verdict, str] = {
+    "reproduced": "agrees with the result",
+    "contradicted": "disagrees with the result",
+}
 _SHAPES = {
     ("value",): "{}",
     ("low",): "{}",
@@ -60,6 +65,8 @@ _SHAPES = {
     ("low", "high"): "{} to {}",
     ("value", "low", "high"): "{} [{}, {}]",
 }
+# The digits of each printed number that was compared, or its stars, and whether they agree.
+Parts = tuple[tuple[str, bool], ...]
 Groups = dict[Verdict, list["Judgement"]]
 
 
@@ -70,6 +77,7 @@ class Comparison(NamedTuple):
     shown: str
     reason: str
     caveat: str = ""
+    parts: Parts = ()
 
 
 @dataclass(frozen=True)
@@ -82,6 +90,12 @@ class Judgement:
     verdict: Verdict
     reason: str
     caveats: tuple[str, ...] = ()  # what the verdict does not cover
+    parts: Parts = ()
+
+    @property
+    def is_stored(self) -> bool:
+        """Whether it rests on a file of results that no code made in this check."""
+        return _STORED in self.caveats
 
     @property
     def failed(self) -> bool:
@@ -137,6 +151,16 @@ class Audit(Result):
         return {
             verdict: len(group) for verdict, group in _grouped(self.judgements.values()).items()
         }
+
+    @property
+    def has_stored(self) -> bool:
+        """Whether some results were only read from a file, so that we cannot call them computed."""
+        return any(each.is_stored for each in self.judgements.values())
+
+    @property
+    def meanings(self) -> dict[Verdict, str]:
+        """What each verdict says."""
+        return MEANINGS | _MEANINGS_IF_STORED if self.has_stored else MEANINGS
 
     def by_verdict(self, claims: Iterable[Claim]) -> Groups:
         """The judgements of these claims, grouped by verdict."""
@@ -202,7 +226,7 @@ class Audit(Result):
 
     def tables(self) -> list[Section]:
         """The verdicts, the scorecards and the claims. Of many, those in doubt are listed."""
-        counts = {str(verdict): [n, MEANINGS[verdict]] for verdict, n in self.counts.items()}
+        counts = {str(verdict): [n, self.meanings[verdict]] for verdict, n in self.counts.items()}
         counts["in all"] = [len(self.judgements), ""]
         counts["failed"] = [len(self.failures), "not the verdict that the claims file expects"]
         sections = [Section("Verdicts", ["claims", "meaning"], counts)]
@@ -225,7 +249,8 @@ class Audit(Result):
             or j.disagrees
             or j.verdict == "not judged"
         }
-        return [Section("Claim", ["published", "computed", "verdict"], rows), self._findings()]
+        columns = ["published", "result" if self.has_stored else "computed", "verdict"]
+        return [Section("Claim", columns, rows), self._findings()]
 
     def _findings(self) -> Section:
         rows = {name: [j.verdict, j.shown] for name, j in self.findings.items()}
@@ -264,20 +289,37 @@ def compare(claim: Claim, computed: Any) -> Comparison:
             computed is None or str(computed).casefold() in BLANKS, readable(computed), "missing"
         )
     if computed is None:
-        return Comparison(False, "undefined", "The computed value is undefined.")
+        return Comparison(False, "undefined", "The result is undefined.")
     if not (read := parse_numbers(claim.published)):
         return _compare_text(claim.published, computed)
+    stars = ""
     is_text = isinstance(computed, str) and not claim.is_strict
     if is_text and (ours := parse_numbers(computed)):
         if ours.numbers[0].bound:
-            return _outcome(ours == read, computed, claim.published)
+            parts = tuple((number.digits, ours == read) for number in read.numbers)
+            return _outcome(ours == read, computed, claim.published)._replace(parts=parts)
+        stars = stars_in(computed)
         values = [float(number.value) for number in ours.numbers]
         computed = values if values[1:] else values[0]
     if isinstance(computed, list) and None in computed:
-        return Comparison(False, "undefined", "The computed range is undefined.")
+        return Comparison(False, "undefined", "The range is undefined.")
     if claim.rule == "within":
         return _compare_within(claim, read.numbers[0], computed)
-    return _compare_numbers(claim, read, computed)
+    return _with_stars(_compare_numbers(claim, read, computed), stars_in(claim.published), stars)
+
+
+def _with_stars(numbers: Comparison, published: str, ours: str) -> Comparison:
+    """Stars are compared where both sides have some, as in a table that the code writes."""
+    if not (published and ours):
+        return numbers
+    agrees = published == ours
+    reason = "" if agrees else f"The result has the stars {ours}, not {published}."
+    return numbers._replace(
+        agrees=numbers.agrees and agrees,
+        shown=f"{numbers.shown} {ours}",
+        reason=_sentences(numbers.reason, reason),
+        parts=(*numbers.parts, (published, agrees)),
+    )
 
 
 def _compare_text(published: str, computed: Any) -> Comparison:
@@ -285,7 +327,7 @@ def _compare_text(published: str, computed: Any) -> Comparison:
     if isinstance(computed, bool) and published.casefold() in _TRUTHS:
         return _outcome(_TRUTHS[published.casefold()] == computed, str(computed), published)
     if not isinstance(computed, str):
-        raise InputError(f"{readable(computed)} was computed, but {not_a_number(published)}")
+        raise InputError(f"the result is {readable(computed)}, but {not_a_number(published)}")
     ours, theirs = (re.sub(MARKS, "", text).casefold().split() for text in (computed, published))
     return _outcome(ours == theirs, computed, published)
 
@@ -304,7 +346,8 @@ def _compare_within(claim: Claim, printed: Printed, computed: Any) -> Comparison
     agrees = low <= float(printed.value) <= high
     shown = f"{printed.alike(low)} to {printed.alike(high)}"
     relation = "inside" if agrees else "outside"
-    return Comparison(agrees, shown, f"{claim.published} lies {relation} {shown}.")
+    reason = f"{claim.published} lies {relation} {shown}."
+    return Comparison(agrees, shown, reason, parts=((printed.digits, agrees),))
 
 
 def _compare_numbers(claim: Claim, read: Numbers, computed: Any) -> Comparison:
@@ -316,18 +359,19 @@ def _compare_numbers(claim: Claim, read: Numbers, computed: Any) -> Comparison:
         (n, _number(value, claim.scale)) for n, value in zip(read.numbers, given, strict=False)
     ]
     first, ours = pairs[0]
-    agrees = all(n.admits(value, claim.allowance(n)) for n, value in pairs)
+    parts = tuple((n.digits, n.admits(value, claim.allowance(n))) for n, value in pairs)
+    agrees = all(is_right for _, is_right in parts)
     shown = _SHAPES[read.roles[: len(pairs)]].format(*(n.alike(value) for n, value in pairs))
     if read.roles[: len(pairs)] == ("low",):
         high = read.numbers[1]
         agrees |= first.value <= ours <= high.value or high.admits(ours, claim.allowance(high))
-        relation = "lies inside" if agrees else "lies outside"
+        relation, parts = "lies inside" if agrees else "lies outside", ()
     elif first.bound:
         relation = "is" if agrees else "is not"
     elif tolerance := claim.tolerance or claim.relative_tolerance:
         relation = f"is {'' if agrees else 'not '}within {tolerance} of"
     elif agrees and shown == claim.published:
-        return Comparison(agrees, shown, "The numbers are equal.")
+        return Comparison(agrees, shown, "The numbers are equal.", parts=parts)
     else:
         relation = "rounds to" if agrees else "does not round to"
     reason = f"{shown} {relation} {claim.published}."
@@ -336,7 +380,7 @@ def _compare_numbers(claim: Claim, read: Numbers, computed: Any) -> Comparison:
         if is_off and first.admits(ours * scale):
             reason += f" If one is in percent and the other is not, give `scale = {scale}`."
     caveat = _LEFT_OUT[read.roles[0]] if len(pairs) < len(read.numbers) else ""
-    return Comparison(agrees, shown, reason, caveat)
+    return Comparison(agrees, shown, reason, caveat, parts)
 
 
 def judge(claim: Claim, computed: Any, is_stored: bool = False) -> Judgement:
@@ -352,7 +396,7 @@ def judge(claim: Claim, computed: Any, is_stored: bool = False) -> Judgement:
     reason = _sentences("" if is_explained else comparison.reason, claim.evidence, note)
     caveats = tuple(filter(None, [comparison.caveat, _STORED if is_stored else ""]))
     reason = _sentences(reason, *caveats)
-    return Judgement(claim, computed, comparison.shown, verdict, reason, caveats)
+    return Judgement(claim, computed, comparison.shown, verdict, reason, caveats, comparison.parts)
 
 
 def _sentences(*sentences: str) -> str:

@@ -3,9 +3,10 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import product
+from typing import NamedTuple
 
 from matchgauge.errors import InputError
 from matchgauge.formulas.extensions.printed import MARKS, UNITS, parse_numbers, parse_printed
@@ -55,6 +56,26 @@ def loosely(text: str) -> str:
         return re.sub(r"(?<!\d) | (?!\d)", "", re.sub(r"([\s_/^()–-]|\.(?!\d))+", " ", words))
 
 
+class Mismatch(NamedTuple):
+    """A label that finds no row or column of a table, or several."""
+
+    table: str
+    cause: str
+    remedy: str
+
+
+class LabelError(InputError):
+    """Labels that find no cell. Those with the same remedy are named together."""
+
+    def __init__(self, mismatches: Iterable[Mismatch]) -> None:
+        self.mismatches = list(dict.fromkeys(mismatches))
+        causes = defaultdict(list)
+        for each in self.mismatches:
+            causes[each.table, each.remedy].append(each.cause)
+        lines = (f"table {t!r} has {', '.join(own)}; {how}" for (t, how), own in causes.items())
+        super().__init__(".\nAlso, ".join(lines))
+
+
 class Finder:
     """Finds a table's cells by their labels: as spelled, else loosely, else in any arrangement."""
 
@@ -70,20 +91,20 @@ class Finder:
         columns = self._columns.find((column,) if column else ())
         return [*product(rows, columns)] or self._by_parts.get(_parts(row, column), [])
 
-    def fault(self, row: Label, column: str) -> str:
-        """Why these labels give no cell, or several."""
-        is_row = len(self._exact.get(row) or self._rows.find(row)) != 1
-        name, axis = ("row", self._rows) if is_row else ("column", self._columns)
-        count = len(axis.find(label := row if is_row else (column,) if column else ()))
-        choices = ", ".join(map(_as_typed, axis.labels[:8]))
-        if len(axis.labels) > 8:
-            choices += ", …"
-        if is_row:
-            choices += ". If other columns of a file label its rows, name them in `labels`"
-        return (
-            f"has {count or 'no'} {name}{'s' if count else ''} {_as_typed(label)}; set `{name}`,"
-            f" or `rename` in a [[table]], to one of {choices}"
-        )
+    def mismatches(self, table: str, row: Label, column: str) -> Iterator[Mismatch]:
+        """Why these labels give no cell, or several: the row, the column or both."""
+        heading = (column,) if column else ()
+        for name, axis, label in (("row", self._rows, row), ("column", self._columns, heading)):
+            found = (name == "row" and self._exact.get(row)) or axis.find(label)
+            choices = ", ".join(map(_as_typed, axis.labels[:8]))
+            if len(axis.labels) > 8:
+                choices += ", …"
+            if name == "row":
+                choices += ". If other columns of a file label its rows, name them in `labels`"
+            if len(found) != 1:
+                count = f"{len(found)} {name}s" if found else f"no {name}"
+                remedy = f"set `{name}`, or `rename` in a [[table]], to one of {choices}"
+                yield Mismatch(table, f"{count} {_as_typed(label)}", remedy)
 
     @cached_property
     def _by_parts(self) -> dict[Label, list[tuple[int, int]]]:

@@ -19,7 +19,7 @@ import msgspec
 
 from matchgauge.display import Cell, html_table
 from matchgauge.errors import InputError
-from matchgauge.running.labels import Finder, is_numbered, label_columns
+from matchgauge.running.labels import Finder, LabelError, is_numbered, label_columns
 
 MIME_TYPE = "application/vnd.matchgauge.record+json"
 FORMAT = 2  # it adds legends, limits and other marks to the figures of format 1
@@ -58,7 +58,7 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, dict
                 raise InputError(f"{self.name!r} is a single value, so it has no row or column")
             return (0, 0), self.data
         if len(places := self.finder.places(row, column)) != 1:
-            raise InputError(f"table {self.name!r} {self.finder.fault(row, column)}")
+            raise LabelError(self.finder.mismatches(self.name, row, column))
         [(i, j)] = places
         return (i, j), self.data[i][j]
 

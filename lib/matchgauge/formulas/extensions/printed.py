@@ -34,7 +34,16 @@ _MARKUP = re.compile(r"\\(?:text(?:bf|it)?|math(?:bf|rm|it)|emph|underline|num|b
 MARKS = (
     r"\^?[*∗⋆†‡§¶ᵃᵇᶜᵈ]+(?:,[†‡§¶])*(?! *10\^)|\^[a-z](?:,[a-z])*\^?|(?<![^\d.]10)(?<!^10)\^\d\b\^?"
 )
-UNITS = "ms|s|sec|min|h|km|m|[kKMGT]B|[×x]"
+# The units that convert, each with what it measures and its size. A kB may be 1,000 or 1,024 bytes.
+_SIZES = {
+    "ms": ("time", "0.001"),
+    **dict.fromkeys(("s", "sec", "seconds"), ("time", "1")),
+    **dict.fromkeys(("min", "minutes"), ("time", "60")),
+    **dict.fromkeys(("h", "hours"), ("time", "3600")),
+    "m": ("length", "1"),
+    "km": ("length", "1000"),
+}
+UNITS = "|".join([*_SIZES, "[kKMGT]B", "[×x]"])
 _POWERS = {"%": -2, "thousand": 3, "k": 3, "K": 3, "million": 6, "M": 6, "billion": 9, "bn": 9}
 _POWERS |= {"B": 9, "trillion": 12}
 _NUMBER = re.compile(
@@ -43,7 +52,7 @@ _NUMBER = re.compile(
     (?P<digits>(?:[1-9]\d{{0,2}}(?:[,\ ']\d{{3}})+|\d+)(?:\.\d+)?|\.\d+)
     (?:(?:[eE]|\ *[×x*·]\ *10\^)(?P<exponent>[+-]?\d{{1,3}}))?
     (?:\ *(?P<factor>%|(?:(?:m|b|tr)illion|thousand|bn|(?<!\ )[kKMB])\b))?
-    (?:\ *(?:{UNITS})(?!\w))?""",
+    (?:\ *(?P<unit>{UNITS})(?!\w))?""",
     re.VERBOSE | re.ASCII,
 )
 _BARE_POWER = re.compile(r"^([<>≤≥]? *)(?=10\^)")
@@ -70,6 +79,12 @@ class Printed:
     bound: str | None
     is_percentage: bool
     has_exponent: bool
+    unit: str = ""
+
+    @property
+    def digits(self) -> str:
+        """Without sign, point and leading zeros, they tell a number from its neighbours."""
+        return "".join(map(str, self.value.as_tuple().digits))
 
     def admits(self, computed: float, tolerance: Decimal | None = None) -> bool:
         """Could `computed` have been printed like this? By default it must round to the digits."""
@@ -101,12 +116,22 @@ class Numbers(NamedTuple):
     numbers: tuple[Printed, ...]
     roles: tuple[str, ...]
 
+    @property
+    def unit(self) -> str:
+        """In 12 ± 3 ms, it is that of both."""
+        return next((number.unit for number in self.numbers if number.unit), "")
+
 
 def parse_printed(text: str) -> Printed:
     """Read '0.68', '94.340%', '175,211', '5 × 10¹²', '1.2 million', '0.85***' or 'p < .001'."""
     if not (read := parse_numbers(text)) or len(read.numbers) > 1:
         raise InputError(not_a_number(text))
     return read.numbers[0]
+
+
+def stars_in(text: str) -> str:
+    """The stars of significance in a printed value, however they are drawn."""
+    return "*" * len(re.findall("[*∗⋆]", "".join(re.findall(MARKS, text))))
 
 
 def not_a_number(text: str) -> str:
@@ -143,4 +168,16 @@ def _printed(found: re.Match[str], factor: str | None) -> Printed:
         bound=found["bound"],
         is_percentage=factor == "%",
         has_exponent=found["exponent"] is not None,
+        unit=(found["unit"] or "").strip("×x"),  # "times" is no unit of measure
     )
+
+
+def conversion(unit: str, wanted: str) -> float:
+    """What turns a number in `unit` into one in the `wanted` unit."""
+    (kind, size), (other, other_size) = (_SIZES.get(u, (u.lower(), "1")) for u in (unit, wanted))
+    if kind != other:
+        raise InputError(
+            f"the paper prints {wanted}, but the result is in {unit}; give the `scale` that"
+            " converts it"
+        )
+    return float(Decimal(size) / Decimal(other_size))
