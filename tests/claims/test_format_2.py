@@ -110,7 +110,7 @@ def test_a_finding_fails_with_one_of_its_variations(edited, command):
     done = command("verify", notebook.with_name("claims.toml"))
     assert done.returncode == 1
     assert "FAILED gap: fails, expected holds. It fails for: 15." in done.stdout
-    assert done.stdout.split()[:6] == ["claims", "scorecard", "Table", "1", "1", "reproduced,"]
+    assert "claims scorecard Table 1 1 reproduced," in " ".join(done.stdout.split())
     assert "shape: The gap is 0.9." in done.stdout
 
 

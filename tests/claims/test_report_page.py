@@ -82,7 +82,7 @@ def test_the_page_opens_on_what_fails_and_links_counts_claims_and_cells(
     failing_report, open_report
 ):
     page = open_report(failing_report)
-    for first in ("nav", ".doubt", "#scorecard"):
+    for first in ("nav", ".legend", ".doubt"):
         assert page.locator(first).first.bounding_box()["y"] < 800
     claim, finding, differing = page.locator(".doubt").all_inner_texts()
     assert "12.6%" in claim and "12.500%" in claim

@@ -19,6 +19,7 @@ from matchgauge.running.notebooks import (
     records_of,
     title_of,
 )
+from matchgauge.running.records import CAPTION
 from matchgauge.running.runner import NotebookCall, NotebookRunner
 
 ROOT = Path(__file__).parents[2]
@@ -45,7 +46,8 @@ def test_nbval_can_see_every_output(path):
         # nbval passes over a cell that was stored unrun, or that is marked.
         assert cell.cell_type != "code" or cell.execution_count
         assert "nbval" not in f"{cell.source}{cell.metadata}".lower()
-    assert len(records_of(notebook)) == len(list(outputs_of(notebook))) > 0
+    outputs = [each for each in outputs_of(notebook) if CAPTION not in each.get("metadata", {})]
+    assert len(records_of(notebook)) == len(outputs) > 0
 
 
 @pytest.mark.parametrize("path", ARTICLES, ids=lambda path: path.stem)

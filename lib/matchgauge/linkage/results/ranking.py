@@ -10,7 +10,14 @@ from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 from matchgauge import display
 from matchgauge.display.groups import group_tables
-from matchgauge.display.text import Evaluation, Section, listings, readable, shortened
+from matchgauge.display.text import (
+    Evaluation,
+    Section,
+    listings,
+    readable,
+    shortened,
+    with_interval,
+)
 from matchgauge.display.wording import Rows
 from matchgauge.errors import InputError
 from matchgauge.formulas import Difference
@@ -170,7 +177,7 @@ class Ranked(Evaluation, Generic[One]):
         rows = {
             label: [
                 found[measure].difference,
-                (float(f"{found[measure].low:.3g}"), float(f"{found[measure].high:.3g}")),
+                (found[measure].low, found[measure].high),
                 *(_verdict(found[each]) for each in ("precision", "recall")),
             ]
             for label, found in self._behind().items()
@@ -204,13 +211,13 @@ class Ranked(Evaluation, Generic[One]):
         if close:
             verdict = f"These records do not show it to be better than {' or '.join(close)}."
         value, second = f"{name} {readable(values[first])}", self[others[0]].name
-        interval = readable((lead.low, lead.high))
         if lead.difference:
             place = (
                 f"comes first, with {value}. Its lead over {second} is "
-                f"{readable(lead.difference)} (95% interval {interval})"
+                f"{with_interval(lead.difference, lead.low, lead.high)}"
             )
         else:
+            interval = readable((lead.low, lead.high))
             place = f"ties with {second} at {value} (95% interval for the difference {interval})"
         return [f"{self[first].name} {place}. {verdict}"]
 
