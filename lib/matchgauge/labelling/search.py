@@ -11,11 +11,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+from rapidfuzz.distance import OSA
+from rapidfuzz.process import cdist
 from scipy import sparse
 
 from matchgauge.errors import InputError, option
 from matchgauge.formulas import whole_count
-from matchgauge.labelling.trigrams import TrigramIndex
+from matchgauge.labelling.trigrams import TrigramIndex, folded
 from matchgauge.linkage.inputs import roles
 from matchgauge.linkage.inputs.objects import pair_table
 from matchgauge.linkage.inputs.pairs import PairTable, join_records, record_name
@@ -29,7 +31,9 @@ from matchgauge.tables.table import SPACES, Header, plain
 
 Id: TypeAlias = str | tuple[str, str]  # with its source first, if the records have sources
 Places: TypeAlias = NDArray[np.intp]
-_SHORTLIST = 300  # records that are compared with each member
+_SHORTLIST = 300  # records that are compared field by field
+_LINKED = 0.3  # what the linker's best score adds to a cosine
+_NO_FIELDS = (*roles.RECORD_IDS, *roles.SOURCES, *roles.BOOKKEEPING)
 
 
 class RecordSearch:
@@ -108,6 +112,7 @@ class RecordSearch:
             for table in scored:
                 self._partners = _partners(engine, table, found, frame, given, len(self))
         self._name, self._are_numbers = found.name, ids_as == "numbers"
+        self._blanks = {None, *reading.unexplained}
         self._by_id = pc.sort_indices(self._rows["id"]).to_numpy()
         self._fields = _chosen(found, fields)
         self._id_columns = found.keys | {
@@ -137,12 +142,10 @@ class RecordSearch:
         if not members.size:
             raise InputError("Give the id of at least one record to compare with.")
         vectors = self._index.vectors(self._texts.take(members))
-        mean = self._index.summed_cosines(vectors) / members.size
         linked = self._partners[members].max(axis=0).toarray().ravel()
-        rough = mean + linked
+        rough = self._index.summed_cosines(vectors) / members.size + _LINKED * linked
         shortlist = _best(rough, max(size, _SHORTLIST), np.r_[members, skipped])
-        nearest = (self._index.vectors(self._texts.take(shortlist)) @ vectors.T).toarray()
-        likeness = rough[shortlist] + nearest.max(axis=1)
+        likeness = rough[shortlist] + self._agreement(shortlist, members)
         return self._ids(shortlist[_best(likeness, size)])
 
     def find(self, text: str, size: int = 10, skip: Iterable[Any] = ()) -> list[Id]:
@@ -169,6 +172,25 @@ class RecordSearch:
                     f"that it was drawn from, with the same {option('id')} and {option('source')}."
                 )
         return self._ids(self._places([[texts[plain(header)] for header in headers]]))[0]
+
+    def _agreement(self, others: Places, members: Places) -> NDArray[np.float64]:
+        """How near each record's fields are to those of the nearest member, from 0 to 1.
+
+        A field that either side lacks is left out. The mean starts from one field that half
+        agrees, so that a nearly empty record does not come first.
+        """
+        total, compared = np.full(others.size, 0.5), np.ones(others.size)
+        for name in self._fields:
+            theirs, ours = self._values(name, others), {*self._values(name, members)} - {""}
+            if ours:
+                total += cdist(theirs, [*ours], scorer=OSA.normalized_similarity).max(axis=1)
+                compared += [bool(text) for text in theirs]
+        return total / compared
+
+    def _values(self, name: str, places: Places) -> list[str]:
+        """To compare. That two records both say NA is no agreement."""
+        texts = self._rows[name].take(places).to_pylist()
+        return ["" if text in self._blanks else folded(text) for text in texts]
 
     @property
     def _keys(self) -> list[str]:
@@ -250,9 +272,6 @@ def _chosen(records: AllRecords, fields: str | Sequence[str] | None) -> dict[str
     return chosen
 
 
-_NO_FIELDS = (*roles.RECORD_IDS, *roles.SOURCES, *roles.BOOKKEEPING)
-
-
 def _partners(
     engine: Engine,
     table: Header,
@@ -261,7 +280,7 @@ def _partners(
     given: roles.GivenColumns,
     count: int,
 ) -> sparse.csr_array:
-    """For each two records that were scored, what is added to their likeness."""
+    """For each two records that were scored, the share of all pairs that score no higher."""
     stems = roles.id_names(engine, [table], records.tables[:1], given)
     columns = roles.pair_keys(table, roles.pair_ids(table, stems, given), given)
     if given.distance not in (None, roles.NONE):
@@ -282,8 +301,5 @@ def _partners(
     ).values()
     # Only the order of the scores counts, since each linker has a scale of its own.
     share = np.searchsorted(np.sort(scores), scores, "right") / max(scores.size, 1)
-    one_way = sparse.csr_array((_LINKED * share, (low, high)), (count, count), np.float32)
+    one_way = sparse.csr_array((share, (low, high)), (count, count), np.float32)
     return one_way + one_way.T
-
-
-_LINKED = 0.3

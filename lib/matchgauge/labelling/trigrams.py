@@ -14,22 +14,22 @@ _TEXTS_AT_ONCE = 20_000
 _SPACE = ord(" ")
 
 
-def _folded(text: str) -> str:
-    """In ASCII, so that accents and scripts do not part two spellings of a name.
+def folded(text: str) -> str:
+    """In lower-case ASCII, so that accents and scripts do not part two spellings of a name.
 
     Letters without case also stay as they are, since many names in them have one transliteration.
     """
     if text.isascii():
-        return text
+        return text.lower()
     text = unicodedata.normalize("NFKC", text).casefold()
     caseless = "".join(c if unicodedata.category(c) == "Lo" else " " for c in text)
-    return f"{anyascii(text)} {caseless}"
+    return " ".join([anyascii(text).lower(), *caseless.split()])
 
 
 def _trigrams(texts: pa.ChunkedArray) -> sparse.csr_array:
     """Which trigrams each text has. A word counts with a space before and after it."""
-    folded = pc.utf8_lower(pa.array(map(_folded, texts.to_pylist()), pa.large_string()))
-    words = pc.replace_substring_regex(folded, r"[^\pL\pN]+", " ").to_pylist()
+    plain = pa.array(map(folded, texts.to_pylist()), pa.large_string())
+    words = pc.replace_substring_regex(plain, r"[^\pL\pN]+", " ").to_pylist()
     letters = np.frombuffer(f" {' '.join(words)} ".encode("utf-32-le"), np.uint32)
     letters = np.where(letters < 128, letters, letters * np.uint32(2654435761) >> 11)
     codes = (letters[:-2] * 128**2 + letters[1:-1] * 128 + letters[2:]) % _COLUMNS
