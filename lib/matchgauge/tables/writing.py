@@ -216,11 +216,11 @@ def write_files(contents: Mapping[Path, bytes | Path], inputs: Iterable[AnyPath]
 def csv_bytes(rows: Iterable[Iterable[object]]) -> bytes:
     """A small table as CSV."""
     text = io.StringIO()
-    csv.writer(text).writerows(map(_as_text, row) for row in rows)
+    csv.writer(text).writerows(map(never_a_formula, row) for row in rows)
     return text.getvalue().encode()
 
 
-def _as_text(cell: object) -> object:
+def never_a_formula(cell: object) -> object:
     """Put an apostrophe before text that a spreadsheet would run."""
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
@@ -277,10 +277,12 @@ def _write_text(table: pa.Table, path: Path, name: str) -> None:
     from pyarrow import csv as arrow_csv
 
     columns = [
-        pa.array(map(_as_text, cells.to_pylist()), size=len(cells)) if _holds_text(cells) else cells
+        pa.array(map(never_a_formula, cells.to_pylist()), size=len(cells))
+        if _holds_text(cells)
+        else cells
         for cells in table.columns
     ]
-    harmless = pa.table(columns, names=list(map(_as_text, table.column_names)))
+    harmless = pa.table(columns, names=list(map(never_a_formula, table.column_names)))
     separator = "\t" if name.removesuffix(".gz").endswith(".tsv") else ","
     with pa.output_stream(path, "gzip" if name.endswith(".gz") else None) as stream:
         arrow_csv.write_csv(harmless, stream, arrow_csv.WriteOptions(delimiter=separator))

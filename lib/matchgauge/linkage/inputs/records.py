@@ -20,7 +20,7 @@ from matchgauge.tables.table import Header, plain
 _ANSWERS = re.compile(
     "|".join((*roles.SCORES, *roles.DECISIONS, "draw", "distance", "z_.*"))
     + r"|(.*_)?(entity|cluster|truth)(_?(id|key|label|no|number|size|\d+))?"
-    + r"|(cluster|true|truth|gold|predicted|match|tf)_.*|(confidence|link)_score|gold"
+    + r"|(cluster|true|truth|gold|predicted|match|tf|gamma|bf|mw)_.*|(confidence|link)_score|gold"
 )
 
 
