@@ -6,48 +6,42 @@ import pytest
 
 import matchgauge as mg
 from matchgauge.bundled import EXAMPLES
-from matchgauge.claims.manuscripts import published_cells
+from matchgauge.manuscripts.reading import published_cells
 from matchgauge.running.records import Record, table_fields
 
 HEAD = 'format = 2\n[results.m]\npath = "m.csv"\n[[table]]\nid = "t"\n'
 PAPER = r"""
 \documentclass{article}
-\input{glyphtounicode} \input macros
+\input{glyphtounicode} \newcommand{\unused}{0.11}
 \newcolumntype{C}{>{$}c<{$}}
 \begin{document}
 50\% of \verb|%| % \label{tab:a} \input{paper}
-\iffalse \begin{table}\label{tab:a}\begin{tabular}{ll} a & b \end{tabular}\end{table} \fi
 \begin{table}\begin{tabular}{ll} x & y \\ other & 1 \end{tabular}\label{tab:ab}\end{table}
-\renewcommand{\score}{0.91}
 \begin{table*}[t]
 \caption{Results \& more}
 \resizebox{\textwidth}{!}{%
-\begin{tabular}[t]{@{}ll>{$}c<{$}c@{\hspace{1em}}cp{2cm}@{}}
+\begin{tabular}[t]{@{}llcc@{\hspace{1em}}cp{2cm}@{}}
 \toprule[1pt]
 \multirow{2}{*}{Data} & \multirow{2}{*}{Method} & \multicolumn{2}{c}{\textbf{Pairs}} &&
   \multirow{2}{*}{\makecell[c]{Run\\time (s)}} \\
 \cmidrule(lr){3-4}
  & & P & $F_{1}$ $\uparrow$ & & \\ \midrule
-\multirow{2}{*}[-1ex]{\rotatebox[origin=c]{90}{DBLP}} & \sys~\cite[p.~1]{x} & \best{\score} &
-  0.85\std{0.02} & & 1{,}200\tnote{a} \\[2pt]
+\multirow{2}{*}[-1ex]{\rotatebox[origin=c]{90}{DBLP}} & \textsc{Ours}~\cite[p.~1]{x} &
+  \bf 0.91 &
+  0.85{\tiny$_{\pm0.02}$} & & 1{,}200\tnote{a} \\[2pt]
 % & old & 0.1 & 0.2 & & 3 \\
- & R\&D\footnote{Of 2019 \& 2020.} & 93.5\%$^{\dagger}$ & $-$0.80$^{**}$ & & -- \\ \hline
+ & R\&D & 93.5\%$^{\dagger}$ & $-$0.80$^{**}$ & & -- \\ \hline
 \input{parts/rows}
 \bottomrule
 \multicolumn{6}{l}{\footnotesize $^{**}p<0.01$}
 \end{tabular}}
 \label{tab:a}
 \end{table*}
-\renewcommand{\score}{0.00}
 \end{document}
 """
-MACROS = r"""
-\newcommand{\sys}{\textsc{Ours}\xspace} \newcommand\score{0.11} \providecommand{\sys}{no}
-\newcommand*{\best}[2][red]{\textcolor{#1}{\bfseries #2}} \def\std#1{{\tiny$_{\pm#1}$}}
-"""
-ROWS = r"""\rowcolor{gray!10} & \sys & \multicolumn{2}{c}{\phantom{0}$<10^{-3}$} & & \num{1.2e3} \\
-\multirow{-2}{*}{ACM} & \begin{tabular}{@{}c@{}}Two\\lines\end{tabular}
-  & $\mathbf{.5}$ & 1--2 && \oops \\
+ROWS = r"""\rowcolor{gray!10} & Ours & \multicolumn{2}{c}{\phantom{0}$<10^{-3}$} & & 1.2e3 \\
+\multirow{-2}{*}{ACM} & \shortstack{Two\\lines}
+  & $\mathbf{.5}$ & 1--2 && n/a \\
 """
 
 
@@ -72,7 +66,7 @@ def tabular(body):
 
 
 def test_a_table_as_papers_have_them(folder):
-    place = folder({"paper.tex": PAPER, "macros.tex": MACROS, "parts/rows.tex": ROWS})
+    place = folder({"paper.tex": PAPER, "parts/rows.tex": ROWS})
     assert cells(place, "paper.tex#tab:a") == {
         "DBLP/Ours | Pairs/P": "0.91",
         "DBLP/Ours | Pairs/F_1 ↑": "0.85_±0.02",
@@ -85,7 +79,7 @@ def test_a_table_as_papers_have_them(folder):
         "ACM/Ours | Run time (s)": "1.2e3",
         "ACM/Two lines | Pairs/P": ".5",
         "ACM/Two lines | Pairs/F_1 ↑": "1–2",
-        "ACM/Two lines | Run time (s)": "\\oops",
+        "ACM/Two lines | Run time (s)": "n/a",
     }
 
 
@@ -226,16 +220,16 @@ def test_what_is_not_checked_is_said(folder, command):
     [
         (tabular(r"m & f \\ new & 1"), "", "table 't': table 'm' has no row 'new'"),
         (tabular(r"m & g \\ a & 1"), "", "has no column 'g'"),
-        (tabular(r"m & f \\ a & \mine"), "", "'\\\\mine' is not a number"),
-        (tabular(r"m & f \\ a & 1 \\ \input{gone}"), "", "missing:gone"),
+        (tabular(r"m & f \\ a & \mine"), "", "line 1 has \\mine"),
+        (tabular(r"m & f \\ a & 1 \\ \input{gone}"), "", "has \\input"),
         (tabular(r"m & f \\ a & 1 \\ \morerows"), "", "\\morerows"),
         (tabular(r"m & f \\ a & 0,5"), "", "decimals with a point"),
-        (tabular(r"m & f \\ a & {1"), "", "cannot be read"),
+        (tabular(r"m & f \\ a & {1"), "", "a brace that is not closed"),
         (tabular(r"m & f"), "", "has no cell"),
         (tabular(r"m & f \\ a & 1") * 2, "", 'as "p.tex#1"'),
         ("", "", "there is no table"),
         (r"\input{p}", "", "lead back to themselves"),
-        (r"\def\a{\a\a}" + tabular(r"m & f \\ a & \a"), "", "lead back to themselves"),
+        (r"\def\a{\a\a}" + tabular(r"m & f \\ a & \a"), "", "Name the PDF"),
         (tabular(r"m & f \\ a & 1"), 'rename.b = "a"', "no row or column is 'b'"),
         (tabular(r"m & f \\ a & 1"), 'cells.b.note = "x"', "no cell is 'b'"),
         (tabular(r"m & f \\ a & 2"), 'cells.a-f.published = "1"', "read from the manuscript"),

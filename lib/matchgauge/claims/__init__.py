@@ -1,1 +1,1 @@
-"""Claims files, manuscripts and verdicts."""
+"""Claims files and verdicts."""

@@ -8,9 +8,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from matchgauge.claims.manuscripts import published_cells
 from matchgauge.errors import InputError, located
 from matchgauge.formulas.extensions.printed import parse_numbers
+from matchgauge.manuscripts.reading import published_cells
 from matchgauge.running.labels import Label, slug
 from matchgauge.tables.formats.toml_files import convert
 
@@ -48,7 +48,7 @@ def cell_claims(
     columns = {cell.column: _renamed(cell.column, table.rename) for cell in cells}
     endings = Counter(column[-1:] for column in columns.values())
     uses: Counter[str] = Counter()
-    for row, column, text in cells:
+    for row, column, text, _ in cells:
         name = slug(" ".join(_renamed(row, table.ids) + _renamed(column, table.ids)))
         uses[name] += 1
         name += f"-{uses[name]}" if uses[name] > 1 else ""

@@ -1,0 +1,1 @@
+"""What a manuscript prints: its words and its tables, from a PDF, LaTeX or Markdown."""

@@ -1,0 +1,241 @@
+"""A PDF as a manuscript. PDFium gives each character and where it is drawn; the rest is ours.
+
+Words are taken in the order in which the file draws them. TeX, word processors and typesetters
+draw a column, and a table with its caption, in the order of reading.
+"""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from ctypes import addressof, c_double
+from itertools import pairwise
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pypdfium2
+from pypdfium2 import raw
+
+from matchgauge.errors import InputError
+from matchgauge.manuscripts.captions import CAPTION, tables_on
+from matchgauge.manuscripts.layout import UNKNOWN, Line, Run, lines_of, turned
+from matchgauge.manuscripts.model import (
+    REFERENCES,
+    Box,
+    Manuscript,
+    Place,
+    Table,
+    Word,
+    joined_at_hyphens,
+)
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+MAX_PAGES = 500
+_AFTER_REFERENCES = re.compile(r"(?i)appendi|supplement|(table|figure) \S+[.:]")
+
+
+def read_pdf(path: Path) -> Manuscript:
+    with _opened(path) as document:
+        if len(document) > MAX_PAGES:
+            raise InputError(f"{path.name} has more than the limit of {MAX_PAGES} pages")
+        pages = [list(_words(page, Place(path, 0, n))) for n, page in enumerate(document, start=1)]
+        if 2 * sum(map(bool, pages)) < len(pages) or not any(pages):
+            raise InputError(
+                f"{path.name} is a scan: most of its pages are pictures, and text that was"
+                " recognised in a picture may have wrong digits. Use the PDF that was typeset, or"
+                " type its tables into .csv files"
+            )
+        _mark_margins(pages)
+        lines = [lines_of(run for run in page if run.words[0].role != "margin") for page in pages]
+        tables: list[Table] = []
+        for page, on_page in zip(document, lines, strict=True):
+            for n, line in enumerate(on_page, start=1):
+                for word in (word for run in line for word in run.words):
+                    word.place = word.place._replace(line=n)
+            if any(CAPTION.match(run.text) for line in on_page for run in line):
+                tables += tables_on(on_page, list(_drawn(page)))
+        sizes = [page.get_size() for page in document]
+    _mark_references([line for on_page in lines for line in on_page])
+    # A line of the text may begin like a caption.
+    found = {table.name for table in tables if not table.refusal}
+    tables = [table for table in tables if not (table.refusal and table.name in found)]
+    words = joined_at_hyphens(run.words[0] for page in pages for run in page)
+    return Manuscript(path, [path], words, tables, sizes)
+
+
+def page_picture(path: Path, page: int, dpi: int = 110) -> Image:
+    """A page, counted from 1. A point of a `Box` is dpi / 72 pixels."""
+    with _opened(path) as document:
+        picture: Image = document[page - 1].render(scale=dpi / 72).to_pil().convert("RGB")
+    return picture
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    try:
+        with path.open("rb") as file, pypdfium2.PdfDocument(file) as document:
+            yield document
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    except pypdfium2.PdfiumError as error:
+        raise InputError(f"{path.name} cannot be read as a PDF: {error}") from error
+
+
+def _bounds(thing: Any) -> Box:
+    left, bottom, right, top = thing.get_bounds()
+    while thing := thing.container:
+        left, bottom, right, top = thing.get_matrix().on_rect(left, bottom, right, top)
+    return Box(left, -top, right, -bottom)
+
+
+def _drawn(page: Any) -> Iterator[Box]:
+    """What may be a rule. Older programs draw one as a picture."""
+    kinds = [raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE]
+    return map(_bounds, page.get_objects(kinds, max_depth=2))
+
+
+def _words(page: Any, place: Place) -> Iterator[Run]:
+    """The words that show on a page. One that a picture covers has none."""
+    left, bottom, right, top = page.get_bbox()
+    turn = 1j ** (page.get_rotation() // 90)
+    whole = turned((left, -top, right, -bottom), turn)
+    shift = -complex(whole.left, whole.top)
+    own = set()  # the things that the page draws itself, and not through a figure that it includes
+    for i in range(raw.FPDFPage_CountObjects(page)):
+        own.add(addressof((thing := raw.FPDFPage_GetObject(page, i)).contents))
+        if raw.FPDFPageObj_GetType(thing) == raw.FPDF_PAGEOBJ_IMAGE:
+            box = _bounds(pypdfium2.PdfObject(thing, page=page))
+            if (box.right - box.left) * (box.bottom - box.top) > 0.8 * (right - left) * (
+                top - bottom
+            ):
+                return
+    found = list(_pieces(page.get_textpage()))
+    has_own_text = sum(source in own for _, _, source in found) > 20
+    for text, run, source in found:
+        box = turned(run.box, run.direction * turn, shift)
+        if 0 < box.left < whole.right - whole.left and 0 < box.top < whole.bottom - whole.top:
+            is_figure = has_own_text and source not in own
+            run.words = [Word(text, place._replace(box=box), "figure" if is_figure else "text")]
+            yield run
+
+
+def _pieces(text_page: Any) -> Iterator[tuple[str, Run, int]]:
+    """Each word's text, where it stands, and the object that draws it.
+
+    A word ends at a gap of an eighth of an em. Smaller type off the baseline is marked as raised
+    or lowered, and any other change of size or level parts two digits.
+    """
+    text, level, first, font = "", "", 0, 0
+    run = Run([], 0, 0, 0, 0, 0)
+    for sign, at, right, size, direction, source, new_font in _characters(text_page):
+        rise = run.y - at.imag
+        new_level = ""
+        if size < 0.9 * run.size and abs(rise) > 0.08 * run.size:
+            new_level = "^" if rise > 0 else "_"
+        is_apart = (
+            direction != run.direction
+            or not -0.7 * run.size < at.real - run.right < 0.125 * max(size, run.size)
+            or abs(rise) > (0.6 if new_level else 0.3) * run.size
+        )
+        if not is_apart and sign.isdigit() and not new_level and text[-1].isdigit():
+            is_apart = bool(level) or abs(rise) > 0.1 * size or abs(size - run.size) > 0.1 * size
+            if not is_apart and new_font != font:
+                # Some journals' fonts store a minus as 2, and ± as 6.
+                text = text[:-1] + UNKNOWN
+        if is_apart or (level and not new_level and sign.isdigit()):
+            if text:
+                yield text, run, first
+            # A mark stays raised after a thin space.
+            is_near = abs(rise) < 0.6 * run.size and 0 < at.real - run.right < 0.4 * run.size
+            level, first = new_level if is_near else "", source
+            y, em = (run.y, run.size) if level else (at.imag, size)
+            text, run = level, Run([], at.real, right, y, em, direction)
+        elif new_level != level:
+            text, level = text + new_level, new_level
+        text, font = text + sign, new_font
+        run.right = max(run.right, right)
+    if text:
+        yield text, run, first
+
+
+def _characters(text_page: Any) -> Iterator[tuple[str, complex, float, float, complex, int, int]]:
+    """Each visible one's sign, start and right edge when upright, size, direction, object, font."""
+    x, y, box, matrix = c_double(), c_double(), raw.FS_RECTF(), raw.FS_MATRIX()
+    handle, last = text_page.raw, 0
+    for i in range(text_page.count_chars()):
+        code = raw.FPDFText_GetUnicode(handle, i)
+        if (chr(code).isspace() and code not in _CONTROLS) or 0xDC00 <= code < 0xE000:
+            continue
+        if not (thing := raw.FPDFText_GetTextObject(handle, i)):
+            continue
+        if (source := addressof(thing.contents)) != last:
+            raw.FPDFText_GetMatrix(handle, i, matrix)
+            along = complex(matrix.a, -matrix.b)
+            size = raw.FPDFText_GetFontSize(handle, i) * abs(complex(matrix.c, matrix.d))
+            direction = along / abs(along) if along else 1
+            direction = complex(round(direction.real, 2), round(direction.imag, 2))
+            font = addressof(raw.FPDFTextObj_GetFont(thing).contents)
+            mode = raw.FPDFTextObj_GetTextRenderMode(thing)
+            last = source
+        if mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE:
+            continue
+        if 0xD800 <= code < 0xDC00:  # the first half of a letter or digit of mathematics
+            code = 0x10000 + (code - 0xD800 << 10) + raw.FPDFText_GetUnicode(handle, i + 1) % 1024
+        sign = chr(code)
+        if code > 0xFAFF:  # which has the ligatures too
+            sign = unicodedata.normalize("NFKC", sign)
+        elif not sign.isprintable():
+            sign = "-" if code == 0xAD or raw.FPDFText_IsHyphen(handle, i) else UNKNOWN
+        raw.FPDFText_GetCharOrigin(handle, i, x, y)
+        raw.FPDFText_GetLooseCharBox(handle, i, box)
+        corners = complex(box.left, -box.top), complex(box.right, -box.bottom)
+        right = max((corners[0] / direction).real, (corners[1] / direction).real)
+        yield sign, complex(x.value, -y.value) / direction, right, size, direction, source, font
+
+
+# Python takes these for spaces, but in TeX's fonts they are ligatures and signs.
+_CONTROLS = (11, 12, 28, 29, 30, 31)
+
+
+def _mark_margins(pages: list[list[Run]]) -> None:
+    """Line numbers count up beside the text. Heads and page numbers are a page's outermost lines.
+
+    Such a line is a bare number, or stands on other pages too, but for its digits.
+    """
+    outermost: list[tuple[str, list[Run]]] = []
+    for page in filter(None, pages):
+        text = [run for run in page if not run.text.isdecimal()] or page
+        left, right = min(run.left for run in text), max(run.right for run in text)
+        for beside in ([r for r in page if r.right < left], [r for r in page if r.left > right]):
+            steps = Counter(int(b.text[:9]) - int(a.text[:9]) for a, b in pairwise(beside))
+            for run in beside if steps[1] + steps[5] > 0.8 * len(beside) else ():
+                run.words[0].role = "margin"
+        upright = [r for r in page if r.direction == 1 and r.words[0].role != "margin"]
+        for y in {pick((run.y for run in upright), default=0) for pick in (min, max)}:
+            line = [run for run in upright if abs(run.y - y) < 0.5 * run.size]
+            outermost.append((re.sub(r"\d+", "0", " ".join(run.text for run in line)), line))
+    uses = Counter(text for text, _ in outermost)
+    for text, line in outermost:
+        if text == "0" or (uses[text] > max(1, len(pages) / 5) and not CAPTION.match(text)):
+            for run in line:
+                run.words[0].role = "margin"
+
+
+def _mark_references(lines: list[Line]) -> None:
+    """They go from their heading to an appendix, a caption, or a heading in as large a type."""
+    heading = None
+    for line in lines:
+        text = " ".join(run.text for run in line)
+        if REFERENCES.fullmatch(text):
+            heading, entry = line[0].size, None
+        elif heading:
+            entry = entry or line[0].size
+            if _AFTER_REFERENCES.match(text) or entry * 1.05 < line[0].size > heading * 0.95:
+                heading = None
+        for word in (word for run in line for word in run.words if heading):
+            word.role = "references" if word.role == "text" else word.role
