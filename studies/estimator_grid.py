@@ -1,4 +1,4 @@
-"""Run both estimators on the simulation grid that is summed up in docs/estimator-results.md."""
+"""Run both estimators on the simulation grid that is summed up in docs/estimator.md."""
 
 import argparse
 import math

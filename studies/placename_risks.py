@@ -1,12 +1,11 @@
 """How true the risks are on lists that were kept out of the fit, and how right the rules that link.
 
-Prints the Markdown tables of docs/estimator-results.md and docs/link-placenames.md. It needs what
-placename_counts.py needs, and the path of data/zipcodes.csv from github.com/vega/vega-datasets.
+Prints tables of docs/estimator.md and docs/placenames.md. It needs what placename_counts.py needs.
+Their figures also include data/zipcodes.csv of github.com/vega/vega-datasets, if you give its path.
 """
 
 import os
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +20,8 @@ from matchgauge.placenames.checking.choices import (
     trusted_main_names,
 )
 from matchgauge.placenames.checking.curation import Curation
-from matchgauge.placenames.estimates.truth import RADIUS_KM
+from matchgauge.placenames.estimates.truth import RADIUS_KM, distances
+from studies.markdown_tables import print_markdown
 
 FEWEST, FACTOR = 50, 1.5
 
@@ -47,7 +47,7 @@ def main_names(matches: mg.Matches) -> pd.DataFrame:
     names = np.flatnonzero((places >= 0) & matches.area_doubts.to_pandas().eq(""))
     cases = [is_within_state(matches)[names], trusted_main_names(matches)[names] >= 0]
     case = np.select(cases, ["within a state", "a large town"], "any other")
-    km = Curation(matches).km(names, places[names])
+    km = distances(matches, names, places[names])
     return pd.DataFrame({"case": case, "right": km <= RADIUS_KM})[km >= 0]
 
 
@@ -60,24 +60,19 @@ def rule_table(lists: dict[str, pd.DataFrame]) -> pd.DataFrame:
     return table.agg(names="size", right="mean").assign(lowest=lowest)
 
 
-def markdown(table: pd.DataFrame) -> Iterator[str]:
-    table = table.round(3).reset_index()
-    for row in (table.columns, ["---"] * table.shape[1], *table.itertuples(index=False)):
-        yield f"| {' | '.join(map(str, row))} |"
-
-
 if __name__ == "__main__":
-    if not (folder := os.environ.get("MATCHGAUGE_TEST_DATA")) or len(sys.argv) != 2:
-        sys.exit("Set MATCHGAUGE_TEST_DATA, and give the path of zipcodes.csv.")
+    if not (folder := os.environ.get("MATCHGAUGE_TEST_DATA")):
+        sys.exit("Set MATCHGAUGE_TEST_DATA to the folder that holds places/lgl.csv and the others.")
     places = Path(folder) / "places"
     panel = {"airports": airport_cities()} | {n: read_list(places, n) for n in OUTSIDE_LISTS}
-    kept_out = new_lists() | {
-        "find-spots": read_list(places, "edh_austria_hungary").query("lat != ''"),
-        "zipcodes.csv": pd.read_csv(sys.argv[1], dtype=str, keep_default_na=False),
-    }
+    kept_out = new_lists()
+    kept_out["find-spots"] = read_list(places, "edh_austria_hungary").query("lat != ''")
+    for path in map(Path, sys.argv[1:]):
+        kept_out[path.name] = pd.read_csv(path, dtype=str, keep_default_na=False)
     found = {
         label: reasons(mg.match_placenames(names, not_missing="NA"))
         for label, names in kept_out.items()
     }
-    for table in (pd.concat(found, names=["list"]), rule_table(panel), rule_table(kept_out)):
-        print(*markdown(table), "", sep="\n")
+    print_markdown("Risks on the lists kept out", pd.concat(found, names=["list"]))
+    print_markdown("Links by the main name, on the twelve lists", rule_table(panel))
+    print_markdown("The same on the lists kept out", rule_table(kept_out))

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import matchgauge as mg
-from matchgauge import datasets, formulas
+from matchgauge import datasets
 
 
 @pytest.fixture
@@ -108,15 +108,6 @@ def test_the_committed_counts_and_signs_under_our_defaults_can_be_rebuilt(counte
     committed = pd.read_csv(counter.SIGNS).query("list == 'lgl' and gazetteer == 'cities15000'")
     rebuilt = pd.concat(counter.sign_counts(*each) for each in searches)
     assert rebuilt.fillna(0).to_dict("list") == committed.fillna(0).to_dict("list")
-
-
-@pytest.mark.study
-def test_the_calibrated_constants_are_what_the_committed_counts_give(script):
-    constants = script("data_builders.placename_constants")
-    assert constants.risk_weights() == formulas.RISK_WEIGHTS
-    assert constants.alternate_weights() == formulas.ALTERNATE_WEIGHTS
-    for seen, errors in formulas.ERRORS_SEEN.items():
-        assert constants.errors_seen(seen) == errors
 
 
 def test_the_counts_are_read_at_the_radius_asked_for():

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.linear_model import LogisticRegression
 
 import matchgauge as mg
 from matchgauge import formulas
@@ -70,16 +69,6 @@ def test_an_estimate_saved_in_format_1_gets_todays_ranges_and_keeps_its_own_inte
     assert old.intervals == mg.estimate_from_histogram([300, 520, 110, 45]).intervals
     mg.save_result(old, tmp_path / "again.counts.npz")
     assert mg.load_result(tmp_path / "again.counts.npz").to_dict() == old.to_dict()
-
-
-def test_the_weights_are_those_of_a_regression_with_a_level_for_each_case():
-    rng = np.random.default_rng(0)
-    signs, case = rng.integers(-2, 3, (900, 3)).astype(float), rng.choice(3, 900, p=[0.6, 0.3, 0.1])
-    wrong = rng.random(900) < 1 / (1 + np.exp(case - signs @ [1, -0.5, 0]))
-    peer = LogisticRegression(C=np.inf, fit_intercept=False, tol=1e-10, max_iter=1000)
-    peer.fit(np.c_[signs, np.eye(3)[case]], wrong, sample_weight=1 / np.bincount(case)[case])
-    weights = formulas.fit_risk_weights(signs, np.ones(900, int), wrong.astype(int), case)
-    assert weights == pytest.approx(peer.coef_[0, :3], abs=1e-4)
 
 
 @pytest.mark.parametrize(("precision", "mean"), [(0.05, 0.95), (0.7, 0.3), (1, 0.01)])

@@ -52,7 +52,7 @@ def settings(values: Values) -> dict[str, str]:
         if (scope := values["scope"]) and (worldwide := values["searched_worldwide"]):
             search += f"; {_counted(worldwide)} with no known {' or '.join(scope)} worldwide"
         if again := values["found_on_second_try"]:
-            search += f"; {_counted(again)} found only by a spelling rule or without a qualifier"
+            search += f"; {_counted(again)} found by a variant spelling or without a qualifier"
         lines |= {
             "rows": f"{values['rows']:,} read, {values['merged_rows']:,} merged as repeats,"
             f" {values['empty_rows']:,} without a name",

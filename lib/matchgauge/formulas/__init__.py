@@ -91,8 +91,6 @@ from matchgauge.formulas.extensions.risk import ALTERNATE_WEIGHTS as ALTERNATE_W
 from matchgauge.formulas.extensions.risk import RISK_WEIGHTS as RISK_WEIGHTS
 from matchgauge.formulas.extensions.risk import alternate_risk as alternate_risk
 from matchgauge.formulas.extensions.risk import alternate_traits as alternate_traits
-from matchgauge.formulas.extensions.risk import fit_alternate_weights as fit_alternate_weights
-from matchgauge.formulas.extensions.risk import fit_risk_weights as fit_risk_weights
 from matchgauge.formulas.extensions.risk import risks_of_scores as risks_of_scores
 from matchgauge.formulas.extensions.risk import strongest_signs as strongest_signs
 from matchgauge.formulas.extensions.sampling import SAMPLED_MEASURES as SAMPLED_MEASURES

@@ -206,8 +206,8 @@ def match_placenames(
         "areas" is the country and the state. Or "country" (the paper's "part of"), "world", or
         parent columns such as "county" and "land=admin1".
     plain : bool
-        Match as the paper does: a name that is not found gets no second try under the spelling
-        rules or without its qualifier, and airports' codes count as names.
+        Match as the paper does: a name that is not found is not tried in a variant spelling or
+        without its qualifier, and airports' codes count as names.
     merge : bool
         Count rows once that agree in name, parent areas, ids of places and coordinates.
     name, country, lat, lon, true_id : str, optional

@@ -10,7 +10,7 @@ from math import isnan
 from matchgauge.formulas.values import Counts, Intervals
 
 # The lowest and the highest error, measured less estimated, in the 93 searches of real lists in
-# data/placename-counts.csv. They are rounded outwards, and a test counts them again.
+# data/placename-counts.csv. They are rounded outwards, and gazetteer-estimators.ipynb checks them.
 ERRORS_SEEN: dict[str, Intervals] = {
     "counts": {
         "completeness": (-0.079, 0.283),

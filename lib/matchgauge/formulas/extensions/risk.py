@@ -10,7 +10,7 @@ import numpy as np
 
 from matchgauge.formulas.values import Counts, Floats
 
-# Calibrated: `fit_risk_weights` on data/placename-signs.csv.gz, which a test repeats.
+# Calibrated on data/placename-signs.csv.gz. notebooks/gazetteer-estimators.ipynb repeats the fit.
 # Each is the change in log-odds for one step of a sign; `signs_of` defines the steps.
 RISK_WEIGHTS = {
     "retried": 0.13,
@@ -23,14 +23,13 @@ RISK_WEIGHTS = {
     "passed_over": 0.33,
     "wide_search": 0.23,
 }
-# Calibrated: `fit_alternate_weights` on the same file. For an alternate name that is like or unlike
-# the main one: the usual share that is wrong, a level, and a weight for each of `alternate_traits`.
+# Calibrated likewise. For an alternate name that is like or unlike the main one: the usual share
+# that is wrong, a level, and a weight for each of `alternate_traits`.
 ALTERNATE_WEIGHTS = {
     "like": (0.31, -0.9, 1.26, -0.98, -0.06, -0.74),
     "unlike": (0.58, -1.53, 0.91, -1.02, 0.97, 1.17),
 }
 ALTERNATE_TRAITS = ("list_odds", "share", "by_chance", "in_state")
-_ENOUGH_MATCHES = 100  # a search with more of a kind counts no more in the fit
 # A short list says little about its own level, so every list is joined by some ordinary matches.
 _ORDINARY_MATCHES, _ORDINARY_RISK = 20, 0.1
 _LEAST_WRONG = 0.01  # even where nothing is missed, some rows name the wrong town
@@ -109,60 +108,6 @@ def alternate_risk(traits: Floats, unique: int, weights: Sequence[float]) -> flo
     usual, level, *slopes = weights
     own = expit(level + traits @ slopes)
     return float((unique * own + _ORDINARY_MATCHES * usual) / (unique + _ORDINARY_MATCHES))
-
-
-def fit_alternate_weights(traits: Floats, matches: Counts, wrong: Counts) -> Floats:
-    """The weights for `alternate_risk`, by logistic regression on a row for each search.
-
-    Examples
-    --------
-    >>> traits, matches, wrong = np.array([[0.0], [1]]), np.array([10, 10]), np.array([5, 8])
-    >>> fit_alternate_weights(traits, matches, wrong).round(2) + 0
-    array([0.65, 0.  , 1.39])
-    """
-    counted = matches.clip(max=_ENOUGH_MATCHES)
-    wrong = wrong * counted / matches
-    slopes = fit_risk_weights(traits, counted, wrong, np.zeros_like(matches))
-    level = _level(traits @ slopes, counted, wrong.sum())
-    return np.array([wrong.sum() / counted.sum(), level, *slopes])
-
-
-def fit_risk_weights(signs: Floats, matches: Counts, wrong: Counts, case: Counts) -> Floats:
-    """Logistic regression in which each case has a free level, and counts as much as any other.
-
-    Parameters
-    ----------
-    signs : array
-        A row for each kind of match, and a column for each sign.
-    matches, wrong, case : array
-        For each row: how many matches are of that kind, how many of them are wrong, and a label.
-
-    Examples
-    --------
-    The sign triples the odds in both cases:
-
-    >>> signs, case = np.array([[0.0], [1], [0], [1]]), np.array([0, 0, 1, 1])
-    >>> fitted = fit_risk_weights(signs, np.array([10, 12, 4, 4]), np.array([1, 3, 2, 3]), case)
-    >>> np.exp(fitted).round(3)
-    array([3.])
-    """
-    rows = (case == each for each in np.unique(case))
-    cases = [(signs[some], matches[some], wrong[some]) for some in rows]
-    weights = np.zeros(signs.shape[1])
-    for _ in range(_STEPS):
-        gradient, information = np.zeros(len(weights)), np.zeros((len(weights),) * 2)
-        for x, n, y in cases:
-            scores = x @ weights
-            p = expit(scores + _level(scores, n, y.sum()))
-            variance = n * p * (1 - p)
-            centred = x - variance @ x / variance.sum()  # the level takes up the mean
-            gradient += (y - n * p) @ centred / n.sum()
-            information += (variance * centred.T) @ centred / n.sum()
-        step = np.linalg.lstsq(information, gradient)[0]
-        weights += step / max(1, np.abs(step).max())
-        if np.abs(step).max() < 1e-5:
-            break
-    return weights
 
 
 def _level(scores: Floats, matches: Counts, wrong: float) -> float:
