@@ -271,6 +271,14 @@ PANELS = {
             excludes=("set", "vary", "kernel", "report", "out", "json"),
         ),
         Option(
+            "manuscript",
+            "FILE",
+            "The paper, as PDF, LaTeX or Markdown. The draft then checks each of its tables whose"
+            " labels fit the results, and offers a quote for each number in its text.",
+            Path,
+            needs=("init",),
+        ),
+        Option(
             "set",
             "KEY=VALUE",
             "Change a parameter in each notebook or command that has it. Their claims are then not"

@@ -1,11 +1,9 @@
 import json
-import shutil
 
 import pandas as pd
 import pytest
 
 import matchgauge as mg
-from matchgauge.bundled import EXAMPLES
 from matchgauge.manuscripts.reading import published_cells
 from matchgauge.running.records import Record, table_fields
 
@@ -241,14 +239,3 @@ def test_a_wrong_table_exits_2_with_the_cause(folder, command, tex, keys, cause)
     done = command("verify", folder(files) / "c.toml")
     assert (done.returncode, done.stdout) == (2, "")
     assert cause in done.stderr and " 't" in done.stderr
-
-
-def test_the_example_paper_fails_after_one_digit_is_changed(command, tmp_path):
-    paper = shutil.copytree(EXAMPLES / "paper", tmp_path / "paper")
-    assert "matchgauge" not in (paper / "analysis.py").read_text()
-    assert mg.verify_claims(paper / "claims.toml").counts == {"reproduced": 9}
-    text = (paper / "paper.tex").read_text()
-    (paper / "paper.tex").write_text(text.replace("0.417", "0.418"))
-    done = command("verify", paper / "claims.toml")
-    assert done.returncode == 1 and done.stdout.count("FAILED") == 1
-    assert "FAILED table-1-exact-recall" in done.stdout

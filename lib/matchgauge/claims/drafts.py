@@ -1,59 +1,182 @@
-"""A first claims file, with a place for each result and none of the paper's numbers in it."""
+"""A first claims file, drafted from results and perhaps from the manuscript.
+
+No value decides what is drafted, and none of ours is written as the paper's: a check of our values
+against themselves could not fail.
+"""
 
 import json
 import os
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Container, Iterator
+from fnmatch import fnmatchcase
+from functools import cache
 from pathlib import Path
+from textwrap import fill
 from typing import Any
 
-from matchgauge.claims.files import NotebookEntry, Paper
+from matchgauge.claims.files import Claim, NotebookEntry, Paper
+from matchgauge.claims.quotes import Printout, Printouts
+from matchgauge.claims.recording import locate
 from matchgauge.claims.runs import run_sources
+from matchgauge.claims.table_claims import cell_claims
+from matchgauge.claims.verdicts import BLANKS, compare
 from matchgauge.errors import InputError
-from matchgauge.running.labels import slug
+from matchgauge.manuscripts.cells import Cell
+from matchgauge.running.labels import LabelError, slug
 from matchgauge.running.notebooks import read_notebook, records_of
 from matchgauge.running.records import Record
 from matchgauge.running.result_files import read_results
+from matchgauge.tables.formats.toml_files import convert
 from matchgauge.tables.writing import write_files
 
-_MOST_CELLS = 20  # a larger table is checked as a whole
-_HEAD = """\
-# A draft. Fill in each `published` from the paper, and delete what the paper does not print.
-format = 2
+Addressed = tuple[Record, dict[str, str]]
+Cells = list[tuple[dict[str, Any], Cell]]
+_MOST_CELLS = 20  # without a manuscript, a larger table is checked as a whole
+_HINTS = {"[[claim]]": "as printed", "[[table]]": 'such as "paper.pdf#Table 2"'}
+_NO_COMMAND = """\
+# Until you give the command that writes this file, no code runs, and the file is read as stored.
+# command = ["python", "analysis.py"]
+# inputs = ["data.csv"]
+"""
+_ON_QUOTES = """\
+# The numbers in the text. To check one, remove the # from its lines, and say which result it is.
+# For arithmetic on results, give `compute` in place of `row` and `column`.
 """
 
 
-def write_draft(source: Path, claims: Path) -> None:
-    """Our values are left out, since a check of them against themselves could not fail."""
+def write_draft(source: Path, claims: Path, manuscript: Path | None = None) -> str:
+    """Draft `claims` from a notebook or a file of results. Returns what to tell the user."""
     if os.path.lexists(claims):
         raise InputError(f"{claims} exists and may hold your edits; name another claims file.")
     if not source.is_file():
         raise InputError(f"{source} is not a file.")
+    folder = claims.parent.resolve()
+    path, named = (
+        Path(os.path.relpath(file.resolve(), folder)).as_posix() if file else ""
+        for file in (source, manuscript)
+    )
+    printouts = Printouts(folder, named)
     name = slug(source.stem)[:100].replace("+", "-").strip("-.") or "results"
-    path = Path(os.path.relpath(source.resolve(), claims.parent.resolve())).as_posix()
     if is_notebook := source.suffix.lower() == ".ipynb":
         bare = Paper(path=source, notebooks={name: NotebookEntry(path=source.name)})
         records = records_of(read_notebook(source)) or run_sources([bare], {})[name].records
-        text = _block(f"[notebooks.{_toml(name)}]", {"path": path})
+        origin = _block(f"[notebooks.{_toml(name)}]", {"path": path})
     else:
         records = read_results(source, name, (), ())
-        text = _block(f"[results.{_toml(name)}]", {"path": path})
-        text += '# command = ["python", "analysis.py"]  # to make the file afresh for each check\n'
-    blocks: dict[str, str] = {}
-    for record in records.values():
-        for heading, parts, keys in _entries(record):
-            unique = slug(" ".join(parts) or name)
-            unique += f"-{len(blocks) + 1}" if unique in blocks or not unique else ""
-            value = {"value": record.name} if is_notebook else {}
-            blocks[unique] = _block(heading, {"id": unique, "place": ""} | value | keys)
-            blocks[unique] += f'published = ""  # {_HINTS[heading]}\n'
-    if not blocks:
+        origin = _block(f"[results.{_toml(name)}]", {"path": path}) + _NO_COMMAND
+    # Each record, with the keys that lead a claim to it.
+    own = [
+        (record, {"value": record.name} if is_notebook else {"results": name})
+        for record in records.values()
+        if any(_entries(record))
+    ]
+    if not own:
         raise InputError(
             f"{source} gives no value to check. If it writes a file of results, draft from that."
         )
-    write_files({claims: "\n".join([_HEAD, text, *blocks.values()]).encode()}, [source])
+
+    if printouts.main:
+        head = f"format = 3\nmanuscript = {_toml(named)}\n"
+        tables = [*_table_blocks(printouts, named, own)]
+        quotes = [*_quote_blocks(printouts.main, own[0][1])]
+        blocks = [*tables, _ON_QUOTES, *quotes] if quotes else tables
+        fitting = sum("\n[[table]]" in f"\n{block}" for block in tables)
+        said = (
+            f"Tables whose labels fit {source.name}: {fitting} of {len(tables)}. Numbers in the"
+            f" text with a quote to start from: {len(quotes)}."
+        )
+    else:
+        head = "# Fill in each `published` from the paper, and delete what it does not print.\n"
+        head += "format = 3\n"
+        blocks = _empty_blocks(own)
+        said = "It checks nothing until you fill in what the paper prints."
+    write_files({claims: "\n".join([head, origin, *blocks]).encode()}, [source, *printouts.files()])
+    return f"Drafted {claims}. {said}"
 
 
-_HINTS = {"[[claim]]": "as printed", "[[table]]": 'such as "paper.tex#tab:results"'}
+def _table_blocks(printouts: Printouts, named: str, records: list[Addressed]) -> Iterator[str]:
+    """A [[table]] for each table of the manuscript. One that fits no result is a comment."""
+    assert printouts.main
+    tables, ids = printouts.main.manuscript.tables, Counter[str]()
+    for position, table in enumerate(tables, start=1):
+        mark = table.marks[0] if table.marks else str(position)
+        if len(namesakes := [each for each in tables if mark in each.marks]) > 1:
+            mark += f"#{namesakes.index(table) + 1}"
+        ids[name := slug(table.name if table.marks else f"table {position}")] += 1
+        name += f"-part-{ids[name]}" if ids[name] > 1 else ""
+        entry = {"id": name, "published": f"{named}#{mark}"}
+        try:
+            cells = [*cell_claims(entry, printouts, "Not read")]
+        except InputError as error:
+            yield _comment(str(error)) + _commented(_block("[[table]]", entry | records[0][1]))
+            continue
+        misses, keys = min(
+            ((_misses(cells, record), keys) for record, keys in records),
+            key=lambda each: len(each[0]),
+        )
+        block = _block("[[table]]", entry | keys)
+        if not misses:
+            yield block
+            continue
+        errors = [each for each in misses.values() if isinstance(each, LabelError)]
+        why = LabelError(m for each in errors for m in each.mismatches) if errors else None
+        advice = _comment(f"Some cells find no result: {why or next(iter(misses.values()))}.")
+        if all(own["id"] in misses or cell.text.casefold() in BLANKS for own, cell in cells):
+            yield advice + _commented(block)
+        else:
+            lines = (
+                f'cells.{_toml(pattern)}.needs = "a result with these labels"\n'
+                for pattern in _patterns(name, cells, misses)
+            )
+            yield block + advice + "".join(lines)
+
+
+def _misses(cells: Cells, record: Record) -> dict[str, InputError]:
+    """Why each cell that cannot be compared cannot, by its id. Whether it agrees plays no part."""
+    misses = {}
+    for keys, _ in cells:
+        claim = convert(keys | {"value": record.name, "origin": "format 3"}, Claim, keys["id"])
+        try:
+            compare(claim, locate(record, claim)[1])
+        except InputError as error:
+            misses[claim.id] = error
+    return misses
+
+
+def _patterns(table: str, cells: Cells, misses: Container[str]) -> list[str]:
+    """Patterns for just these cells: a whole row or column where that will do, else each cell."""
+    names = {keys["id"]: keys["id"].removeprefix(f"{table}-") for keys, _ in cells}
+    found = [name for claim_id, name in names.items() if claim_id not in misses]
+
+    @cache
+    def takes_no_other(pattern: str) -> bool:
+        return not any(fnmatchcase(name, pattern) for name in found)
+
+    patterns = []
+    for keys, cell in cells:
+        name = names[keys["id"]]
+        choices = (f"{slug(' '.join(cell.row))}-*", f"*-{slug(' '.join(cell.column))}", name)
+        if keys["id"] in misses:
+            patterns.append(next(p for p in choices if fnmatchcase(name, p) and takes_no_other(p)))
+    return [*dict.fromkeys(patterns)]
+
+
+def _quote_blocks(manuscript: Printout, keys: dict[str, str]) -> Iterator[str]:
+    for position, (quote, number) in enumerate(manuscript.offered_quotes(), start=1):
+        entry = {"id": f"text-{position}", "quote": quote} | keys | {"row": "", "column": ""}
+        yield _commented(_block(f"[[claim]]  # {number.text} in {number.place}", entry))
+
+
+def _empty_blocks(records: list[Addressed]) -> list[str]:
+    """A block for each result, whose `published` is left to fill in."""
+    blocks: dict[str, str] = {}
+    for record, address in records:
+        for heading, parts, keys in _entries(record):
+            unique = slug(" ".join(parts))
+            unique += f"-{len(blocks) + 1}" if unique in blocks or not unique else ""
+            blocks[unique] = _block(heading, {"id": unique, "place": ""} | address | keys)
+            blocks[unique] += f'published = ""  # {_HINTS[heading]}\n'
+    return [*blocks.values()]
 
 
 def _entries(record: Record) -> Iterator[tuple[str, list[str], dict[str, Any]]]:
@@ -81,3 +204,13 @@ def _block(heading: str, keys: dict[str, Any]) -> str:
 
 def _toml(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def _comment(text: str) -> str:
+    return _commented("\n".join(fill(line, 98) for line in text.splitlines()))
+
+
+def _commented(block: str) -> str:
+    """TOML allows no control character in a comment, and a PDF may hold some."""
+    lines = ("".join(filter(str.isprintable, line)) for line in block.splitlines())
+    return "".join(f"# {line}\n" for line in lines)

@@ -23,8 +23,9 @@ from msgspec.structs import replace
 
 from matchgauge.bundled import DATA, NOTEBOOKS
 from matchgauge.claims.placeholders import Formula
+from matchgauge.claims.quotes import Number, Printout, Printouts
 from matchgauge.claims.table_claims import cell_claims
-from matchgauge.errors import InputError
+from matchgauge.errors import InputError, Questions, located
 from matchgauge.formulas.extensions.printed import Printed, parse_numbers, parse_printed
 from matchgauge.running.parameters import as_written
 from matchgauge.tables.formats.toml_files import convert, read_toml
@@ -75,6 +76,7 @@ class Claim(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     origin: Literal["format 1", "format 2", "format 3", "finding"] = "format 1"
     other_columns: tuple[str, ...] = ()  # what else a cell's column may be called
     table: str = ""  # the id of the [[table]] that it is a cell of
+    needs_unit: bool = False  # its column mixes units, as ms and h, so the result must name one
 
     def __post_init__(self) -> None:
         has_tolerance = bool(self.tolerance or self.relative_tolerance)
@@ -229,6 +231,7 @@ class _Layout(Struct, forbid_unknown_fields=True, kw_only=True):
     title: str = ""
     citation: str = ""
     summary: str = ""
+    manuscript: str = ""
     read_only: tuple[str, ...] = ()
     notebooks: dict[str, dict[str, Any]] = {}
     results: dict[str, Any] = {}
@@ -244,7 +247,7 @@ class Paper(Struct, frozen=True, kw_only=True):
     Attributes
     ----------
     claims : tuple of Claim
-    format, title, citation, summary, findings, scorecard, notebooks, results
+    format, title, citation, summary, manuscript, findings, scorecard, notebooks, results
         As in the file.
     """
 
@@ -261,7 +264,12 @@ class Paper(Struct, frozen=True, kw_only=True):
     is_part: bool = False  # only one of the file's notebooks is kept
     results: dict[str, ResultsEntry] = {}
     read_only: tuple[str, ...] = ()
-    manuscripts: tuple[Path, ...] = ()  # every file that published tables were read from
+    manuscripts: tuple[Path, ...] = ()  # every file that published numbers were read from
+    manuscript: str = ""  # the one whose numbers are all counted, as the claims file names it
+    pages: int = 0  # if it is a PDF
+    numbers: tuple[Number, ...] = ()
+    other_numbers: tuple[Number, ...] = ()  # of the tables that claims read in other files
+    typed: dict[str, bool] = {}  # by a claim's id, whether the manuscript prints its typed value
 
     @property
     def file(self) -> Path:
@@ -356,8 +364,8 @@ def load_claims(path: str | Path, variables: Mapping[str, Any] | None = None) ->
         found = f"has format {content['format']!r}" if "format" in content else "has no format"
         raise InputError(f"{path} {found}; this version reads formats 1 to {FORMATS[-1]}.")
     layout = convert(content, _Layout, str(path))
+    _refuse_newer_keys(layout, path)
     if layout.format == 1:
-        _refuse_newer_keys(layout, path)
         return _from_format_1(_paper(layout, path, variables))
     read = _paper(layout, path, variables)
     for finding in read.findings:
@@ -401,33 +409,42 @@ def _paper(layout: _Layout, path: Path, variables: Mapping[str, Any] | None) -> 
             )
         return name
 
-    claims, entries = [], []
-    manuscripts: list[Path] = []
-    for position, entry in enumerate(layout.table, start=1):
-        where = f"{path}: table {entry.get('id') or position!r}"
-        entries += [(0, e) for e in cell_claims(entry, path.parent.resolve(), where, manuscripts)]
-        own = results.get(str(entry.get("results") or entry.get("notebook") or [*results, ""][0]))
-        if own and not (own.command or own.notebook) and Path(own.path) == Path(entry["published"]):
-            raise InputError(
-                f"{where}: {own.path} would be compared with itself. Give the `command` or"
-                " `notebook` that makes it afresh."
-            )
-    for position, entry in [*enumerate(layout.claim, start=1), *entries]:
-        where = f"{path}: claim {entry.get('id') or position!r}"
-        # These fields of a claim are ours to set. Only a table's cells come without a position.
-        for key in entry.keys() & (
-            {"origin", "other_columns", "table"} if position else {"origin"}
-        ):
-            raise InputError(f"{where}: unknown key `{key}`.")
+    def claim_from(entry: dict[str, Any], where: str) -> Claim:
         is_of_file = entry.get("results") or (results and not notebooks)
         if is_of_file and not (entry.get("needs") or entry.get("compute")):
             # A file's only table has the name of its results.
             entry = {"value": source_of(entry, where)} | entry
         claim = convert(entry | {"origin": f"format {layout.format}"}, Claim, where)
         if claim.value or claim.notebook or claim.results or claim.figure or claim.show:
-            claim = replace(claim, notebook=source_of(entry, where))
-        claims.append(claim)
-    if not claims:
+            return replace(claim, notebook=source_of(entry, where))
+        return claim
+
+    folder = path.parent.resolve()
+    with located(f"{path}: `manuscript`"):
+        printouts = Printouts(folder, layout.manuscript)
+    stored = {
+        name: Path(os.path.normpath(folder / each.path))
+        for name, each in results.items()
+        if not (each.command or each.notebook)
+    }
+    claims = []
+    with Questions() as questions:
+        for position, entry in enumerate(layout.claim, start=1):
+            where = f"{path}: claim {entry.get('id') or position!r}"
+            with questions.collecting():
+                claims.append(claim_from(_with_quoted(entry, printouts.main, where), where))
+        for position, entry in enumerate(layout.table, start=1):
+            where = f"{path}: table {entry.get('id') or position!r}"
+            with questions.collecting():
+                for keys, cell in cell_claims(entry, printouts, where):
+                    claims.append(claim := claim_from(keys, f"{path}: claim {keys['id']!r}"))
+                    printed_in = Path(os.path.normpath(cell.words[0].place.file))
+                    if printed_in == stored.get(claim.notebook):
+                        raise InputError(
+                            f"{where}: {printed_in.name} would be compared with itself. Give the"
+                            " `command` or `notebook` that makes it afresh."
+                        )
+    if not (claims or printouts.main):
         raise InputError(f"{path} has no [[claim]] or [[table]], so there is nothing to check.")
     ids = [claim.id for claim in claims]
 
@@ -444,6 +461,7 @@ def _paper(layout: _Layout, path: Path, variables: Mapping[str, Any] | None) -> 
     if repeated := [claim_id for claim_id, count in uses.items() if count > 1]:
         raise InputError(f"{path}: claim {repeated[0]!r} appears more than once.")
 
+    main = printouts.main
     return Paper(
         path=path,
         title=layout.title or path.stem,
@@ -456,9 +474,34 @@ def _paper(layout: _Layout, path: Path, variables: Mapping[str, Any] | None) -> 
         format=layout.format,
         results=results,
         read_only=layout.read_only,
-        manuscripts=tuple(dict.fromkeys(Path(os.path.normpath(file)) for file in manuscripts)),
+        manuscripts=printouts.files(),
+        manuscript=layout.manuscript,
+        pages=len(main.manuscript.pages) if main else 0,
+        numbers=tuple(main.numbers()) if main else (),
+        other_numbers=printouts.numbers_elsewhere(),
+        typed={
+            claim.id: main.prints(claim.published)
+            for claim in claims
+            if main and claim.published and not (claim.quote or claim.table or claim.needs)
+        },
         scorecard=tuple(_scorecard_row(entry, claims, path) for entry in layout.scorecard),
     )
+
+
+def _with_quoted(entry: dict[str, Any], manuscript: Printout | None, where: str) -> dict[str, Any]:
+    """The keys of a [[claim]], with what the manuscript prints at its `quote` if it has one."""
+    for key in entry.keys() & {"origin", "other_columns", "table", "needs_unit"}:  # ours to set
+        raise InputError(f"{where}: unknown key `{key}`.")
+    if not isinstance(quote := entry.get("quote"), str):
+        return entry
+    with located(where):
+        if not manuscript:
+            raise InputError('`quote` needs a line such as `manuscript = "paper.pdf"` at the top')
+        if "published" in entry:
+            raise InputError("give `quote` or `published`, not both")
+        published, place = manuscript.read_quote(quote, str(entry.get("id")))
+    statement = f"“{quote.replace('{}', published)}”"
+    return {"place": place, "statement": statement, "published": published} | entry
 
 
 def _from_format_1(old: Paper) -> Paper:
@@ -490,8 +533,13 @@ def _refuse_newer_keys(layout: _Layout, path: Path) -> None:
     values = (("basis", "printed"), ("expect", "coherent"), ("expect", "differs"))
     used += [f'{key} = "{new}"' for part in parts for key, new in values if part.get(key) == new]
     used += [key for key in ("scorecard", "results", "table") if getattr(layout, key)]
-    if used:
-        raise InputError(f"{path}: `{used[0]}` needs `format = 2` at the top of the file.")
+    newest = [key for key in ("quote", "compute") for part in layout.claim if key in part]
+    newest += ["manuscript"] if layout.manuscript else []
+    for needed, new_keys in ((3, newest), (2, used)):
+        if new_keys and layout.format < needed:
+            raise InputError(
+                f"{path}: `{new_keys[0]}` needs `format = {needed}` at the top of the file."
+            )
 
 
 def _scorecard_row(entry: dict[str, Any], claims: list[Claim], path: Path) -> ScorecardRow:
@@ -555,7 +603,7 @@ def _part(whole: Paper, notebook: str) -> Paper:
     )
     notebooks = {notebook: whole.notebooks[notebook]}
     part = replace(whole, summary="", notebooks=notebooks, claims=claims, findings=findings)
-    return replace(part, is_part=True)
+    return replace(part, is_part=True, other_numbers=())
 
 
 def copy_bundled(folder: Path) -> None:

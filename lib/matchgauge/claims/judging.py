@@ -44,7 +44,7 @@ def _judge_claims(paper: Paper, runs: Runs) -> dict[str, Judgement]:
     for claim in paper.claims:
         entry = f"table {claim.table!r}" if claim.table else f"claim {claim.id!r}"
         try:
-            judgements[claim.id] = _judge(claim, runs)
+            judgements[claim.id] = _if_typed(_judge(claim, runs), paper)
         except LabelError as error:
             mismatches[entry] += error.mismatches
         except InputError as error:
@@ -57,6 +57,22 @@ def _judge_claims(paper: Paper, runs: Runs) -> dict[str, Judgement]:
             questions.add(InputError(f"{paper.path}: claim {first!r}{more}: {fault}."))
     cited = {claim_id for finding in paper.findings for claim_id in finding.claims}
     return {name: j for name, j in judgements.items() if name in cited or not _is_empty_cell(j)}
+
+
+def _if_typed(judgement: Judgement, paper: Paper) -> Judgement:
+    """A typed value checks none of the manuscript's numbers, and must at least be among them."""
+    claim = judgement.claim
+    if (is_printed := paper.typed.get(claim.id)) is None:
+        return judgement
+    if is_printed or judgement.verdict == "not judged":
+        caveat = "The value is typed, so it checks no number of the manuscript; give a `quote`."
+        reason = f"{judgement.reason} {caveat}"
+        return replace(judgement, reason=reason, caveats=(*judgement.caveats, caveat))
+    reason = (
+        f"{claim.published} is typed in the claims file, but {paper.manuscript} does not print it,"
+        " except where another claim reads it. Give a `quote` in place of `published`."
+    )
+    return replace(judgement, verdict="contradicted", reason=reason)
 
 
 def _is_empty_cell(judgement: Judgement) -> bool:

@@ -65,6 +65,11 @@ def _in_printed_units(value: Any, record: Record, place: tuple[int, int], claim:
     labels = [record.columns[place[1]], *record.rows[place[0]]] if record.kind == "table" else []
     unit = (ours and ours.unit) or _unit_in([*labels, record.name])
     wanted = printed.unit or _unit_in(["".join(claim.column), *claim.row_labels])
+    if claim.needs_unit and not unit:
+        raise InputError(
+            "the paper's column mixes units, but the result names none. Have the code name it, as"
+            ' in "time (s)", or give each cell\'s `scale` under `cells.PATTERN`'
+        )
     if not (unit and wanted) or (factor := conversion(unit, wanted)) == 1:
         return value
     if ours and not ours.numbers[0].bound:

@@ -10,10 +10,13 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from matchgauge import display
+from matchgauge.claims.coverage import Coverage, Mark, Outcome, Parts, listing, marked
 from matchgauge.claims.files import PAPERS, Claim, Paper, ScorecardRow, Verdict
+from matchgauge.claims.quotes import Number
 from matchgauge.display import Result, Section, readable
 from matchgauge.errors import InputError
 from matchgauge.formulas.extensions.printed import (
@@ -41,6 +44,7 @@ MEANINGS: dict[Verdict, str] = {
     "not judged": "this run used other inputs than the paper",
 }
 _HELD = ("reproduced", "coherent", "consistent")
+_UNTESTED = ("calibrated", "not checkable", "not judged")
 _MODEL_MADE = (
     "A language model transcribed the claims and chose the rule by which each is judged."
     " The papers' authors had no part in it."
@@ -65,8 +69,6 @@ _SHAPES = {
     ("low", "high"): "{} to {}",
     ("value", "low", "high"): "{} [{}, {}]",
 }
-# The digits of each printed number that was compared, or its stars, and whether they agree.
-Parts = tuple[tuple[str, bool], ...]
 Groups = dict[Verdict, list["Judgement"]]
 
 
@@ -131,6 +133,8 @@ class Audit(Result):
         By the claim's id. Each has `claim`, `computed`, `verdict`, `reason` and `failed`.
     findings : dict of Judgement
         The file's own findings, which hold or fail, and are not counted with the paper's claims.
+    coverage
+        The manuscript's numbers, in the lists `checked` and `unchecked`.
     changed : dict
         The parameters that differed from the paper's.
     """
@@ -151,6 +155,38 @@ class Audit(Result):
         return {
             verdict: len(group) for verdict, group in _grouped(self.judgements.values()).items()
         }
+
+    @cached_property
+    def coverage(self) -> Coverage:
+        """Which of the manuscript's numbers were checked, and which were not."""
+        numbers = (n for p in self.papers for n in (p.numbers if p.manuscript else p.other_numbers))
+        return Coverage("".join(paper.manuscript for paper in self.papers), self._marked(numbers))
+
+    def _marked(self, numbers: Iterable[Number]) -> list[Mark]:
+        tested = {
+            name: Outcome(each.parts, each.disagrees)
+            for name, each in self.judgements.items()
+            if each.disagrees or each.verdict in _HELD
+        }
+        return marked(numbers, tested)
+
+    def passed_over(self) -> list[Mark]:
+        """The unchecked numbers that no verdict speaks of, as "not checkable" would."""
+        elsewhere = self._marked(number for p in self.papers for number in p.other_numbers)
+        untested = {n for n, j in self.judgements.items() if j.verdict in _UNTESTED}
+        return [
+            *(self.coverage.unchecked if self.coverage.manuscript else []),
+            *(m for m in elsewhere if m.state == "unchecked" and m.claim not in untested),
+        ]
+
+    def extent(self) -> str:
+        """How much of the manuscript was checked, and whether any code ran for it."""
+        tested = [each for each in self.judgements.values() if not each.claim.needs]
+        is_idle = tested and all(each.is_stored for each in tested)
+        return _sentences(
+            self.coverage.statement() if self.coverage.manuscript else "",
+            "No code ran for these claims: the results were read as stored." if is_idle else "",
+        )
 
     @property
     def has_stored(self) -> bool:
@@ -182,10 +218,10 @@ class Audit(Result):
         return _MODEL_MADE if any(paper.path.stem in PAPERS for paper in self.papers) else ""
 
     def opening(self) -> list[str]:
-        """Each paper that has a summary, with it and with its tally."""
+        """How much was checked, and each paper that has a summary, with it and with its tally."""
         told = [p for p in self.papers if p.summary]
         paragraphs = [text for p in told for text in (p.title, p.summary, self.outcome(p))]
-        return [*paragraphs, self.authorship] if self.authorship else paragraphs
+        return [*filter(None, [self.extent(), *paragraphs, self.authorship])]
 
     def scorecard(self, paper: Paper) -> list[tuple[ScorecardRow, Groups]]:
         """Each table and figure with its claims by verdict, and last the claims of none."""
@@ -197,13 +233,17 @@ class Audit(Result):
         return [(row, self.by_verdict(claims)) for row, claims in [*rows, (last, rest)] if claims]
 
     def to_list(self) -> list[dict[str, Any]]:
-        """What `--json` prints: the claims, and then the findings."""
+        """The claims, and then the findings."""
         return [each.to_dict() for each in (self.judgements | self.findings).values()]
 
     def to_dict(self) -> dict[str, Any]:
-        """The totals, and `to_list` under "claims"."""
+        """The coverage, the totals, and `to_list` under "claims"."""
         totals = {"counts": self.counts, "failed": len(self.failures), "changed": self.changed}
-        return totals | {"claims": self.to_list()}
+        return {"coverage": self.coverage.to_dict()} | totals | {"claims": self.to_list()}
+
+    def to_json(self) -> dict[str, Any] | list[dict[str, Any]]:
+        """What `--json` prints: `to_dict` if a manuscript is named, and otherwise `to_list`."""
+        return self.to_dict() if self.coverage.manuscript else self.to_list()
 
     def to_frame(self) -> pd.DataFrame:
         """One row per claim."""
@@ -237,7 +277,8 @@ class Audit(Result):
                 if row.rerun:
                     scores[f"{row.place}, run again"] = [f"{row.rerun} ({row.data})"]
             sections.append(Section(paper.path.stem, ["scorecard"], scores))
-        return [section for section in [*sections, *self._listings()] if section.rows]
+        sections += [*self._listings(), listing(self.passed_over())]
+        return [section for section in sections if section.rows]
 
     def _listings(self) -> list[Section]:
         """The tables with a row for each claim or finding."""
@@ -265,7 +306,13 @@ class Audit(Result):
     def caveats(self) -> list[str]:
         """What the verdicts do not cover."""
         counts = Counter(caveat for each in self.judgements.values() for caveat in each.caveats)
-        return [f"{n} of {len(self.judgements)} claims: {caveat}" for caveat, n in counts.items()]
+        caveats = [f"{n} of {len(self.judgements)} claims: {said}" for said, n in counts.items()]
+        if not self.authorship and any(p.manuscripts and not p.manuscript for p in self.papers):
+            caveats.append(
+                "The paper's other numbers were not looked at. To have them counted, name it as"
+                " `manuscript` in a claims file of `format = 3`."
+            )
+        return caveats
 
 
 def _grouped(judgements: Collection[Judgement]) -> Groups:
@@ -362,6 +409,7 @@ def _compare_numbers(claim: Claim, read: Numbers, computed: Any) -> Comparison:
     parts = tuple((n.digits, n.admits(value, claim.allowance(n))) for n, value in pairs)
     agrees = all(is_right for _, is_right in parts)
     shown = _SHAPES[read.roles[: len(pairs)]].format(*(n.alike(value) for n, value in pairs))
+    shown = _sentences(shown, read.unit)
     if read.roles[: len(pairs)] == ("low",):
         high = read.numbers[1]
         agrees |= first.value <= ours <= high.value or high.admits(ours, claim.allowance(high))

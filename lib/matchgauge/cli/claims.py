@@ -18,10 +18,14 @@ if TYPE_CHECKING:
 @command(
     argument("claims", "[CLAIMS]", "A claims file in TOML. With --init, claims.toml by default."),
     example="matchgauge verify paper/claims.toml",
-    main="init set vary kernel report out json",
+    main="init manuscript set vary kernel report out json",
 )
 def verify(
-    claims: Path | None = None, init: Path | None = None, kernel: Sequence[str] = (), **given: Any
+    claims: Path | None = None,
+    init: Path | None = None,
+    manuscript: Path | None = None,
+    kernel: Sequence[str] = (),
+    **given: Any,
 ) -> None:
     """Check the claims of your own paper.
 
@@ -30,8 +34,7 @@ def verify(
     if init:
         from matchgauge.claims.drafts import write_draft
 
-        write_draft(init, claims := claims or Path("claims.toml"))
-        print(f"Drafted {claims}. It checks nothing until you fill in what the paper prints.")
+        print(write_draft(init, claims or Path("claims.toml"), manuscript))
     elif claims:
         from matchgauge.claims.files import load_claims
 
@@ -116,7 +119,7 @@ def _check(
         effect = advice if unjudged else "The claims are still judged."
         typer.echo(f"Changed parameters: {changed}. {effect}", err=json)
     if json:
-        print_json(audit.to_list())
+        print_json(audit.to_json())
     else:
         print(audit)
         for failure in audit.failures:

@@ -16,8 +16,9 @@ from matchgauge.claims.files import Paper
 from matchgauge.claims.recording import html_with_claims
 from matchgauge.claims.runs import Run, Runs
 from matchgauge.claims.spread import VariedAudit
-from matchgauge.claims.verdicts import MEANINGS, Audit, Judgement
+from matchgauge.claims.verdicts import Audit, Judgement
 from matchgauge.reports.bundle import Bundle
+from matchgauge.reports.marked_pages import Page, first_marks, marked_pages
 from matchgauge.reports.pages import Article, Provenance, render_page
 from matchgauge.reports.rebuilding import imported_by
 from matchgauge.running.kernels import python_of
@@ -100,7 +101,7 @@ def save_audit(
         kernel = run.kernel.display_name if run.kernel else ""
         provenance.append(Provenance(saved_as, run.in_effect, run.hashes, name, kernel))
 
-    files[folder / "claims.json"] = msgspec.json.format(msgspec.json.encode(audit.to_list()))
+    files[folder / "claims.json"] = msgspec.json.format(msgspec.json.encode(audit.to_json()))
     if isinstance(audit, VariedAudit):
         files[folder / "sweep.csv"] = csv_bytes(audit.tidy())
     left_out = []
@@ -121,7 +122,9 @@ def save_audit(
         describe=describe_parameters,
         command_line=shlex.join,
         left_out=left_out,
-        meanings=MEANINGS,
+        meanings=audit.meanings,
+        pages=_pages(audit, runs),
+        places=first_marks(audit.coverage),
         articles=articles,
         titles={name: _title(run) for name, run in runs.items()},
     )
@@ -151,6 +154,13 @@ def _left_out(paper: Paper, runs: Runs) -> list[str]:
         found |= quoted_paths(run.code, run.folder)
         found |= {run.folder / f"{module}.py" for module in imported_by([run.code])}
     return sorted(path.name for path in filter(os.path.isfile, found - declared))
+
+
+def _pages(audit: Audit, runs: Runs) -> list[Page]:
+    """A manuscript that was edited meanwhile is shown as it was checked."""
+    file = (paper := audit.papers[0]).located(paper.manuscript)
+    earlier = next((kept for run in runs.values() if (kept := run.earlier.get(file))), file)
+    return marked_pages(audit.coverage, earlier, paper.pages)
 
 
 def _title(run: Run) -> str:

@@ -172,12 +172,18 @@ def _printed(found: re.Match[str], factor: str | None) -> Printed:
     )
 
 
+def size_of(unit: str) -> tuple[str, Decimal]:
+    """What a unit measures, and its size. One that does not convert is a kind of its own."""
+    kind, size = _SIZES.get(unit, (unit.lower(), "1"))
+    return kind, Decimal(size)
+
+
 def conversion(unit: str, wanted: str) -> float:
     """What turns a number in `unit` into one in the `wanted` unit."""
-    (kind, size), (other, other_size) = (_SIZES.get(u, (u.lower(), "1")) for u in (unit, wanted))
+    (kind, size), (other, other_size) = size_of(unit), size_of(wanted)
     if kind != other:
         raise InputError(
             f"the paper prints {wanted}, but the result is in {unit}; give the `scale` that"
             " converts it"
         )
-    return float(Decimal(size) / Decimal(other_size))
+    return float(size / other_size)

@@ -1,0 +1,311 @@
+"""A manuscript as one text, in which claims read their numbers: by a quote, or in a table's cell.
+
+`Printout` remembers what each claim has read. It then lists the manuscript's numbers, each with the
+claims on it, by the rule that docs/claims.md states under "What was checked".
+"""
+
+import os
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import accumulate, pairwise
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from matchgauge.errors import InputError
+from matchgauge.formulas.extensions.printed import UNITS
+from matchgauge.manuscripts.cells import Cell, labelled_cells
+from matchgauge.manuscripts.model import Manuscript, Table, Word
+from matchgauge.manuscripts.reading import find_table, open_manuscript
+from matchgauge.running.labels import is_numeric
+
+Span = tuple[int, int]  # where something starts and ends in the text
+# One character for one, so that places stay what they are.
+_ALIKE = str.maketrans("‐‑−–—‘’“”∗⋆⩽⩾", "-----''\"\"**≤≥")
+_VALUE = rf"""
+    (?:[<>≤≥]\s?)? (?:(?<![\w)\]%^-])[-+])? (?<![\d.])
+    (?:(?:[1-9]\d{{0,2}}(?:[ ]\d{{3}})+(?!\d)|\d++)(?:[.,·]\d++)*+|(?<![\w.])\.\d++)
+    (?:[eE][-+]?\d++|\s?[×x·]\s?10\^[-+]?\d++|(?<=\b10)\^[-+]?\d++)?+
+    (?:[ \n]?(?:%|per\s?cent\b|(?:[mb]illion|trillion|thousand)\b)|[kKMB]\b)?
+    (?:[ \n]?(?:{UNITS})(?![\w/-]))?"""
+_STARS = r"(?:(?<=\d)|(?<=\d[)\]%])) (?:\^?\*++(?![ ]?\d) | [ ]\^?\*++(?=[\t\n]))"
+# Digits that belong to a name, as in F1, F_1, R^2 and GPT-2, are taken up by the first branch.
+_NUMBERS = re.compile(
+    rf"(?:[^\W\d_](?:_|-\n?)?|\^-?)\d++(?:[.,]\d++)*+ | (?P<number>{_VALUE}|{_STARS})", re.VERBOSE
+)
+# At the braces stands one number. Its spread or range is read too if the quote goes on after them.
+_QUOTED = r"""(?P<number>(?x-i: (?:#(?:\^?\*++)??) (?: \s*_?±\s*# | \s*\(#\) | \s*(?:-|to)\s*# )??
+    | (?:#\s*)? [(\[] # \s*(?:[,;-]|to)\s* # [)\]] ))""".replace("#", _VALUE)
+_THING = """tab(?:le|\\.) fig(?:ure|\\.?) sec(?:tion|t?\\.) eq(?:uation|n?\\.?) appendix chapter
+    algorithm listing theorem lemma proposition corollary definition footnote page column version step"""
+_MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:[a-z]{0,5}(?:y|r|h|l|e|t)|\\.)?"
+_LABEL = r"\(?[A-Z]?\.?\d++(?:\.\d+)*+[a-z]?\)?+(?!\s?%|,\d{3})"
+_LEFT_OUT = re.compile(
+    "|".join(
+        [
+            # Years and dates, but not the count in "n = 2000" or "2000 pairs".
+            r"(?<![\d.,=])(?<!=\s)(?:19|20)\d\d(?![\d%]|[.,]\d|\s[a-z]{3,}s\b)(?:[-/]\d\d\b){0,2}",
+            rf"\b\d\d?\s{_MONTH}(?=,?\s\d{{4}})|\b{_MONTH}\s\d\d?(?=,\s\d{{4}})",
+            # References: citations in square brackets, pages, versions and addresses.
+            r"(?<![\d=%]\s)(?<!CI\s)\[[1-9]\d{0,2}(?:[,-]\s?\d{1,3})*\]",
+            r"\bpp?\.\s?\d+(?:-\d+)?|\b\d+(?:\.\d+){2,}|\b10\.\d{4,}/\S+",
+            r"(?<!\S)(?=\S*(?:://|www\.|(?i:doi|arxiv)[:.]|\w@\w+\.))\S+",
+            # The numbering of things: after their name, in round brackets, or opening a heading.
+            rf"(?:\b(?i:{'|'.join(_THING.split())})|§)\s?{_LABEL}",
+            rf"\b(?i:{'|'.join(_THING.split())})s\.?\s{_LABEL}(?:(?:,?\s(?:and|to)\s|,\s|-){_LABEL})*",
+            r"\([1-9]\d?\)|(?:\.\s){3}\d+$",
+            r"^1?[1-9](?:[.):]?|(?:\.\d\d?)+\.?(?=[^\n,]{0,60}(?:$|\. \.)))(?=[ ][A-Z][a-z ])",
+        ]
+    ),
+    re.MULTILINE,
+)
+_CONTEXT = 4  # words on each side of a number, in a list of numbers and in a first quote
+
+
+class Number(Struct, frozen=True):
+    """One number of a manuscript, or one group of stars. A saved `Audit` holds these fields."""
+
+    text: str
+    place: str
+    table: str = ""  # the one that it stands in, if any
+    context: str = ""
+    claims: tuple[str, ...] = ()  # the ids of those that read it
+    page: int = 0
+    box: tuple[float, ...] = ()  # left, top, right and bottom, as shares of the page
+    is_counted: bool = True  # not so a cell of text, which is kept to show where a claim fails
+
+
+class Printout:
+    """The words of a manuscript, without page numbers and running heads, as one text."""
+
+    def __init__(self, manuscript: Manuscript) -> None:
+        self.manuscript = manuscript
+        self._words = [word for word in manuscript.words if word.role != "margin"]
+        self._tables = {word: table for table in manuscript.tables for word in table.words}
+        fields = {w: e.words for t in manuscript.tables for r in t.grid for e in r for w in e.words}
+
+        def gap(word: Word, following: Word) -> str:
+            if word in fields and fields[word] is fields.get(following):
+                return " "
+            if word.place[:3] != following.place[:3]:
+                return "\n"
+            return "\t" if word in self._tables else " "
+
+        pieces = [w.text + gap(w, following) for w, following in pairwise(self._words)]
+        pieces += [f"{last.text}\n" for last in self._words[-1:]]
+        self._printed = "".join(pieces)
+        self._text = self._printed.translate(_ALIKE)
+        self._starts = [0, *accumulate(map(len, pieces))]
+        self._start_of = dict(zip(self._words, self._starts, strict=False))
+        self._read: dict[Span, list[str]] = defaultdict(list)  # the claims on each part
+        self._named: dict[int, list[Cell]] = {}  # the cells of each [[table]], by id() of its table
+
+    def read_table(
+        self, place: str, header_rows: int, label_columns: int
+    ) -> tuple[str, list[Cell]]:
+        """The name and the cells of the table at a place such as "paper.pdf#Table 2"."""
+        table = find_table(self.manuscript, place)
+        self._named[id(table)] = labelled_cells(table, header_rows, label_columns)
+        return table.name if table.marks else "", self._named[id(table)]
+
+    def read_cell(self, cell: Cell, claim_id: str) -> None:
+        """Note that a claim reads this cell. Its words may lie on two lines."""
+        for word in cell.words:
+            self._read[self._span_of(word)].append(claim_id)
+
+    def read_quote(self, quote: str, claim_id: str) -> tuple[str, str]:
+        """The number that the manuscript prints at the braces, and its place."""
+        if not _is_quote(quote):
+            raise InputError(
+                '`quote` needs a few words of the manuscript, and {} once, as in "an error of {}"'
+            )
+        spans, name = self._spans(quote), self.manuscript.path.name
+        if not spans:
+            raise InputError(
+                f"{name} does not have {quote!r} with a number at the braces. Copy the words from"
+                " the manuscript as it is now"
+            )
+        if spans[1:]:
+            places = "; ".join(
+                f"{self._context(s)!r} ({self._word_at(s).place})" for s in spans[:5]
+            )
+            raise InputError(
+                f"{name} has {quote!r} {len(spans)} times: {places}. Quote more words around the"
+                " one that you mean"
+            )
+        self._read[spans[0]].append(claim_id)
+        return " ".join(self._printed[slice(*spans[0])].split()), self._place(spans[0])
+
+    def _spans(self, quote: str) -> list[Span]:
+        # A sign such as < belongs to the number, although the quote may spell it out.
+        before, after = re.split(r"(?:[<>≤≥]\s*)?\{\}", quote.translate(_ALIKE))
+        start = r"(?<![^\W_])" if before.strip() else ""
+        pattern = rf"{start}{_loosely(before)}\s*{_QUOTED}\s*{_loosely(after)}"
+        return [found.span("number") for found in re.finditer(pattern, self._text, re.IGNORECASE)]
+
+    def prints(self, typed: str) -> bool:
+        """Whether a value stands somewhere just as it was typed, and no claim reads it there."""
+        letters = r"\s?".join(map(re.escape, "".join(typed.translate(_ALIKE).split())))
+        taken = self._claims_by_position()
+        found = re.finditer(rf"(?<![\w.]){letters}(?![.,]?\d|\s?%)", self._text, re.IGNORECASE)
+        return any(each.start() not in taken for each in found)
+
+    def offered_quotes(self) -> Iterator[tuple[str, Number]]:
+        """For each number in the text, a short quote that finds it alone, if there is one."""
+        for span, number in self._numbers():
+            if number.table:
+                continue
+            near = self._context(span, "{}")
+            # A quote that holds another number would be gone as soon as that one is corrected.
+            without_others = re.sub(r"^[^{]*\d[^\s{]*|[^\s}]*\d[^}]*$", "", near).strip()
+            for quote in (without_others, near, self._context(span, "{}", 3 * _CONTEXT)):
+                if _is_quote(quote) and self._spans(quote) == [span]:
+                    yield quote, number
+                    break
+
+    def numbers(self, in_named_tables: bool = False) -> list[Number]:
+        """All that count, in reading order; or only those of the tables that claims read."""
+        return [
+            number
+            for span, number in self._numbers()
+            if not in_named_tables or id(self._tables.get(self._word_at(span))) in self._named
+        ]
+
+    def _numbers(self) -> Iterator[tuple[Span, Number]]:
+        left_out = {at for found in _LEFT_OUT.finditer(self._text) for at in range(*found.span())}
+        values, labels = self._values_and_labels()
+        taken, with_numbers = self._claims_by_position(), set()
+        spans = [found.span() for found in _NUMBERS.finditer(self._text) if found["number"]]
+        for span in spans:
+            word, claims = self._word_at(span), taken.get(span[0]) or taken.get(span[1] - 1, [])
+            is_aside = word in labels or word.role in ("references", "figure")
+            if claims or word in values or not (is_aside or span[0] in left_out):
+                with_numbers.update(claims)
+                yield span, self._number(span, claims)
+        # A claim may also read a cell of text, or digits that belong to a name such as top-5.
+        for span, claims in self._read.items():
+            if without := [claim for claim in claims if claim not in with_numbers]:
+                with_numbers.update(without)
+                number = self._number(span, without)
+                yield span, replace(number, is_counted=is_numeric(number.text))
+
+    def _values_and_labels(self) -> tuple[set[Word], set[Word]]:
+        """The words of the tables' numeric cells, and those of labels that are only a number."""
+        values: set[Word] = set()
+        labels: set[Word] = set()
+        for table in self.manuscript.tables:
+            with suppress(InputError):  # the numbers of an unclear table count as those in the text
+                cells = self._named.get(id(table)) or labelled_cells(table)
+                names = {level for cell in cells for level in (*cell.row, *cell.column)}
+                values.update(w for cell in cells if is_numeric(cell.text) for w in cell.words)
+                entries = (e for row in table.grid for e in row if e in names and is_numeric(e))
+                labels.update(word for entry in entries for word in entry.words)
+        return values, labels
+
+    def _claims_by_position(self) -> dict[int, list[str]]:
+        claims = defaultdict(list)
+        for span, own in self._read.items():
+            for position in range(*span):
+                claims[position] += own
+        return claims
+
+    def _number(self, span: Span, claims: Sequence[str]) -> Number:
+        word, text = self._word_at(span), self._printed[slice(*span)].strip(" ^")
+        table = self._tables.get(word)
+        return Number(
+            text=" ".join(text.replace("∗", "*").replace("⋆", "*").split()),
+            place=self._place(span),
+            table=name_of(table) if table else "",
+            context=self._context(span),
+            claims=tuple(claims),
+            page=word.place.page,
+            box=self._box(span),
+        )
+
+    def _box(self, span: Span) -> tuple[float, ...]:
+        """A word has one box, so the place of a number within it is estimated from its letters."""
+        first = self._word_at(span)
+        last = self._word_at((span[1] - 1, 0))
+        last = last if last.place[:3] == first.place[:3] else first
+        if not (first.place.box and last.place.box):
+            return ()
+
+        def across(word: Word, position: int) -> float:
+            assert word.place.box
+            left, _, right, _ = word.place.box
+            before = word.text[: position - self._start_of[word]]
+            return left + (right - left) * _width(before) / _width(word.text)
+
+        width, height = self.manuscript.pages[first.place.page - 1]
+        _, top, _, bottom = first.place.box
+        left, right = across(first, span[0]) / width, across(last, span[1]) / width
+        return left, top / height, right, bottom / height
+
+    def _context(self, span: Span, middle: str = "", words: int = _CONTEXT) -> str:
+        """The words around a part. For a quote, `middle` takes its place."""
+        first, last = (bisect_right(self._starts, at) - 1 for at in (span[0], span[1] - 1))
+        start = self._starts[max(0, first - words)]
+        end = self._starts[min(len(self._words), last + 1 + words // 2)]
+        text = self._printed
+        whole = text[start : span[0]] + (middle or text[slice(*span)]) + text[span[1] : end]
+        return " ".join(whole.split())
+
+    def _place(self, span: Span) -> str:
+        table = self._tables.get(word := self._word_at(span))
+        return f"{word.place}, {table.name}" if table and table.marks else str(word.place)
+
+    def _word_at(self, span: Span) -> Word:
+        return self._words[bisect_right(self._starts, span[0]) - 1]
+
+    def _span_of(self, word: Word) -> Span:
+        return self._start_of[word], self._start_of[word] + len(word.text)
+
+
+class Printouts:
+    """The files that a claims file reads published numbers from. Each is opened once."""
+
+    def __init__(self, folder: Path, manuscript: str) -> None:
+        self._folder, self._opened = folder, dict[Path, Printout]()
+        self.main = self.of(manuscript) if manuscript else None
+        if self.main and self.main.manuscript.refusal:
+            raise InputError(self.main.manuscript.refusal)
+
+    def of(self, name: str) -> Printout:
+        if (path := Path(os.path.normpath(self._folder / name))) not in self._opened:
+            self._opened[path] = Printout(open_manuscript(path))
+        return self._opened[path]
+
+    def files(self) -> tuple[Path, ...]:
+        """Also those that they include."""
+        files = (file for each in self._opened.values() for file in each.manuscript.files)
+        return tuple(dict.fromkeys(Path(os.path.normpath(file)) for file in files))
+
+    def numbers_elsewhere(self) -> tuple[Number, ...]:
+        """Those of the named tables that are not in the main manuscript."""
+        others = (each for each in self._opened.values() if each is not self.main)
+        return tuple(number for each in others for number in each.numbers(in_named_tables=True))
+
+
+def name_of(table: Table) -> str:
+    return table.name if table.marks else f"the table at {table.place}"
+
+
+def _is_quote(text: str) -> bool:
+    return text.count("{}") == 1 and any(map(str.isalnum, text))
+
+
+def _loosely(words: str) -> str:
+    """A pattern for these words, wherever lines and hyphens break them."""
+    letters = re.sub(r"[\s^_]|(?<=\w)-(?=\s*\w)", "", words)
+    return r"[\s^_-]*?".join(map(re.escape, letters))
+
+
+def _width(text: str) -> float:
+    """Roughly, in digits. The marks for raised and lowered text are not printed."""
+    return sum(
+        0 if c in "^_" else 0.55 if c in ".,;:()[]" else 1.6 if c == "%" else 1 for c in text
+    )

@@ -1,0 +1,40 @@
+"""The paper's own pages for the report, with a mark on each of its numbers."""
+
+import base64
+import io
+from collections import defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+from matchgauge.claims.coverage import Coverage, Mark
+
+_DPI = 130  # sharp at the width of the report, and about 100 kB for a page of text
+
+
+class Page(NamedTuple):
+    number: int
+    picture: str  # as a data URL
+    size: tuple[int, int]
+    marks: list[tuple[int, Mark]]  # each with its position among all, which links lead to
+
+
+def marked_pages(coverage: Coverage, manuscript: Path, count: int) -> list[Page]:
+    """The first `count` pages of a PDF."""
+    marks = defaultdict(list)
+    for position, mark in enumerate(coverage.marks):
+        marks[mark.page].append((position, mark))
+    return [Page(n, *_picture(manuscript, n), marks[n]) for n in range(1, count + 1)]
+
+
+def first_marks(coverage: Coverage) -> dict[str, tuple[int, Mark]]:
+    """By a claim's id, the mark that its link leads to: one that disagrees, if any does."""
+    marks = sorted(enumerate(coverage.marks), key=lambda each: each[1].state != "disagrees")
+    return {claim: each for each in reversed(marks) for claim in each[1].claims}
+
+
+def _picture(manuscript: Path, number: int) -> tuple[str, tuple[int, int]]:
+    from matchgauge.manuscripts.pdf import page_picture
+
+    picture = page_picture(manuscript, number, _DPI)
+    picture.save(file := io.BytesIO(), "WEBP", quality=60, method=1)
+    return f"data:image/webp;base64,{base64.b64encode(file.getvalue()).decode()}", picture.size
