@@ -266,7 +266,7 @@ class Paper(Struct, frozen=True, kw_only=True):
     read_only: tuple[str, ...] = ()
     manuscripts: tuple[Path, ...] = ()  # every file that published numbers were read from
     manuscript: str = ""  # the one whose numbers are all counted, as the claims file names it
-    pages: int = 0  # if it is a PDF
+    pages: tuple[tuple[float, float], ...] = ()  # of a PDF, the width and height of each
     numbers: tuple[Number, ...] = ()
     other_numbers: tuple[Number, ...] = ()  # of the tables that claims read in other files
     typed: dict[str, bool] = {}  # by a claim's id, whether the manuscript prints its typed value
@@ -464,7 +464,7 @@ def _paper(layout: _Layout, path: Path, variables: Mapping[str, Any] | None) -> 
     main = printouts.main
     return Paper(
         path=path,
-        title=layout.title or path.stem,
+        title=layout.title or Path(layout.manuscript).name or path.stem,
         citation=layout.citation,
         summary=layout.summary,
         notebooks=notebooks,
@@ -476,7 +476,7 @@ def _paper(layout: _Layout, path: Path, variables: Mapping[str, Any] | None) -> 
         read_only=layout.read_only,
         manuscripts=printouts.files(),
         manuscript=layout.manuscript,
-        pages=len(main.manuscript.pages) if main else 0,
+        pages=tuple(main.manuscript.pages) if main else (),
         numbers=tuple(main.numbers()) if main else (),
         other_numbers=printouts.numbers_elsewhere(),
         typed={

@@ -41,7 +41,8 @@ _NUMBERS = re.compile(
 _QUOTED = r"""(?P<number>(?x-i: (?:#(?:\^?\*++)??) (?: \s*_?±\s*# | \s*\(#\) | \s*(?:-|to)\s*# )??
     | (?:#\s*)? [(\[] # \s*(?:[,;-]|to)\s* # [)\]] ))""".replace("#", _VALUE)
 _THING = """tab(?:le|\\.) fig(?:ure|\\.?) sec(?:tion|t?\\.) eq(?:uation|n?\\.?) appendix chapter
-    algorithm listing theorem lemma proposition corollary definition footnote page column version step"""
+    algorithm listing theorem lemma proposition corollary definition footnote page column version
+    step"""
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:[a-z]{0,5}(?:y|r|h|l|e|t)|\\.)?"
 _LABEL = r"\(?[A-Z]?\.?\d++(?:\.\d+)*+[a-z]?\)?+(?!\s?%|,\d{3})"
 _LEFT_OUT = re.compile(

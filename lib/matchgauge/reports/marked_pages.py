@@ -3,12 +3,14 @@
 import base64
 import io
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from matchgauge.claims.coverage import Coverage, Mark
 
-_DPI = 130  # sharp at the width of the report, and about 100 kB for a page of text
+Size = tuple[float, float]
+_PIXELS = 1600  # along the longer side: sharp in the report, at about 150 kB for a page of text
 
 
 class Page(NamedTuple):
@@ -18,12 +20,12 @@ class Page(NamedTuple):
     marks: list[tuple[int, Mark]]  # each with its position among all, which links lead to
 
 
-def marked_pages(coverage: Coverage, manuscript: Path, count: int) -> list[Page]:
-    """The first `count` pages of a PDF."""
+def marked_pages(coverage: Coverage, manuscript: Path, sizes: Sequence[Size]) -> list[Page]:
+    """`sizes` are those of a PDF's pages, in points."""
     marks = defaultdict(list)
     for position, mark in enumerate(coverage.marks):
         marks[mark.page].append((position, mark))
-    return [Page(n, *_picture(manuscript, n), marks[n]) for n in range(1, count + 1)]
+    return [Page(n, *_picture(manuscript, n, size), marks[n]) for n, size in enumerate(sizes, 1)]
 
 
 def first_marks(coverage: Coverage) -> dict[str, tuple[int, Mark]]:
@@ -32,9 +34,9 @@ def first_marks(coverage: Coverage) -> dict[str, tuple[int, Mark]]:
     return {claim: each for each in reversed(marks) for claim in each[1].claims}
 
 
-def _picture(manuscript: Path, number: int) -> tuple[str, tuple[int, int]]:
+def _picture(manuscript: Path, number: int, size: Size) -> tuple[str, tuple[int, int]]:
     from matchgauge.manuscripts.pdf import page_picture
 
-    picture = page_picture(manuscript, number, _DPI)
+    picture = page_picture(manuscript, number, dpi=max(1, round(72 * _PIXELS / max(size))))
     picture.save(file := io.BytesIO(), "WEBP", quality=60, method=1)
     return f"data:image/webp;base64,{base64.b64encode(file.getvalue()).decode()}", picture.size
