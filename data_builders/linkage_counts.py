@@ -20,9 +20,11 @@ COUNTS = Path(__file__).parents[1] / "data" / "linkage-counts"
 
 # Each variant changes one thing in the stand-in: size, moves, the fields left out; then the seeds.
 STAND_INS = {
-    "as built": (175_211, 0.22, [], [1, 2, 3, 4, 5]),
+    "as built": (175_211, 0.22, [], [1, 2, 3, 4, 5, 6, 7, 8, 9, 10]),
     "no postcode or hospital": (175_211, 0.22, ["postcode", "hospital"], [1, 2, 3]),
+    "no hospital": (175_211, 0.22, ["hospital"], [1, 2, 3]),
     "5% move": (175_211, 0.05, [], [1, 2, 3]),
+    "12% move": (175_211, 0.12, [], [1, 2, 3]),
     "40% move": (175_211, 0.40, [], [1, 2, 3]),
     "60,000 records": (60_000, 0.22, [], [1, 2, 3]),
     "20,000 records": (20_000, 0.22, [], [1, 2, 3]),
@@ -50,16 +52,17 @@ COMPARISONS = {
     },
 }
 KEYS = {
-    "DBLP-ACM": {"several keys": [["year"], ["title"]], "one key": [["title"]]},
-    "FEBRL 3": {
-        "several keys": [["given_name"], ["surname"], ["date_of_birth"], ["postcode"]],
-        "one key": [["surname"]],
-    },
-    "Historical figures": {
-        "several keys": [["first_name", "surname"], ["dob"], ["postcode_fake"]],
-        "one key": [["surname"]],
-    },
+    "DBLP-ACM": [["year"], ["title"]],
+    "FEBRL 3": [["given_name"], ["surname"], ["date_of_birth"], ["postcode"]],
+    "Historical figures": [["first_name", "surname"], ["dob"], ["postcode_fake"]],
 }
+OTHER_KEYS = {"Historical figures": [["surname"]]}  # tried alone only
+
+
+def blockings(name: str) -> dict[str, list[list[str]]]:
+    """A data set's keys together, and each key alone."""
+    alone = {f"{' + '.join(key)} alone": [key] for key in KEYS[name] + OTHER_KEYS.get(name, [])}
+    return {"several keys": KEYS[name]} | alone
 
 
 def counts_of(result: mg.LinkageResult) -> pd.DataFrame:
@@ -126,7 +129,7 @@ def public_files(folder: Path) -> dict[str, str]:
     for name, tables in public_records(folder).items():
         weighed = weighed_fields(tables, COMPARISONS[name])
         fields[name] = pd.DataFrame(weighed).set_index("column")
-        for blocking, columns in KEYS[name].items():
+        for blocking, columns in blockings(name).items():
             model = {
                 "entity": "entity",
                 "missing_values": [],

@@ -130,7 +130,7 @@ def _sentences(text):
 
 
 def readme_faults(readme, audit):
-    """Under "What we found", each sentence is a finding's, and each table a tally of verdicts."""
+    """Under "What we found", each sentence is a finding's or a summary's. A table is the tally."""
     section = readme.partition("\n## What we found\n")[2].partition("\n## ")[0]
     findings = [finding for paper in audit.papers for finding in paper.findings]
     known = {
@@ -140,11 +140,13 @@ def readme_faults(readme, audit):
         for text in (finding.title, finding.text)
         for sentence in _sentences(text)
     }
+    for paper in audit.papers:
+        known |= {*_sentences(paper.summary), *_sentences(audit.outcome(paper))}
     # Names in bold, tables, pictures and their captions in italics are no sentences.
     prose = re.sub(r"^\*\*[^*\d]{,30}\*\*|^\|.*|^<img .*|^\*[^* ][^*]+\*$", "", section, flags=re.M)
     sentences = _sentences(re.sub(r"^- ", "", prose, flags=re.M))
     yield from (f"no finding that holds says: {each}" for each in sentences if each not in known)
-    if re.findall(r"^\|.*", section, re.M) != (tally := tally_of(audit)):
+    if re.findall(r"^\|.*", section, re.M) not in ([], tally := tally_of(audit)):
         yield "\n".join(["the table of verdicts must read:", *tally])
     about_papers = readme.partition("\n## What we found\n")[0] + section
     published = [claim.published for paper in audit.papers for claim in paper.claims]

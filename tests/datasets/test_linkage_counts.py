@@ -32,7 +32,7 @@ def test_the_public_counts_have_the_known_totals(script):
         "FEBRL 3": (6_538, 5_000 * 4_999 // 2),
         "Historical figures": (303_961, 50_578 * 50_577 // 2),
     }
-    assert len(totals) == 2 * len(known)
+    assert len(totals) == sum(len(script.blockings(name)) for name in known)
     for (name, _), row in totals.iterrows():
         assert (row["matches"], row["matches"] + row["non_matches"]) == known[name]
 

@@ -44,7 +44,7 @@ def plot_spaces(spaces: Mapping[str, Sweep], axes: Sequence[Axes] | None = None)
     if not 1 <= len(spaces) <= len(_LOOKS):
         raise InputError(f"spaces has {len(spaces)} sweeps; give 1 to {len(_LOOKS)}.")
     if axes is None:
-        axes = list(style.subplots(2, 2, size=(8.0, 6.2))[1].flat)
+        axes = list(style.subplots(2, 2, size=(5.4, 5.4))[1].flat)
         for letter, ax in zip("abcd", axes, strict=True):
             ax.set_title(f"({letter})", loc="left", fontsize="medium")
     start = min((t for space in spaces.values() for t in space.thresholds[-1:]), default=inf)
@@ -55,7 +55,7 @@ def plot_spaces(spaces: Mapping[str, Sweep], axes: Sequence[Axes] | None = None)
         plot_precision_recall(space, ax=axes[-1], label=label, ceiling=False, **look)
     figure = cast(Figure, axes[0].figure)
     figure.legends.clear()
-    style.legend_above(figure)
+    style.legend_above(figure, columns=2)
     return figure
 
 
