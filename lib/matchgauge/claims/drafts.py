@@ -11,7 +11,6 @@ from collections.abc import Container, Iterator
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
-from textwrap import fill
 from typing import Any
 
 from matchgauge.claims.files import Claim, NotebookEntry, Paper
@@ -22,7 +21,7 @@ from matchgauge.claims.table_claims import cell_claims
 from matchgauge.claims.verdicts import BLANKS, compare
 from matchgauge.errors import InputError
 from matchgauge.manuscripts.cells import Cell
-from matchgauge.running.labels import LabelError, slug
+from matchgauge.running.labels import slug
 from matchgauge.running.notebooks import read_notebook, records_of
 from matchgauge.running.records import Record
 from matchgauge.running.result_files import read_results
@@ -38,6 +37,11 @@ _NO_COMMAND = """\
 # command = ["python", "analysis.py"]
 # inputs = ["data.csv"]
 """
+_NO_FIT = """\
+# The labels of this table fit no result. If it prints results all the same, remove the # from its
+# lines: the check then names each label that needs a `rename`.
+"""
+_PARTLY_FITS = "# These cells find no result. Delete a line, and the check says what is missing.\n"
 _ON_QUOTES = """\
 # The numbers in the text. To check one, remove the # from its lines, and say which result it is.
 # For arithmetic on results, give `compute` in place of `row` and `column`.
@@ -108,38 +112,32 @@ def _table_blocks(printouts: Printouts, named: str, records: list[Addressed]) ->
         try:
             cells = [*cell_claims(entry, printouts, "Not read")]
         except InputError as error:
-            yield _comment(str(error)) + _commented(_block("[[table]]", entry | records[0][1]))
+            yield _commented(f"{error}\n{_block('[[table]]', entry | records[0][1])}")
             continue
         misses, keys = min(
             ((_misses(cells, record), keys) for record, keys in records),
             key=lambda each: len(each[0]),
         )
         block = _block("[[table]]", entry | keys)
-        if not misses:
-            yield block
-            continue
-        errors = [each for each in misses.values() if isinstance(each, LabelError)]
-        why = LabelError(m for each in errors for m in each.mismatches) if errors else None
-        advice = _comment(f"Some cells find no result: {why or next(iter(misses.values()))}.")
         if all(own["id"] in misses or cell.text.casefold() in BLANKS for own, cell in cells):
-            yield advice + _commented(block)
+            yield _NO_FIT + _commented(block)
         else:
-            lines = (
+            lines = [
                 f'cells.{_toml(pattern)}.needs = "a result with these labels"\n'
                 for pattern in _patterns(name, cells, misses)
-            )
-            yield block + advice + "".join(lines)
+            ]
+            yield "".join([block, _PARTLY_FITS, *lines]) if lines else block
 
 
-def _misses(cells: Cells, record: Record) -> dict[str, InputError]:
-    """Why each cell that cannot be compared cannot, by its id. Whether it agrees plays no part."""
-    misses = {}
+def _misses(cells: Cells, record: Record) -> set[str]:
+    """The ids of the cells that find no result to compare with. Agreement plays no part."""
+    misses = set()
     for keys, _ in cells:
         claim = convert(keys | {"value": record.name, "origin": "format 3"}, Claim, keys["id"])
         try:
             compare(claim, locate(record, claim)[1])
-        except InputError as error:
-            misses[claim.id] = error
+        except InputError:
+            misses.add(claim.id)
     return misses
 
 
@@ -204,10 +202,6 @@ def _block(heading: str, keys: dict[str, Any]) -> str:
 
 def _toml(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
-
-
-def _comment(text: str) -> str:
-    return _commented("\n".join(fill(line, 98) for line in text.splitlines()))
 
 
 def _commented(block: str) -> str:

@@ -12,6 +12,7 @@ from matchgauge.errors import InputError
 from matchgauge.formulas.extensions.printed import MARKS, UNITS, parse_numbers, parse_printed
 
 Label = tuple[str, ...]
+_CHOICES = 12  # labels that a message offers
 _DECORATION = re.compile(rf"[↑↓]|[(\[](%|{UNITS})[)\]]|{MARKS}")
 
 
@@ -60,7 +61,8 @@ class Mismatch(NamedTuple):
     """A label that finds no row or column of a table, or several."""
 
     table: str
-    cause: str
+    fault: str  # such as "no row"
+    label: str
     remedy: str
 
 
@@ -69,10 +71,13 @@ class LabelError(InputError):
 
     def __init__(self, mismatches: Iterable[Mismatch]) -> None:
         self.mismatches = list(dict.fromkeys(mismatches))
-        causes = defaultdict(list)
+        labels = defaultdict(list)
         for each in self.mismatches:
-            causes[each.table, each.remedy].append(each.cause)
-        lines = (f"table {t!r} has {', '.join(own)}; {how}" for (t, how), own in causes.items())
+            labels[each.table, each.fault, each.remedy].append(each.label)
+        lines = (
+            f"table {table!r} has {fault} {', '.join(own)}; {remedy}"
+            for (table, fault, remedy), own in labels.items()
+        )
         super().__init__(".\nAlso, ".join(lines))
 
 
@@ -96,15 +101,18 @@ class Finder:
         heading = (column,) if column else ()
         for name, axis, label in (("row", self._rows, row), ("column", self._columns, heading)):
             found = (name == "row" and self._exact.get(row)) or axis.find(label)
-            choices = ", ".join(map(_as_typed, axis.labels[:8]))
-            if len(axis.labels) > 8:
+            choices = ", ".join(map(_as_typed, axis.labels[:_CHOICES]))
+            if len(axis.labels) > _CHOICES:
                 choices += ", …"
             if name == "row":
-                choices += ". If other columns of a file label its rows, name them in `labels`"
+                choices += (
+                    ". If other columns label the rows, name those of the file in `labels`, or count"
+                    " those of the paper in `label_columns`"
+                )
             if len(found) != 1:
                 count = f"{len(found)} {name}s" if found else f"no {name}"
                 remedy = f"set `{name}`, or `rename` in a [[table]], to one of {choices}"
-                yield Mismatch(table, f"{count} {_as_typed(label)}", remedy)
+                yield Mismatch(table, count, _as_typed(label), remedy)
 
     @cached_property
     def _by_parts(self) -> dict[Label, list[tuple[int, int]]]:
