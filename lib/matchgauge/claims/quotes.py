@@ -195,7 +195,7 @@ class Printout:
                 yield span, replace(number, is_counted=is_numeric(number.text))
 
     def _values_and_labels(self) -> tuple[set[Word], set[Word]]:
-        """The words of the tables' numeric cells, and those of labels that are only a number."""
+        """The words of the tables' numeric cells, and those of their labels, unless as in N = 9."""
         values: set[Word] = set()
         labels: set[Word] = set()
         for table in self.manuscript.tables:
@@ -203,7 +203,7 @@ class Printout:
                 cells = self._named.get(id(table)) or labelled_cells(table)
                 names = {level for cell in cells for level in (*cell.row, *cell.column)}
                 values.update(w for cell in cells if is_numeric(cell.text) for w in cell.words)
-                entries = (e for row in table.grid for e in row if e in names and is_numeric(e))
+                entries = (e for row in table.grid for e in row if e in names and "=" not in e)
                 labels.update(word for entry in entries for word in entry.words)
         return values, labels
 

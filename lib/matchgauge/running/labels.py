@@ -106,8 +106,8 @@ class Finder:
                 choices += ", …"
             if name == "row":
                 choices += (
-                    ". If other columns label the rows, name those of the file in `labels`, or count"
-                    " those of the paper in `label_columns`"
+                    ". If other columns label the rows, name those of the file in `labels`, or"
+                    " count those of the paper in `label_columns`"
                 )
             if len(found) != 1:
                 count = f"{len(found)} {name}s" if found else f"no {name}"
