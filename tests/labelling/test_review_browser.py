@@ -1,4 +1,4 @@
-"""One session in a real JupyterLab, with real keys."""
+"""The shipped notebooks in a real JupyterLab, with real keys, and across a restart of the kernel."""
 
 import json
 import os
@@ -13,21 +13,24 @@ import pandas as pd
 import pytest
 
 import matchgauge as mg
+from matchgauge.bundled import EXAMPLES
+from matchgauge.claims.files import copy_bundled
 from matchgauge.tables.writing import write_table
 
+api = pytest.importorskip("playwright.sync_api")
+expect = api.expect
+
 MARKUP = "<img src=x onerror=alert(1)> **bold** $x^2$ =1+1"
-SIZE = 24
-PATIENCE = 120_000  # milliseconds, for a busy machine
+PATIENCE = int(os.environ.get("MATCHGAUGE_TEST_PATIENCE", 120)) * 1000  # for a busy machine
+GLANCE = "new Promise((done) => requestAnimationFrame(() => setTimeout(done, 200)))"
 
 
-@pytest.fixture
-def lab(tmp_path):
-    """The address of a notebook that reviews sheet.xlsx, on a server with settings of its own."""
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    """A copy of the notebooks, and the address of a server for it with settings of its own."""
     pytest.importorskip("jupyterlab")
-    cell = nbformat.v4.new_code_cell('import matchgauge as mg\nmg.review("sheet.xlsx")')
-    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
-    nbformat.write(nbformat.v4.new_notebook(cells=[cell], metadata=kernel), tmp_path / "n.ipynb")
-    home, token = tmp_path / ".jupyter", secrets.token_hex(16)
+    copy_bundled(folder := tmp_path_factory.mktemp("lab"))
+    home, token = folder / ".jupyter", secrets.token_hex(16)
     folders = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
     environment = os.environ | dict.fromkeys(folders, str(home)) | {"JUPYTER_TOKEN": token}
     options = (
@@ -36,144 +39,331 @@ def lab(tmp_path):
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"
     )
     command = [sys.executable, "-m", "jupyterlab", *options.split()]
-    with subprocess.Popen(command, cwd=tmp_path, env=environment) as server:
+    with subprocess.Popen(command, cwd=folder, env=environment) as process:
         try:
             deadline = time.monotonic() + 120
             while not list(home.glob("jpserver-*-open.html")):  # written after the JSON file
-                assert server.poll() is None and time.monotonic() < deadline
+                assert process.poll() is None and time.monotonic() < deadline
                 time.sleep(0.1)
             [about] = home.glob("jpserver-*.json")
-            yield f"{json.loads(about.read_text())['url']}lab/tree/n.ipynb?token={token}"
+            yield folder / "notebooks" / "labelling", json.loads(about.read_text())["url"], token
         finally:
-            server.terminate()
+            process.terminate()
 
 
-def test_a_session(browser, lab, tmp_path):
-    from playwright.sync_api import expect
+class Lab:
+    """What a user does in one browser tab."""
 
-    expect.set_options(timeout=PATIENCE)
-    path = tmp_path / "sheet.xlsx"
-    sheet = pd.DataFrame(
-        {
-            "id_l": [f"{i:03}" for i in range(SIZE)],
-            "id_r": [f"-x{i}Q" for i in range(SIZE)],
-            "name_l": "Katherine O'Neill",
-            "name_r": "Catherine O'Neil",
-            "street_l": "12 Mill Lane, Leeds",
-            "street_r": "12 Station Road, Leeds",
-            "born_l": "1971-03-04",
-            "born_r": "1971-03-04",
-            "note": MARKUP,
-            "match_weight": "17.25",
-            "label": ["no"] + [""] * (SIZE - 1),
-            "draw": "opaque",
-        }
-    )
-    write_table(sheet, path)
+    def __init__(self, page, folder, address, token):
+        self.page, self.folder, self._address, self._token = page, folder, address, token
+        self.widget = page.locator(".mg-review")
+        self.heading, self.alert, self.note, self.tally = (
+            self.widget.locator(f".{part}") for part in ("heading", "alert", "note", "tally")
+        )
 
-    def read():
+    def open(self, name):
+        self.name = f"notebooks/labelling/{name}.ipynb"
+        self.page.goto(f"{self._address}lab/workspaces/{name}/tree/{self.name}?token={self._token}")
+        self.run_all()
+
+    def command(self, name, **arguments):
+        self.page.evaluate("([n, a]) => { jupyterapp.commands.execute(n, a) }", [name, arguments])
+
+    def run_all(self):
+        expect(self.page.get_by_text("| Idle")).to_be_visible()
+        self.page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
+        expect(self.heading).not_to_be_empty()
+        self.heading.click()
+
+    def kernel(self, action):
+        self.page.evaluate(f"jupyterapp.shell.currentWidget.sessionContext.{action}()")
+
+    def edit(self, old, new):
+        self.page.evaluate(
+            """([old, text]) => {
+              for (const { sharedModel: cell } of jupyterapp.shell.currentWidget.model.cells)
+                if (cell.source.includes(old)) cell.source = cell.source.replace(old, text);
+            }""",
+            [old, new],
+        )
+
+    def glance(self):
+        expect(self.widget).not_to_contain_text("Searching…")
+        self.page.evaluate(GLANCE)
+
+    def press(self, *keys):
+        for key in keys:
+            self.glance()
+            self.page.keyboard.press(key)
+
+    def saved(self, sheet, count):
+        """The sheet by another reader than ours, once the widget has saved that many answers."""
+        expect(self.tally).to_contain_text(re.compile(rf": {count} of \d+ saved \(.*\)$"))
+        path = self.folder / sheet
         return pd.read_excel(path, engine="openpyxl", dtype=str, keep_default_na=False)
 
-    def labels_once(saved):
-        expect(widget.locator(".tally")).to_contain_text(f"{saved} of {SIZE} saved")
-        expect(widget.locator(".tally")).not_to_contain_text("saving")
-        return read().sort_values("id_l")["label"].tolist()
+    def last_output(self):
+        return self.page.evaluate(
+            """JSON.stringify([...jupyterapp.shell.currentWidget.model.cells].at(-1).toJSON().outputs)"""
+        )
 
-    page, elsewhere = browser.new_page(viewport={"width": 1200, "height": 800}), []
+    def photo(self, name):
+        self.page.screenshot(path=self.folder.parents[1] / f"{name}.png")
+
+
+@pytest.fixture
+def lab(browser, server):
+    expect.set_options(timeout=PATIENCE)
+    page, trouble = browser.new_page(viewport={"width": 1280, "height": 720}), []
     page.set_default_timeout(PATIENCE)
-    page.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), lambda route: elsewhere.append(route))
-    page.goto(lab)
-    expect(page.get_by_text("| Idle")).to_be_visible()
-    page.locator(".jp-Cell .cm-content").click()
-    page.keyboard.press("Control+Enter")
-    widget = page.locator(".mg-review")
-    heading, alert = widget.locator(".heading"), widget.locator(".alert")
+    page.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), lambda route: trouble.append(route))
+    page.on("pageerror", lambda error: "blob:" in error.stack and trouble.append(error.stack))
+    yield (lab := Lab(page, *server))
+    lab.photo("last")
+    lab.kernel("shutdown")
+    page.close()
+    assert trouble == []
+
+
+def test_the_loop_for_pairs(lab):
+    def labels(count, sheet="sheets/pairs-1.xlsx"):
+        return "".join(lab.saved(sheet, count)["label"])
+
+    lab.open("pairs")
+    lab.press(*"ynu10?")
+    assert labels(6) == "10?10?"
+    lab.photo("pairs")
+
+    # A double click, a key that is held down, and keys that outrun the eye each answer once.
+    lab.glance()
+    lab.widget.get_by_role("button", name="Yes").dblclick(delay=120)
+    lab.glance()
+    lab.page.keyboard.down("n")
+    lab.glance()
+    lab.page.keyboard.down("n")
+    lab.page.keyboard.up("n")
+    lab.widget.evaluate(
+        "(root) => [...'uyy'].forEach((key) => root.dispatchEvent(new KeyboardEvent('keydown', {key})))"
+    )
+    expect(lab.note).to_contain_text("before the row could be read")
+    assert labels(9) == "10?10?10?"
+
+    # Going back changes a label or clears it. No key is JupyterLab's, where B would add a cell.
+    lab.press(*"bbybx", "a", "m", "d", "d")
+    assert labels(8) == "10?10?11"
+    assert lab.page.evaluate("jupyterapp.shell.currentWidget.model.cells.length") == 6
+
+    # After a look at another tab, "0 0" is two answers and no restart.
+    lab.command("launcher:create")
+    lab.page.locator(".lm-DockPanel .lm-TabBar-tab", has_text="pairs.ipynb").click()
+    lab.press("0", "0")
+    assert labels(10) == "10?10?1100"
+    expect(lab.page.locator(".jp-Dialog")).to_have_count(0)
+
+    # A row that is out of view gets no answer, but comes back into view.
+    lab.page.locator(".jp-WindowedPanel-outer").evaluate("(outer) => outer.scrollTo(0, 0)")
+    expect(lab.heading).not_to_be_in_viewport()
+    lab.press("y")
+    expect(lab.note).to_contain_text("out of view")
+    expect(lab.heading).to_be_in_viewport()
+
+    lab.kernel("restartKernel")
+    expect(lab.alert).to_contain_text("The kernel does not reply. Every answer so far is saved.")
+    lab.photo("dead")
+    lab.press("y")
+    lab.run_all()
+    expect(lab.heading).to_contain_text("Row 12:")
+    assert labels(10) == "10?10?1100"
+
+    # The rest is labelled in a spreadsheet, and a second round is drawn.
+    sheet = lab.saved("sheets/pairs-1.xlsx", 10)
+    truth = pd.read_csv(EXAMPLES / "patient-truth.csv", index_col="id")["entity"]
+    sheet["label"] = (sheet["id_l"].map(truth) == sheet["id_r"].map(truth)).astype(int)
+    sheet.to_excel(lab.folder / "sheets/pairs-1.xlsx", index=False)
+    lab.edit("rounds = 1", "rounds = 2")
+    lab.run_all()
+    lab.press("n")
+    assert labels(1, "sheets/pairs-2.xlsx") == "0"
+    assert "95% interval" in lab.last_output()
+
+
+def test_the_loop_for_entities(lab):
+    records = pd.read_csv(EXAMPLES / "patients.csv", dtype=str, keep_default_na=False)
+    truth = pd.read_csv(EXAMPLES / "patient-truth.csv", index_col="id")["entity"]
+    entity_of = {tuple(fields): truth[id] for id, *fields in records.to_numpy()}
+    path = "sheets/entities.xlsx"
+
+    def partners_on_the_page():
+        """The keys that a faultless reviewer presses, who sees only the fields."""
+        lab.glance()
+        drawn, *offered = (
+            entity_of[tuple(line.split("\t")[1:-1])]
+            for line in lab.widget.locator(".drawn, .candidates tr").all_inner_texts()
+        )
+        return [str(number % 10) for number, each in enumerate(offered, 1) if each == drawn]
+
+    def resolve():
+        while keys := partners_on_the_page():
+            lab.press(*keys, "Enter")
+        lab.press("Enter")
+
+    def entities(count):
+        rows = lab.saved(path, count).query("entity != ''")
+        return sorted(rows.groupby("entity")["id"].agg(sorted))
+
+    def true_entities(ids):
+        return sorted(sorted(truth.index[truth == each]) for each in {*truth[ids]})
+
+    lab.open("entities")
+    drawn = lab.saved(path, 0)["id"].tolist()
+    assert not re.search(r"p\d{3}|0\.\d", lab.widget.inner_text())  # neither an id nor a score
+    for _ in range(3):
+        resolve()
+    assert entities(sum(truth[drawn].isin(truth[drawn[:3]]))) == true_entities(drawn[:3])
+
+    # A tick is saved at once. It counts for nothing yet, and is there after a restart.
+    while not (keys := partners_on_the_page()):
+        lab.press("Enter")
+    lab.widget.locator(".candidates tr").nth(int(keys[0]) - 1).locator("td").first.click()
+    lab.photo("entities")
+    row = int(re.search(r"\d+", lab.heading.inner_text())[0])
+    done = sum(truth[drawn].isin(truth[drawn[: row - 2]]))
+    assert len(entities(done)) == len(true_entities(drawn[: row - 2])) + 1
+    lab.kernel("restartKernel")
+    lab.run_all()
+    expect(lab.heading).to_contain_text(f"Row {row}:")
+    expect(lab.widget.locator(".ticked-yes")).to_have_count(1)
+    lab.press(*partners_on_the_page()[1:], "Enter")
+    resolve()
+    done = sum(truth[drawn].isin(truth[drawn[: row - 1]]))
+    assert entities(done) == true_entities(drawn[: row - 1])
+
+    # A typed search finds a stranger. It is ticked by mistake, and unticked on going back.
+    stranger = records[~records["id"].map(truth).isin(truth[drawn])].iloc[0]
+    lab.press("/")
+    lab.page.keyboard.type(" ".join(stranger[1:]) + "\n")
+    lab.press("1", "Enter")
+    resolve()
+    current = int(re.search(r"\d+", lab.heading.inner_text())[0])
+    done = sum(truth[drawn].isin(truth[drawn[: current - 2]]))
+    assert stranger["id"] in lab.saved(path, done)["id"].tolist()
+    lab.press("b")
+    lab.glance()
+    lab.photo("back")
+    lab.widget.locator(".ticked-yes", has_text=stranger["street"]).click()
+    assert entities(done) == true_entities(drawn[: current - 2])
+
+    # Unsure of a candidate, and unsure of a record.
+    lab.press("f", "?", "0", "u")
+    answers = lab.saved(path, done + 1)["entity"]
+    assert answers[current - 2] == "?" and answers.str.fullmatch(r"search-\w+\?").sum() == 1
+    lab.run_all()
+    assert "95% interval" in lab.last_output()
+
+
+def test_the_loop_for_placenames(lab):
+    lab.open("placenames")
+    expect(lab.widget.get_by_role("link")).to_have_attribute("href", re.compile("geonames.org/.+"))
+    lab.press(*"yyn")
+
+    # An id is typed as in a spreadsheet, and none of its digits is an answer.
+    lab.glance()
+    lab.page.keyboard.type("id:3832815\n", delay=30)
+    expect(lab.note).to_contain_text("Row 5 is linked to")
+
+    lab.press("/")
+    lab.page.keyboard.type("San Martin\n")
+    expect(lab.widget).to_contain_text(re.compile(r"Only 9 of \d+ places are shown"))
+    lab.photo("search")
+    lab.press("/")
+    lab.page.keyboard.type("wien, AT\n")
+    expect(lab.widget.locator(".places tr").first).to_contain_text("Vienna, Wien, AT [2761369]")
+    lab.press("1")
+    labels = lab.saved("sheets/placenames-1.xlsx", 5)["label"]
+    assert labels[:6].tolist() == ["1", "1", "0", "id:3832815", "id:2761369", ""]
+
+    lab.kernel("restartKernel")
+    lab.edit('rounds = ["sample"]', 'rounds = ["sample", "open"]')
+    lab.run_all()
+    expect(lab.heading).to_contain_text("Row 2: which place is it?")
+    lab.photo("open")
+    lab.press("y", "2")
+    assert lab.saved("sheets/placenames-2.xlsx", 1)["label"][0] == "2"
+    linked = pd.read_csv(lab.folder / "sheets/linked.csv", dtype=str)
+    assert {*linked.query("link_decision == 'chosen'")["link_id"]} == {"3832815", "2761369"}
+
+
+def test_a_sheet_that_others_change_and_a_long_list(lab):
+    cells = [nbformat.v4.new_code_cell('import matchgauge as mg\nmg.review("own.xlsx")')]
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), lab.folder / "own.ipynb")
+    sheet = pd.DataFrame(
+        {
+            "id_l": [f"{i:03}" for i in range(6)],
+            "id_r": [f"-x{i}Q" for i in range(6)],
+            **{"name_l": "Katherine O'Neill", "name_r": "Catherine O'Neil"},
+            **{"note_l": MARKUP, "note_r": MARKUP, "my_guess": "17.25"},
+            "label": ["no"] + [""] * 5,
+        }
+    )
+    write_table(sheet, path := lab.folder / "own.xlsx")
+
+    def labels(count):
+        return lab.saved(path, count).sort_values("id_l")["label"].tolist()
 
     # It starts at the first unchecked row, and shows text as text.
-    expect(heading).to_contain_text("Row 3:")
-    assert MARKUP in widget.inner_text()
-    assert "17.25" not in widget.inner_html() and "opaque" not in widget.inner_html()
-    assert widget.locator("tr", has_text="name").locator("mark").all_inner_texts() == [*"KlC"]
-    assert widget.locator(".sign").all_inner_texts() == ["", "≠", "≠", "="]
-    heading.click()
-
-    # Typing outruns the saving. B goes back, and JupyterLab would add a cell for it.
-    page.keyboard.type("ynu10?yybbnY")
-    expected = ["no", *"10?10?011"]
-    assert labels_once(10) == expected + [""] * 14
-    page.keyboard.type("aam")
-    assert page.locator(".jp-Cell").count() == page.locator(".jp-CodeCell").count() == 1
-
-    # A key that is held down answers once, and the keys still work after a click.
-    for _ in range(3):
-        page.keyboard.down("n")
-    page.keyboard.up("n")
-    widget.get_by_role("button", name="Unsure").click()
-    page.keyboard.press("y")
-    expected += "0?1"
-    assert labels_once(13) == expected + [""] * 11
+    lab.open("own")
+    expect(lab.heading).to_contain_text("Row 3:")
+    assert MARKUP in lab.widget.inner_text() and "17.25" not in lab.widget.inner_html()
+    assert lab.widget.locator("tr", has_text="name").locator("mark").all_inner_texts() == [*"KlC"]
+    expect(lab.widget).to_contain_text("Not shown: my_guess.")
 
     # While a spreadsheet has it open, nothing is saved and the pair stays.
-    (mark := tmp_path / "~$sheet.xlsx").touch()
-    page.keyboard.press("n")
-    expect(alert).to_contain_text("1 answer not saved in sheet.xlsx. It is open in a spreadsheet")
-    page.keyboard.type("yy")
-    expect(heading).to_contain_text("Row 15:")
-    assert labels_once(13) == expected + [""] * 11
-    for theme in ("Dark", "Light"):
-        page.evaluate(
-            "(theme) => window.jupyterapp.commands.execute('apputils:change-theme', {theme})",
-            f"JupyterLab {theme}",
-        )
-        expect(page.locator("body")).to_have_attribute("data-jp-theme-name", f"JupyterLab {theme}")
-        expect(page.locator("#jupyterlab-splash")).to_have_count(0)
-        page.screenshot(path=tmp_path / f"{theme}.png")
+    (mark := path.with_name("~$own.xlsx")).touch()
+    lab.press("n")
+    expect(lab.alert).to_contain_text("1 answer not saved in own.xlsx. It is open in a spreadsheet")
+    lab.press("y")
+    expect(lab.heading).to_contain_text("Row 3:")
 
     # There it is sorted and filled further. The answer that waited then finds its pair.
-    edited = read()
-    edited.loc[14, "label"] = "TRUE"
-    write_table(edited[::-1], tmp_path / "sorted.xlsx")
-    (tmp_path / "sorted.xlsx").replace(path)
+    edited = lab.saved(path, 1)
+    edited.loc[2, "label"] = "TRUE"
+    edited[::-1].to_excel(path, index=False)
     mark.unlink()
-    heading.click()
-    page.keyboard.press("Enter")
-    expected += ["0", "TRUE"]
-    assert labels_once(15) == expected + [""] * 9
+    lab.press("Enter")
+    assert labels(3) == ["no", "0", "TRUE", "", "", ""]
 
-    # A label that the user did not go back to stays.
-    assert widget.locator("td").first.inner_text() == "014"
-    page.keyboard.press("n")
-    expect(alert).to_contain_text("was labelled 'yes' meanwhile")
-    page.keyboard.press("Enter")
-    page.keyboard.type("u" + "n" * 12)
-    assert labels_once(SIZE) == [*expected, *"00000000?"]
-    expect(heading).to_have_text("Every row is checked and saved.")
-    assert (
-        read()
-        .drop(columns="label")
-        .equals(sheet[::-1].drop(columns="label").reset_index(drop=True))
-    )
+    # A label that the user has not seen stays.
+    edited = lab.saved(path, 3)
+    edited.loc[0, "label"] = "1"
+    edited.to_excel(path, index=False)
+    lab.press("n")
+    expect(lab.alert).to_contain_text("was labelled 'yes' meanwhile")
+    lab.press("Enter")
+    expect(lab.heading).to_contain_text("Row 3:")
+    lab.press("u", "u")
+    assert labels(6) == ["no", "0", "TRUE", "?", "?", "1"]
+    expect(lab.heading).to_have_text("Every row is checked and saved.")
+    expect(lab.widget).to_contain_text('mg.estimate_linkage(pairs, "own.xlsx")')
 
-    # A sheet of open placenames takes a place's number, by key or by click, and no bare yes.
-    places = pd.DataFrame({"id": range(12), "name": "Berg", "population": range(1200, 0, -100)})
-    places = pd.concat([places, pd.DataFrame({"id": [20, 21], "name": "Au", "population": 5})])
-    names = pd.DataFrame({"name": ["Berg"] * 10 + ["Au", "X"], "county": [*"abcdeabcdefg"]})
+    # Of ten places or more, a number ends with Enter. The name stays in view beside the last.
+    places = pd.DataFrame({"id": range(40), "name": "Berg", "population": range(400, 0, -10)})
+    places = pd.concat([places, pd.DataFrame({"id": [50, 51], "name": "Au", "population": 5})])
+    names = pd.DataFrame({"name": ["Berg"] * 6 + ["Au", "X"], "county": [*"abcabcde"]})
     matches = mg.match_placenames(names, places)
     path.unlink()
     mg.sample_placenames(matches, pick="open", out=path)
-    page.locator(".jp-Cell .cm-content").click()
-    page.keyboard.press("Control+Enter")
-    expect(heading).to_contain_text("Row 2: which place is it?")
-    expect(widget.locator("tr", has_text="[2]")).to_contain_text("1,000 people")
-    page.screenshot(path=tmp_path / "places.png")
-    heading.click()
-    page.keyboard.type("y13\n10\n1\nnb")  # among ten or more, a number ends with Enter
-    expect(heading).to_contain_text("Row 4: labelled no.")
-    page.keyboard.type("9\n0\n")
-    widget.get_by_role("button", name="12").click()
-    page.keyboard.type("y32y1n")  # two places, and then none
-    expect(heading).to_have_text("Every row is checked and saved.")
-    expect(widget.locator(".tally")).to_contain_text("(5 yes, 2 no, 0 unsure)")
+    lab.command("apputils:change-theme", theme="JupyterLab Dark")
+    lab.run_all()
+    expect(lab.widget).to_contain_text("Only 30 of 40 places are shown.")
+    lab.press("y", "3", "1", "Enter", "1", "0", "Enter", "0", "Enter")
+    lab.widget.get_by_role("button", name="30").scroll_into_view_if_needed()
+    expect(lab.widget.locator(".subject")).to_be_in_viewport()
+    lab.photo("long")
+    lab.glance()
+    lab.widget.get_by_role("button", name="30").click()
+    lab.press("3", "2", "1")
+    lab.page.keyboard.type("id:50\n")
+    lab.saved(path, 5)
     linked = mg.link_placenames(matches, path).groupby("county")["link_id"].first().fillna("")
-    assert linked[read()["county"]].tolist() == ["9", "0", "8", "", "11", "21", ""]
-    assert elsewhere == []
+    assert linked[lab.saved(path, 5)["county"]].tolist() == ["9", "", "29", "51", "50"]

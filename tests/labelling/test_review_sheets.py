@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 
 import matchgauge as mg
 from matchgauge.labelling import sheets
-from matchgauge.labelling.sheets import Sheet
+from matchgauge.labelling.labels import LabelSheet
 from matchgauge.tables.writing import write_table
 
 PAIRS = pd.DataFrame(
@@ -32,8 +32,12 @@ PAIRS = pd.DataFrame(
 
 
 def opened(path):
-    sheet = Sheet(path)
-    return sheet, list(sheet.rows)
+    sheet = LabelSheet(path)
+    return sheet, list(sheet.view())
+
+
+def labels(path):
+    return [row["label"] for row in LabelSheet(path).view().values()]
 
 
 def read(path):
@@ -56,7 +60,20 @@ def test_answers_are_saved_and_found_again(path):
     for key, label in zip([*keys[:2], keys[3]], ["yes", "no", "unsure"], strict=True):
         sheet.answer(key, label)
     assert read(path).equals(before.assign(label=["1", "0", "yes", "?"]))
-    assert [row.label for row in opened(path)[0].rows.values()] == ["yes", "no", "yes", "unsure"]
+    assert labels(path) == ["yes", "no", "yes", "unsure"]
+    sheet.answer(keys[1], "", seen="no")
+    assert read(path).equals(before.assign(label=["1", "", "yes", "?"]))
+
+
+@pytest.mark.parametrize("ending", ["csv", "tsv", "csv.gz", "xlsx", "parquet"])
+def test_every_format_that_we_write_takes_any_label(tmp_path, ending):
+    write_table(PAIRS.assign(label=None, lat=1.5), path := tmp_path / f"sheet.{ending}")
+    sheet, keys = opened(path)
+    given = ["yes", "12", 'id:<a>, "b" & c', "unsure"]
+    for key, label in zip(keys, given, strict=True):
+        sheet.answer(key, label)
+    assert labels(path) == given
+    assert [row.cells[0] for row in sheet.rows.values()] == PAIRS["id_l"].tolist()
 
 
 def test_a_label_changes_only_if_it_was_seen(path):
@@ -125,7 +142,7 @@ def test_a_file_that_is_not_ours_to_write_stays(path, obstacle):
         path.with_name(obstacle.format(path.name)).touch()
     with pytest.raises(mg.InputError, match=r"read-only|open in a spreadsheet|is saving it"):
         sheet.answer(keys[0], "yes")
-    assert (path.read_bytes(), sheet.rows[keys[0]].label) == (before, "")
+    assert (path.read_bytes(), sheet.view()[keys[0]]["label"]) == (before, "")
 
 
 def test_a_failed_write_leaves_the_old_file(path, monkeypatch):
@@ -151,10 +168,10 @@ def test_a_save_during_ours_is_kept(path, monkeypatch):
 def test_a_save_while_we_read_is_taken_in(path, monkeypatch):
     edits, read_rows = [read(path).assign(label=["", "no", "no", "no"])[::-1]], sheets._read
 
-    def read_after_a_save(file):
+    def read_after_a_save(*what):
         if edits:
             save(edits.pop(), path)
-        return read_rows(file)
+        return read_rows(*what)
 
     monkeypatch.setattr(sheets, "_read", read_after_a_save)
     sheet, keys = opened(path)
@@ -167,14 +184,14 @@ def test_rows_are_told_apart_after_their_columns_are_renamed(path):
     save(edited := read(path).rename(columns={"id_l": "a", "id_r": "b"}), path)
     sheet.reload()
     save(edited[::-1], path)
-    sheet.answer(next(iter(sheet.rows)), "no")
+    sheet.answer(next(iter(sheet.view())), "no")
     assert read(path).set_index("a")["label"]["007"] == "0"
 
 
 def test_an_edit_that_goes_astray_is_not_saved(tmp_path, monkeypatch):
     (path := tmp_path / "s.csv").write_text("id,label\na,\nb,\n")
     sheet, keys = opened(path)
-    monkeypatch.setattr(sheets, "in_text", lambda *_: b"id,label\na,\nb,1\n")
+    monkeypatch.setattr(sheet, "_edit", lambda *_: b"id,label\na,\nb,1\n")
     with pytest.raises(mg.InputError, match="would not read back"):
         sheet.answer(keys[0], "yes")
     assert path.read_text() == "id,label\na,\nb,\n"

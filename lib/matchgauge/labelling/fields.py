@@ -2,56 +2,65 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 from rapidfuzz.distance import Levenshtein
 
-from matchgauge.linkage.inputs.roles import RECORD_IDS, SCORES, SOURCES
-from matchgauge.tables.sheets import PLACENAMES
+from matchgauge.errors import InputError, option
+from matchgauge.linkage.inputs.records import holds_answers
+from matchgauge.linkage.inputs.roles import RECORD_IDS, SOURCES
 from matchgauge.tables.table import plain
 
-# The matcher's opinion would lead the checker. The prefixes are Splink's.
-_HIDDEN = re.compile(
-    "|".join(SCORES) + "|draw|distance|decision|(z_)?predict(ion|ed)|is_(match|link|duplicate)"
-    "|match_(key|risk)|(gamma|bf|mw|tf)_.*"
-)
-_CHOICE = re.compile(r"match_([1-9]\d*)")  # a candidate for a placename
 _WORD = re.compile(r"\w+|\W")
 _LIKE_A_TYPO = 0.6  # from this similarity, letters are marked and not whole words
 Pieces = list[tuple[str, bool]]  # a text, and whether it is marked
+Field: TypeAlias = tuple[str, ...]  # its name, and then its header or those of its two sides
 
 
-def shown(fields: Sequence[tuple[str, str]]) -> list[dict[str, Any]]:
-    """Each line's `name`, the one or two `sides` in pieces, and the `sign` between them.
+def chosen_fields(
+    headers: Sequence[str], wanted: str | Sequence[str] | None
+) -> tuple[list[Field], list[str]]:
+    """The fields to show, and the names of the others.
 
-    A place to choose from has its number as `choice`.
+    Where records are compared side by side, a column that stands alone is about the pair, as a
+    score, a decision or a truth is. So it is not shown by default, whatever its name.
     """
-    texts, lines = dict(fields), []
-    for header, text in fields:
-        name, side = header[:-2], header[-2:]
-        if _offered(texts) is not None and (choice := _CHOICE.fullmatch(header)):
-            if text:
-                lines.append({"name": header, "sides": [[(text, False)]], "choice": choice[1]})
-        elif side not in ("_l", "_r") or not {f"{name}_l", f"{name}_r"} <= texts.keys():
-            if not _HIDDEN.fullmatch(plain(header)):
-                lines.append({"name": header, "sides": [[(text, False)]], "sign": ""})
-        elif side == "_l" and not name.startswith("tf_"):
-            other = texts[f"{name}_r"]
-            sides, sign = [[(text, False)], [(other, False)]], ""
-            if text and other and plain(name) not in (*RECORD_IDS, *SOURCES):
-                sides, sign = differences(text, other), "=" if text == other else "≠"
-            lines.append({"name": name, "sides": sides, "sign": sign})
+    fields, names = list[Field](), [wanted] if isinstance(wanted, str) else wanted
+    for header in headers:
+        both = f"{header[:-2]}_l", f"{header[:-2]}_r"
+        if header in both and {*both} <= {*headers}:
+            fields += [(header[:-2], *both)] if header == both[0] else []
+        elif header != "draw":
+            fields.append((header, header))
+    safe = [field for field in fields if not holds_answers(field[0])]
+    paired = [field for field in safe if len(field) == 3]
+    chosen = safe if all(_is_id(field[0]) for field in paired) else paired
+    if names is not None:
+        chosen = []
+        for name in names:
+            if not (fitting := [field for field in fields if plain(name) in map(plain, field)]):
+                raise InputError(
+                    f"The sheet has no field {name!r}. Give {option('fields')} some of "
+                    f"{', '.join(repr(field[0]) for field in fields)}."
+                )
+            chosen += fitting
+    return chosen, [field[0] for field in fields if field not in chosen]
+
+
+def shown(cells: Mapping[str, str], fields: Sequence[Field]) -> list[dict[str, Any]]:
+    """Each line's `name`, the one or two `sides` in pieces, and the `sign` between them."""
+    lines = []
+    for name, *headers in fields:
+        texts = [cells[header] for header in headers]
+        sides, sign = [[(text, False)] for text in texts], ""
+        if len(texts) == 2 and all(texts) and not _is_id(name):
+            sides, sign = differences(*texts), "=" if texts[0] == texts[1] else "≠"
+        lines.append({"name": name, "sides": sides, "sign": sign})
     return lines
 
 
-def places_offered(fields: Sequence[tuple[str, str]]) -> int:
-    """How many places a placename's row is about. Any other row is about one thing."""
-    return 1 if (places := _offered(dict(fields))) is None else places
-
-
-def _offered(texts: Mapping[str, str]) -> int | None:
-    draw = PLACENAMES.read(texts.get("draw", ""))
-    return draw["places"].count("|") if draw else None
+def _is_id(name: str) -> bool:
+    return plain(name) in (*RECORD_IDS, *SOURCES)
 
 
 def differences(left: str, right: str) -> list[Pieces]:

@@ -1,88 +1,91 @@
-"""A sheet's rows, and saving an answer among whatever else has happened to the file."""
+"""A sheet's rows, and saving changes to them among whatever else has happened to the file."""
 
 import os
-from collections import Counter
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, replace
-from hashlib import sha256
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple, Self
 
-from matchgauge.errors import InputError
-from matchgauge.labelling.cells import in_text, in_workbook
+from matchgauge.errors import InputError, option
+from matchgauge.labelling.cells import in_gzip, in_parquet, in_text, in_workbook
 from matchgauge.tables.formats.files import format_of, is_packed
 from matchgauge.tables.settings import File
-from matchgauge.tables.sheets import meaning, open_tabs, sheet_tabs
+from matchgauge.tables.sheets import RECORDS, open_tabs, sheet_tabs
 from matchgauge.tables.table import Table
-from matchgauge.tables.writing import replacing
+from matchgauge.tables.writing import ESCAPED, AnyPath, replacing
 
-_WRITTEN = {"yes": "1", "no": "0", "unsure": "?"}
 _ATTEMPTS = 5
+# By the format of a file, and the ending of its name.
+_EDITORS = {
+    "text": in_text,
+    "text.gz": in_gzip,
+    "Parquet": in_parquet,
+    "spreadsheet.xlsx": in_workbook,
+    "spreadsheet.xlsm": in_workbook,
+}
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
     tab: str | None  # of a workbook
-    column: int  # the position of its label
     number: int  # as a spreadsheet shows it
-    fields: tuple[tuple[str, str], ...]  # header and text
-    label: str  # yes, no, unsure, any other text as it stands, or empty
+    column: int  # the position of its answer
+    headers: tuple[str, ...]
+    cells: tuple[str, ...]
+
+    @property
+    def answer(self) -> str:
+        return self.cells[self.column]
+
+    @property
+    def fields(self) -> dict[str, str]:
+        """The other cells that have a header."""
+        named = dict(zip(self.headers, self.cells, strict=True))
+        return {h: text for h, text in named.items() if h not in ("", self.headers[self.column])}
+
+    def answered(self, text: str) -> Self:
+        cells = *self.cells[: self.column], text, *self.cells[self.column + 1 :]
+        return self._replace(cells=cells)
 
 
 class Sheet:
-    """`rows` is the file as last read. Keys come from the content, so they survive a sort."""
+    """`rows` is the file as last read, by tab and number. Its answers are under this `header`."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: AnyPath, header: str) -> None:
         if not isinstance(path, str | os.PathLike):
             raise InputError("Answers are saved in a file. Save the sheet, and give its path.")
-        self.path = Path(os.path.realpath(path))
-        self._file = replace(path, path=self.path) if isinstance(path, File) else File(self.path)
+        self.path, self._header = Path(os.path.realpath(path)), header
+        self.file = replace(path, path=self.path) if isinstance(path, File) else File(self.path)
         if not self.path.is_file():
             raise InputError(f"{path}: no such file.")
-        self._is_workbook = self.path.suffix.lower() in (".xlsx", ".xlsm")
-        if not self._is_workbook and (is_packed(self.path) or format_of(self.path) != "text"):
+        if (kind := format_of(self.path)) == "spreadsheet" or is_packed(self.path):
+            kind += self.path.suffix.lower()
+        if kind not in _EDITORS:
             raise InputError(f"Answers cannot be saved in {path}. Save it as .xlsx or .csv.")
+        self._edit, self._content = _EDITORS[kind], b"not read yet"
         self._lock = self.path.with_name(f".{self.path.name}.lock")
-        self._identifying: set[str] = set()
-        self._content: bytes | None = None
         self.reload()
 
     def reload(self) -> None:
         """Take in what others have done to the file."""
         while (content := self.path.read_bytes()) != self._content:  # also during the reading
-            self.rows, self._content = self._keyed(_read(self._file)), content
+            self.rows, self._content = _read(self.file, self._header), content
 
-    def _keyed(self, rows: list[Row]) -> dict[str, Row]:
-        # Notes that are added later, in a new or empty column, do not make a row another one.
-        filled = {header for row in rows for header, text in row.fields if text}
-        if not self._identifying or self._identifying - filled:
-            self._identifying = filled
-        # A sheet that we drew names each pair, in a way that outlasts 007 becoming 7.
-        draws = {dict(row.fields).get("draw", "") for row in rows} - {""}
-        identifying = {"draw"} if len(draws) == len(rows) else self._identifying
-        keyed = {}
-        repeats: Counter[str] = Counter()
-        for row in rows:
-            identity = sorted(field for field in row.fields if field[0] in identifying)
-            digest = sha256(repr(identity).encode()).hexdigest()[:20]
-            repeats[digest] += 1
-            keyed[f"{digest}-{repeats[digest]}"] = row
-        return keyed
+    def save(self, change: Callable[[], Iterable[Row]]) -> None:
+        """Write all the rows that `change` makes from the present ones, or none of them.
 
-    def answer(self, key: str, label: str, seen: str = "") -> None:
-        """Save yes, no, unsure or a choice from 2 up, over no label but the one that was `seen`."""
+        A row may be new. One whose cells are all empty is gone.
+        """
         for _ in range(_ATTEMPTS):
             self.reload()
-            if not (row := self.rows.get(key)):
-                raise InputError("The row was changed or removed meanwhile.")
-            if row.label not in ("", seen, label):
-                raise InputError(
-                    f"Row {row.number} was labelled {row.label!r} meanwhile; that stays."
-                )
-            if row.label == label:
+            new = {(row.tab, row.number): row for row in change()}
+            if new.items() <= self.rows.items():
                 return
             self._check_writable()
             with suppress(FileExistsError):
-                return self._write(key, replace(row, label=label))
+                return self._write(new)
         raise InputError(f"Another program is saving it. If none is, delete {self._lock.name}.")
 
     def _check_writable(self) -> None:
@@ -95,49 +98,63 @@ class Sheet:
         if not (self.path.stat().st_mode & 0o222 and os.access(self.path, os.W_OK)):
             raise InputError("It is read-only. Allow writing, or review a copy.")
 
-    def _write(self, key: str, row: Row) -> None:
+    def _write(self, new: "Rows") -> None:
         """Raises FileExistsError if someone else is saving, or has saved since the last reading."""
-        assert self._content
-        edit = in_workbook if self._is_workbook else in_text
-        place = row.number - 1, row.column
-        written = row.label if row.label.isdecimal() else _WRITTEN[row.label]
-        content = edit(replace(self._file, sheet=row.tab), self._content, *place, written)
-        expected = self.rows | {key: row}
+        content, tabs = self._content, defaultdict[str | None, dict[int, dict[int, str]]](dict)
+        for place, row in sorted(new.items()):
+            old = set(enumerate(self.rows[place].cells if place in self.rows else ()))
+            tabs[row.tab][row.number - 1] = dict(sorted(set(enumerate(row.cells)) - old))
+        for tab, changes in tabs.items():
+            content = self._edit(replace(self.file, sheet=tab), content, changes)
         with ExitStack() as locked, replacing(self.path) as scratch:
             with scratch.open("wb") as stream:
                 stream.write(content)
                 stream.flush()
                 os.fsync(stream.fileno())
-            if _read(replace(self._file, path=scratch)) != [*expected.values()]:
-                raise InputError("The label would not read back. Save it anew in a spreadsheet.")
+            saved = _read(replace(self.file, path=scratch), self._header)
+            if saved != _filled((self.rows | new).values()):
+                raise InputError("The answer would not read back. Save it anew in a spreadsheet.")
             self._lock.touch(exist_ok=False)
             locked.callback(self._lock.unlink)
             if self.path.read_bytes() != self._content:
                 raise FileExistsError
-        self.rows, self._content = expected, content
+        self.rows, self._content = saved, content
 
 
-def _read(file: File) -> list[Row]:
+Rows = dict[tuple[str | None, int], Row]
+
+
+def _filled(rows: Iterable[Row]) -> Rows:
+    return {(row.tab, row.number): row for row in rows if any(row.cells)}
+
+
+def _read(file: File, header: str) -> Rows:
     """The rows of every tab that is part of the sheet."""
-    return [row for table in sheet_tabs(open_tabs(file), ["label"]) for row in _rows_of(table)]
+    tables = sheet_tabs(open_tabs(file), [header])
+    return _filled(row for table in tables for row in _rows_of(table, header))
 
 
-def _rows_of(table: Table) -> list[Row]:
-    if not (label := table.find(["label"])):
-        raise InputError(f"{table.name} has no column named label; add one. {table.title_remedy}")
-    others = [column for column in table.named_columns if column != label]
-    texts = ", ".join(f"coalesce({column.text}, '')" for column in [label, *others])
-    compared = [column for column in others if column.header.endswith(("_l", "_r"))]
+def _rows_of(table: Table, header: str) -> list[Row]:
+    headers = tuple(column.header for column in table.columns)
+    texts = ", ".join(f"coalesce({column.text}, '')" for column in table.columns)
+    compared = [column for column in table.columns if column.header.endswith(("_l", "_r"))]
     with table.rows(compared, numbered=True) as relation:
         found = relation.project(f"row, {texts}").order("row").fetchall()
-    headers = [column.header for column in others]
+    if header != RECORDS.answer and any(RECORDS.read(t) for row in found[:1] for t in row[1:]):
+        raise InputError(
+            f"{table.name} is a sheet of records. Give them all as {option('records')}."
+        )
+    if not (answers := table.find([header])):
+        raise InputError(
+            f"{table.name} has no column named {header}; add one. {table.title_remedy}"
+        )
     return [
         Row(
             table.file.sheet if table.file else None,
-            label.position,
             table.row_number(loaded),
-            tuple(zip(headers, values, strict=True)),
-            meaning(given),
+            answers.position,
+            headers,
+            tuple(re.sub(ESCAPED, r"\1", text) if text[:1] == "'" else text for text in cells),
         )
-        for loaded, given, *values in found
+        for loaded, *cells in found
     ]

@@ -133,37 +133,28 @@ class Decisions:
             )
         self._sampled += [row for row in rows if row.draw and row.draw["pick"] == "sample"]
         self._check_names(table, listed)
-        offered = [parts["places"].split("|")[:-1] for _, parts in listed]
-        typed = [_typed_id(row.answer) for row, _ in listed]
-        if self.matches.gazetteer.is_geonames:
-            typed = bare_ids(as_text(typed), "gn").to_pylist()
-        found = self._find({_id_of(key) for keys in offered for key in keys} | {*typed})
-        ours = gazetteer_key(self.matches.gazetteer) if any(typed) else ""
+        gazetteer = self.matches.gazetteer
+        offered = [offered_keys(parts) for _, parts in listed]
+        typed = [typed_id(gazetteer, row.answer) for row, _ in listed]
+        found = find_places(gazetteer, {id_of(key) for keys in offered for key in keys} | {*typed})
+        ours = gazetteer_key(gazetteer) if any(typed) else ""
         for (row, parts), keys, id in zip(listed, offered, typed, strict=True):
             name, answer = self._name_of[parts["name"]], meaning(row.answer)
             self.drawn.append((name, parts, bool(answer)))
             if not answer:
                 continue
             if id and parts["gazetteer"] == ours and id not in found:
-                table.refuse(row.column, row.at, f"an id in {self.matches.gazetteer.name}")
+                table.refuse(row.column, row.at, f"an id in {gazetteer.name}")
             if id:
                 keys = [found[id][1] if parts["gazetteer"] == ours else ""]
             else:
                 keys = _judged(row, keys)
-            now = [found.get(_id_of(key), (-1, None)) for key in keys]
+            now = [found.get(id_of(key), (-1, None)) for key in keys]
             places = {place for (place, key), then in zip(now, keys, strict=True) if key == then}
             if len(places) < len(keys):
                 self.outdated.add(name)
             self.sheets[name].add(Path(table.name).name)
             self._note(name, answer, places)
-
-    def _find(self, ids: set[str]) -> dict[str, tuple[int, str]]:
-        """The row and the key of each id that the gazetteer has."""
-        gazetteer, wanted = self.matches.gazetteer, sorted(ids - {""})
-        which = positions(as_text(gazetteer.places["id"]), as_text(wanted))
-        rows = gazetteer.row_of_place[gazetteer.place_of_row[which >= 0]]
-        found = zip(which[which >= 0], rows.tolist(), place_keys(gazetteer, rows), strict=True)
-        return {wanted[at]: (row, key) for at, row, key in found}
 
     def _check_names(self, table: Table, rows: list[tuple[Row, re.Match[str]]]) -> None:
         """Refuse a sheet on which the names and the draws were sorted apart."""
@@ -191,12 +182,28 @@ class Decisions:
             [self.chosen[name]] = places
 
 
-def _id_of(key: str) -> str:
+def offered_keys(draw: re.Match[str]) -> list[str]:
+    """The keys of the places that a row offers, in the order of their numbers."""
+    return draw["places"].split("|")[:-1]
+
+
+def id_of(key: str) -> str:
     return unquote(key.partition(":")[0])
 
 
-def _typed_id(label: str) -> str:
-    return label[3:].strip() if label[:3].lower() == "id:" else ""
+def typed_id(gazetteer: Gazetteer, label: str) -> str:
+    """The id in a label such as id:2761369, and nothing for any other label."""
+    id = label[3:].strip() if label[:3].lower() == "id:" else ""
+    return str(bare_ids(as_text([id]), "gn")[0]) if id and gazetteer.is_geonames else id
+
+
+def find_places(gazetteer: Gazetteer, ids: set[str]) -> dict[str, tuple[int, str]]:
+    """The row and the key of each id that the gazetteer has."""
+    wanted = sorted(ids - {""})
+    which = positions(as_text(gazetteer.places["id"]), as_text(wanted))
+    rows = gazetteer.row_of_place[gazetteer.place_of_row[which >= 0]]
+    found = zip(which[which >= 0], rows.tolist(), place_keys(gazetteer, rows), strict=True)
+    return {wanted[at]: (row, key) for at, row, key in found}
 
 
 def _judged(row: Row, keys: list[str]) -> list[str]:
@@ -212,7 +219,7 @@ def _judged(row: Row, keys: list[str]) -> list[str]:
         right = ["", "1 for the right place, ", f"a place's number from 1 to {len(keys)}, "]
         raise row.unclear(f"{right[min(len(keys), 2)]}0 for none, ? for unsure, or id: and an id")
     for number, key in numbers.items():
-        id, header = _id_of(key), "match_places" if "match_places" in cells else f"match_{number}"
+        id, header = id_of(key), "match_places" if "match_places" in cells else f"match_{number}"
         cell = cells.get("match_ids") or id
         is_edited = _SAFE_ID.fullmatch(id) and id not in (cell, _NUMBER_FORMAT.sub("", cell))
         if is_edited or f"[{id}]" not in (cells.get(header) or f"[{id}]"):

@@ -1,0 +1,167 @@
+// The page for a drawn record, on which the other records of its entity are ticked.
+// Candidates come ten at a time, and stay where they are while they are ticked. Enter brings the
+// next ten as long as the last ten held a member, since each member may lead to others.
+
+const PAGE_SIZE = 10;
+const RESOLVER_KEYS = { enter: "next", m: "more", u: "unsure", "?": "doubt" };
+
+class ResolverPage {
+  static words = { yes: "resolved", unsure: "unsure" };
+  prompt = "any words of a record";
+  records = {}; // the fields of each, by key
+  offered = null; // the keys on the page, or null while they are on their way
+  passed = []; // those of earlier pages
+  text = ""; // that was searched for
+  isDoubting = false; // the next number marks its candidate as unsure
+
+  constructor(panel, key) {
+    this.panel = panel;
+    this.key = key;
+    ({ label: this.label, ticks: this.ticks } = panel.sheet.row(key));
+    // A record that we come back to starts with its ticks, so that a key can take them away.
+    this.show(Object.keys(this.ticks).slice(0, PAGE_SIZE));
+    const next = panel.sheet.unchecked().find((other) => other != key);
+    if (next) panel.find({ key: next, ticks: panel.sheet.row(next).ticks, skip: [], size: PAGE_SIZE, text: "" });
+  }
+
+  request(skip, text = "") {
+    return { key: this.key, ticks: this.ticks, skip, size: PAGE_SIZE, text };
+  }
+
+  show(first = []) {
+    const request = (this.awaited = this.request(this.text ? [] : this.passed, this.text));
+    this.offered = null;
+    this.panel.find(request, ({ offered, records, fields, hidden }) => {
+      if (request != this.awaited) return;
+      Object.assign(this.records, records);
+      Object.assign(this, { fields, hidden, offered: [...first, ...offered].slice(0, PAGE_SIZE) });
+      this.panel.restartClock();
+    });
+  }
+
+  // What a search turned up was not read as a page of candidates, and may come again as one.
+  read() {
+    return this.text ? this.passed : [...this.passed, ...this.offered];
+  }
+
+  get goesOn() {
+    return Boolean(this.text) || (this.label != "yes" && this.offered?.some((key) => this.ticks[key] == "yes"));
+  }
+
+  buttons() {
+    const next = actionButton("next", this.goesOn ? "Next page (Enter)" : "Done (Enter)");
+    next.className = "next";
+    return [next, actionButton("more", "More (M)"), actionButton("unsure", "Unsure (U)")];
+  }
+
+  actionFor(key) {
+    const wasDoubting = this.isDoubting;
+    this.isDoubting = !wasDoubting && RESOLVER_KEYS[key] == "doubt";
+    if (RESOLVER_KEYS[key] == "doubt") return "wait";
+    if (!/^\d$/.test(key)) return RESOLVER_KEYS[key];
+    const record = this.offered?.[(+key + 9) % 10];
+    return record ? `${wasDoubting ? "doubt" : "tick"} ${record}` : "wait";
+  }
+
+  act(action) {
+    const [, verb, record] = action.match(/^(\w+) ?(.*)$/s);
+    if (!this.offered) return;
+    if (record) return this.toggle(record, verb == "tick" ? "yes" : "unsure");
+    if (verb == "more" || (verb == "next" && this.goesOn)) {
+      this.passed = this.read();
+      return this.search("");
+    }
+    if (verb == "clear") this.save("", {});
+    else this.save(verb == "next" ? "yes" : "unsure", this.ticks);
+    this.panel.turnTo(verb == "clear" ? this.key : this.panel.sheet.unchecked()[0]);
+  }
+
+  search(text) {
+    this.text = text;
+    this.show();
+  }
+
+  // The drawn record that was resolved earlier and has this one in its entity, if there is any.
+  resolvedWith(record) {
+    const { sheet } = this.panel;
+    return sheet.keys.find((key) => {
+      const { label, ticks } = sheet.row(key);
+      const members = [key, ...Object.keys(ticks).filter((other) => ticks[other] == "yes")];
+      return label == "yes" && members.includes(record) && !members.includes(this.key);
+    });
+  }
+
+  toggle(record, tick) {
+    const ticks = { ...this.ticks };
+    const isRemoved = ticks[record] == tick;
+    // A record brings along the entity that it is in already, and leaves with it.
+    const other = (tick == "yes" || ticks[record] == "yes") && this.resolvedWith(record);
+    const theirs = other ? { [other]: "yes", ...this.panel.sheet.row(other).ticks } : {};
+    for (const key of [record, ...Object.keys(theirs)]) delete ticks[key];
+    if (!isRemoved) Object.assign(ticks, tick == "yes" && theirs, { [record]: tick });
+    delete ticks[this.key];
+    // A new member may have partners of its own, so its entity is open again.
+    const label = this.label == "yes" && (isRemoved || tick == "unsure") ? "yes" : "";
+    // Asked for before the saving, the next page is there when Enter is pressed.
+    this.panel.find({ ...this.request(this.read()), ticks }, ({ records }) => Object.assign(this.records, records));
+    this.save(label, ticks);
+  }
+
+  save(label, ticks) {
+    this.panel.save({ key: this.key, label, ticks, seen: { label: this.label, ticks: this.ticks } });
+    Object.assign(this, { label, ticks });
+  }
+
+  question() {
+    if (this.isDoubting) return "give the number of the candidate that you are unsure of.";
+    if (this.label == "yes") return "resolved. Tick or untick a record to change that.";
+    if (this.label == "unsure") return "marked unsure. Done replaces that.";
+    return "tick the records of the same entity, by number or by click.";
+  }
+
+  line(record, number) {
+    const tick = this.ticks[record];
+    const box = actionButton(`tick ${record}`, `${number ?? ""} ${tick == "yes" ? "☑" : "☐"}`.trim());
+    const doubt = actionButton(`doubt ${record}`, "?");
+    box.setAttribute("aria-pressed", tick == "yes");
+    doubt.setAttribute("aria-pressed", tick == "unsure");
+    doubt.title = "It may or may not belong";
+    const other = this.resolvedWith(record);
+    const known = make("td", "known", other ? `with row ${this.panel.sheet.place(other)}` : "");
+    const line = make("tr", `ticked-${tick ?? "no"}`, make("th", "", box, doubt), ...(this.records[record] ?? []).map(markedCell), known);
+    line.dataset.action = `tick ${record}`;
+    return line;
+  }
+
+  // The drawn record is the head of the list, so that its fields stand over the candidates'.
+  subject() {
+    return "";
+  }
+
+  list() {
+    if (!this.offered) return make("p", "", "Searching…");
+    const head = make("thead", "",
+      make("tr", "", ...["", ...this.fields, ""].map((field) => make("th", "", field))),
+      make("tr", "drawn", make("th", "", "drawn"), ...this.records[this.key].map(markedCell), make("td", "")));
+    const candidates = this.offered.map((record, at) => this.line(record, (at + 1) % 10));
+    const earlier = Object.keys(this.ticks).filter((record) => !this.offered.includes(record));
+    const title = (text) => make("tr", "title", Object.assign(make("td", "", text), { colSpan: this.fields.length + 2 }));
+    if (!candidates.length) candidates.push(title(this.text ? "Nothing was found." : "No other record is like these."));
+    const ticked = earlier.length ? [title("Ticked before"), ...earlier.map((record) => this.line(record))] : [];
+    return make("table", "records", head, make("tbody", "candidates", ...candidates), make("tbody", "members", ...ticked));
+  }
+
+  remarks() {
+    const ticks = Object.values(this.ticks);
+    const unsure = ticks.filter((tick) => tick == "unsure").length;
+    return [
+      `The entity has ${counted(1 + ticks.length - unsure, "record")}${unsure ? `, and perhaps ${unsure} more` : ""}.`,
+      "For an unsure candidate, press ? and its number.",
+      notShown(this.hidden ?? []),
+    ];
+  }
+
+  static nextStep(name) {
+    return `Next, estimate with mg.estimate_clusters(clusters, ${name}) or mg.evaluate_linkage(pairs, ${name}).`;
+  }
+}

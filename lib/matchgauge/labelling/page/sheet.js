@@ -1,0 +1,83 @@
+// The sheet as the page knows it: the rows in the file, and over them the answers on their way there.
+// The page turns at once, so a key always answers the row on the screen, however slow the saving.
+
+class Sheet {
+  name = "";
+  keys = [];
+  saved = {}; // the rows in the file, by key
+  unsaved = []; // answers that were sent, the oldest first
+  failed = [];
+  problem = "";
+  #answered = new Set(); // keys, in the order of their first answers
+
+  hear({ name, keys, changed }) {
+    if (!keys) return;
+    Object.assign(this.saved, changed);
+    this.keys = keys;
+    this.name = name;
+  }
+
+  has(key) {
+    return this.keys.includes(key) && key in this.saved;
+  }
+
+  row(key) {
+    const row = { ...this.saved[key] };
+    for (const { key: answered, label, ticks } of this.unsaved) {
+      if (answered == key) Object.assign(row, { label, ticks });
+      else if (label == "yes" && ticks?.[key] == "yes") row.label = label; // it is in that entity
+    }
+    return row;
+  }
+
+  place(key) {
+    const { tab, number } = this.saved[key];
+    return this.keys.some((other) => this.saved[other]?.tab != tab) ? `${number} of ${tab}` : `${number}`;
+  }
+
+  unchecked() {
+    return this.keys.filter((key) => !this.row(key).label);
+  }
+
+  // What Back leads through: earlier answers, then those given here, then the row to check.
+  trail() {
+    const keys = [...this.keys.filter((key) => !this.#answered.has(key)), ...this.#answered];
+    return [...keys.filter((key) => this.has(key) && this.row(key).label), this.unchecked()[0]];
+  }
+
+  send(kernel, answer, then) {
+    this.#answered.add(answer.key);
+    this.unsaved.push(answer);
+    kernel.ask("answer", answer, ({ problem }) => {
+      this.unsaved = this.unsaved.filter((each) => each != answer);
+      this.failed = this.failed.filter((each) => each.key != answer.key || problem);
+      if (problem) {
+        this.failed.push(answer);
+        this.problem ||= problem;
+      }
+      then();
+    });
+  }
+
+  // The failed answers to send again: those whose row is still there, and has no other label.
+  retries() {
+    const byKey = new Map();
+    // Of several for one row the last counts, and the file is as the first one saw it.
+    for (const answer of this.failed) {
+      byKey.set(answer.key, { ...answer, seen: (byKey.get(answer.key) ?? answer).seen });
+    }
+    this.failed = [];
+    this.problem = "";
+    return [...byKey.values()].filter(
+      ({ key, seen }) => this.has(key) && ["", seen.label ?? seen].includes(this.saved[key].label),
+    );
+  }
+
+  tally(words) {
+    const labels = this.keys.map((key) => this.saved[key]?.label).filter(Boolean);
+    const kinds = labels.map((label) => (label > 1 || /^id:/i.test(label) ? "yes" : label));
+    const counts = Object.entries(words).map(([kind, word]) => `${kinds.filter((k) => k == kind).length} ${word}`);
+    const saving = this.unsaved.length ? ", saving…" : "";
+    return [labels.length, `${this.name}: ${labels.length} of ${this.keys.length} saved (${counts.join(", ")})${saving}`];
+  }
+}
