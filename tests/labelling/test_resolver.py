@@ -12,7 +12,18 @@ from matchgauge.labelling.entities import EntitySheet
 
 # Ids and fields that a file could mangle.
 IDS = ["007", "7", "-x1", "=1+1", 'a,"b"', "<c> & d", "1e5", "Łódź", "12", "12345678901234567"]
-NAMES = ["Ann\nLee", "=Ann", "Ann Lee", "Ann\x07", " ", '"Ann"', "A;B", "'Ann", "@Ann\tLee", "李 Ann"]
+NAMES = [
+    "Ann\nLee",
+    "=Ann",
+    "Ann Lee",
+    "Ann\x07",
+    " ",
+    '"Ann"',
+    "A;B",
+    "'Ann",
+    "@Ann\tLee",
+    "李 Ann",
+]
 RECORDS = pd.DataFrame({"id": IDS, "name": NAMES, "town": "Ajo"})
 SEARCH = mg.RecordSearch(RECORDS, ids_as="text")
 
@@ -134,7 +145,12 @@ def test_two_sources_that_reuse_ids(tmp_path):
     for key in sheet.view():
         [partner] = sheet.find(key, {}, [], 1)["offered"]
         sheet.answer(key, "yes", {partner: "yes"}, sheet.view()[key])
-    entities = pd.read_excel(path, engine="openpyxl", dtype=str).groupby("entity")["name"].agg(sorted).tolist()
+    entities = (
+        pd.read_excel(path, engine="openpyxl", dtype=str)
+        .groupby("entity")["name"]
+        .agg(sorted)
+        .tolist()
+    )
     assert all(each in (["Ann Lee", "Anne Lee"], ["Bob Ray", "Bob Rey"]) for each in entities)
     pairs = pd.DataFrame(
         {

@@ -88,7 +88,7 @@ def test_an_option_that_does_not_fit_the_sheet_is_refused(path, options, message
 
 def test_a_sheet_of_records_needs_the_records_that_it_was_drawn_from(tmp_path):
     mg.sample_records(EXAMPLES / "patients.csv", size=3, out=(path := tmp_path / "e.csv"))
-    with pytest.raises(mg.InputError, match="sheet of records. Give them all as records="):
+    with pytest.raises(mg.InputError, match=r"sheet of records\. Give them all as records="):
         mg.review(path)
     with pytest.raises(mg.InputError, match=r"records\.csv has no record 'p"):
         mg.review(path, records=EXAMPLES / "records.csv")

@@ -1,4 +1,4 @@
-"""The shipped notebooks in a real JupyterLab, with real keys, and across a restart of the kernel."""
+"""The shipped notebooks in a real JupyterLab, with real keys and a restart of the kernel."""
 
 import json
 import os
@@ -103,9 +103,8 @@ class Lab:
         return pd.read_excel(path, engine="openpyxl", dtype=str, keep_default_na=False)
 
     def last_output(self):
-        return self.page.evaluate(
-            """JSON.stringify([...jupyterapp.shell.currentWidget.model.cells].at(-1).toJSON().outputs)"""
-        )
+        cells = self.page.evaluate("jupyterapp.shell.currentWidget.model.toJSON().cells")
+        return str(cells[-1]["outputs"])
 
     def photo(self, name):
         self.page.screenshot(path=self.folder.parents[1] / f"{name}.png")

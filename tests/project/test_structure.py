@@ -39,7 +39,7 @@ RESTS_ON = {
     "linkage": ["tables"],
     "allpairs": ["linkage"],
     "placenames": ["tables"],
-    "labelling": ["linkage"],
+    "labelling": ["linkage", "placenames"],
     "datasets": ["allpairs", "placenames"],
     "running": ["tables"],
     "manuscripts": ["running"],

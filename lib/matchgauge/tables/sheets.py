@@ -232,6 +232,8 @@ def read_rows(table: Table, kind: Kind, answers: Column | None = None) -> list[R
     table.unreadable = {}  # the fields that were only shown to the checker may hold anything
     rows = []
     for at, cells in enumerate(table.fetch({c.name: c for c in table.columns}).to_pylist()):
+        if not any(cells.values()):  # a row that was emptied, which Parquet and frames keep
+            continue
         text = cells[draw.name] if draw else None
         position = table.name, at + 1
         if numbered := _POSITION.fullmatch(text or ""):
