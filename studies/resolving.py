@@ -88,7 +88,7 @@ def labels_of(found: list[list[int]], records: int) -> np.ndarray:
 
 
 def intervals(data: Data, samples: list[np.ndarray]) -> dict[str, object]:
-    """How often the intervals of the clusters hold, and how far the estimates are off on average."""
+    """How often the intervals of the clusters hold, and the mean error of the estimates."""
     exact = mg.evaluate_clusters(data.clusters, data.records.entity.factorize()[0])
     found = [mg.estimate_clusters(data.clusters, each, sample="records") for each in samples]
     row = {}

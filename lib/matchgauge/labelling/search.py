@@ -23,8 +23,16 @@ from matchgauge.linkage.inputs.objects import pair_table
 from matchgauge.linkage.inputs.pairs import PairTable, join_records, record_name
 from matchgauge.linkage.inputs.records import AllRecords, holds_answers, tables_of
 from matchgauge.linkage.inputs.truth import reused_id
-from matchgauge.tables.engines import Engine, Frame, engine_for, local
-from matchgauge.tables.ids import as_number
+from matchgauge.tables.engines import (
+    Engine,
+    Frame,
+    distinct,
+    engine_for,
+    examples,
+    local,
+    row_count,
+)
+from matchgauge.tables.ids import as_number, check_unmatched
 from matchgauge.tables.reading import Source
 from matchgauge.tables.settings import IdsAs, Markers, Reading
 from matchgauge.tables.table import SPACES, Header, plain
@@ -49,7 +57,8 @@ class RecordSearch:
         Every record. One is known by its id, as text. If the records have sources, it is known by
         the tuple (source, id).
     pairs : path or frame, optional
-        A linker's scored pairs. They move a record's likely partners up the list.
+        A linker's scored pairs. They move a record's likely partners up the list. If they do not
+        name their sources, the left ids are those of the first table in the dictionary.
     fields : str or list of str, optional
         The columns to search and to show.
     id, source, left, right, score, distance, memory, encoding, missing, not_missing, ids_as
@@ -110,7 +119,8 @@ class RecordSearch:
                 raise InputError(f"{found.name} has no records.")
             self._partners = sparse.csr_array((len(self), len(self)), dtype=np.float32)
             for table in scored:
-                self._partners = _partners(engine, table, found, frame, given, len(self))
+                read = _scored(engine, table, found, given)
+                self._partners = _partners(engine, read, found, frame)
         self._name, self._are_numbers = found.name, ids_as == "numbers"
         self._blanks = {None, *reading.unexplained}
         self._by_id = pc.sort_indices(self._rows["id"]).to_numpy()
@@ -141,17 +151,18 @@ class RecordSearch:
         members, skipped = self._places(ids), self._places(skip)
         if not members.size:
             raise InputError("Give the id of at least one record to compare with.")
-        vectors = self._index.vectors(self._texts.take(members))
+        cosines, _ = self._index.compare(self._texts.take(members))
         linked = self._partners[members].max(axis=0).toarray().ravel()
-        rough = self._index.summed_cosines(vectors) / members.size + _LINKED * linked
+        rough = cosines + _LINKED * linked
         shortlist = _best(rough, max(size, _SHORTLIST), np.r_[members, skipped])
         likeness = rough[shortlist] + self._agreement(shortlist, members)
         return self._ids(shortlist[_best(likeness, size)])
 
     def find(self, text: str, size: int = 10, skip: Iterable[Any] = ()) -> list[Id]:
-        """The records that are most like a text, the best first. Its words may be in any order."""
-        vector = self._index.vectors(pa.chunked_array([[str(text)]]))
-        return self._ids(_best(self._index.summed_cosines(vector), size, self._places(skip)))
+        """The records that have most of a text, the best first. Its words may be in any order."""
+        cosines, shared = self._index.compare(pa.chunked_array([[str(text)]]))
+        # Among those that have as much of it, the one that has least else comes first.
+        return self._ids(_best(shared * (1 + cosines / 100), size, self._places(skip)))
 
     def record(self, id: Any) -> dict[str, str]:
         """The `fields` of a record, as text. A missing one is empty."""
@@ -220,7 +231,10 @@ class RecordSearch:
             ]
             if not found:
                 name = record_name("".join(source), text)
-                raise InputError(f"{self._name} has no record {name}. Ids are compared as text.")
+                raise InputError(
+                    f"{self._name} has no record {name}. Ids are compared as text; if 007 and 7 "
+                    f"are one id, give {option('ids_as', 'numbers')}."
+                )
             if len(found) > 1:
                 raise InputError(f"Several sources have the id {text!r}; give it as (source, id).")
             places += found
@@ -272,34 +286,49 @@ def _chosen(records: AllRecords, fields: str | Sequence[str] | None) -> dict[str
     return chosen
 
 
-def _partners(
-    engine: Engine,
-    table: Header,
-    records: AllRecords,
-    frame: Frame,
-    given: roles.GivenColumns,
-    count: int,
-) -> sparse.csr_array:
-    """For each two records that were scored, the share of all pairs that score no higher."""
+def _scored(
+    engine: Engine, table: Header, records: AllRecords, given: roles.GivenColumns
+) -> PairTable:
+    """The pairs. They only order the candidates, so any usual score will do, or none."""
     stems = roles.id_names(engine, [table], records.tables[:1], given)
     columns = roles.pair_keys(table, roles.pair_ids(table, stems, given), given)
     if given.distance not in (None, roles.NONE):
         columns["distance"] = table.role("distance", given=given.distance)
     elif given.score != roles.NONE and (given.score or table.fitting(roles.SCORES)):
         columns["score"] = table.role("score", roles.SCORES, given.score, choose=lambda c: c[0])
-    pairs = PairTable.read(engine, table, columns)
+    return PairTable.read(engine, table, columns).kept(engine)
+
+
+def _partners(
+    engine: Engine, pairs: PairTable, records: AllRecords, frame: Frame
+) -> sparse.csr_array:
+    """For each two records that were scored, the share of all pairs that score no higher."""
     if "source" not in records.keys:
+        if pairs.has_sources and (reused := reused_id(engine, distinct(pairs.records()))):
+            raise InputError(
+                f"{pairs.table.name} has the id {reused!r} in several sources. Give the records "
+                "of all sources, with a column source_dataset or as a dictionary by source."
+            )
         pairs, frame = pairs.pooled(), frame.with_columns(source=nw.lit(""))
     elif not pairs.has_sources and (reused := reused_id(engine, frame)):
+        if len(records.sources) != 2:
+            raise InputError(
+                f"{records.name} has the id {reused!r} in several sources. Give {pairs.table.name} "
+                "the columns source_dataset_l and source_dataset_r, or give the left and the right "
+                "records, without a source column, as a dictionary in that order."
+            )
+        pairs = pairs.between(*records.sources)
+    known = frame.select("source", "id", "record")
+    unknown = pairs.records().join(known, on=pairs.keys, how="anti")
+    for found in examples(engine, unknown):
+        check_unmatched(engine, distinct(unknown), known, pairs.table.name, records.name)
         raise InputError(
-            f"{records.name} has the id {reused!r} in several sources, so {table.name} needs the "
-            "columns source_dataset_l and source_dataset_r."
+            f"{pairs.table.name} has the record {record_name(*('', *found)[-2:])}, which "
+            f"{records.name} lacks. Give all the records, with the ids and sources of the pairs."
         )
-    joined = join_records(engine, pairs, frame.select("source", "id", "record"), records.name)
-    low, high, scores = engine.arrays(
-        joined.distinct(engine, "both").select("low", "high", "score")
-    ).values()
+    usable = join_records(engine, pairs, known, records.name).distinct(engine, "both")
+    low, high, scores = engine.arrays(usable.select("low", "high", "score")).values()
     # Only the order of the scores counts, since each linker has a scale of its own.
     share = np.searchsorted(np.sort(scores), scores, "right") / max(scores.size, 1)
-    one_way = sparse.csr_array((share, (low, high)), (count, count), np.float32)
+    one_way = sparse.csr_array((share, (low, high)), (row_count(engine, known),) * 2, np.float32)
     return one_way + one_way.T

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 _COLUMNS = 2**21  # one for each three ASCII characters. Other trigrams share them, at random
-_TEXTS_AT_ONCE = 20_000
+_TEXTS_AT_ONCE = 4096
 _SPACE = ord(" ")
 
 
@@ -22,6 +22,7 @@ def folded(text: str) -> str:
     if text.isascii():
         return text.lower()
     text = unicodedata.normalize("NFKC", text).casefold()
+    text = "".join(c for c in text if not unicodedata.combining(c))  # as Arabic's optional vowels
     caseless = "".join(c if unicodedata.category(c) == "Lo" else " " for c in text)
     return " ".join([anyascii(text).lower(), *caseless.split()])
 
@@ -47,19 +48,21 @@ class TrigramIndex:
         found = sparse.vstack([_trigrams(texts.slice(at, _TEXTS_AT_ONCE)) for at in starts])
         counts = np.bincount(found.indices, minlength=_COLUMNS)
         self._weights = np.log((len(texts) + 1) / (counts + 0.5), dtype=np.float32)
-        self._by_trigram = self._weighted(found).tocsc()
+        self._lengths = self._lengths_of(found)
+        self._by_trigram = found.tocsc()
 
-    def _weighted(self, found: sparse.csr_array) -> sparse.csr_array:
-        """Rare trigrams count for more, and each row has the length 1."""
-        weights = self._weights[found.indices]
-        vectors = sparse.csr_array((weights, found.indices, found.indptr), found.shape)
-        vectors.data /= np.repeat(np.sqrt(vectors.power(2).sum(axis=1)), np.diff(found.indptr))
-        return vectors
+    def _lengths_of(self, found: sparse.csr_array) -> NDArray[np.float32]:
+        """Those of the vectors, in which rare trigrams count for more. None is 0."""
+        return np.sqrt(found @ self._weights**2).clip(1e-9)
 
-    def vectors(self, texts: pa.ChunkedArray) -> sparse.csr_array:
-        return self._weighted(_trigrams(texts))
+    def compare(self, texts: pa.ChunkedArray) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """For each indexed text, its mean cosine with these, and that times its own length.
 
-    def summed_cosines(self, vectors: sparse.csr_array) -> NDArray[np.float32]:
-        """For each indexed text, the sum of its cosines with these. It reads only their columns."""
-        used, place = np.unique(vectors.indices, return_inverse=True)
-        return self._by_trigram[:, used] @ np.bincount(place, vectors.data).astype(np.float32)
+        The second is highest for all that have every trigram, whatever else they have.
+        """
+        found = _trigrams(texts)
+        scales = np.repeat(1 / self._lengths_of(found) / len(texts), np.diff(found.indptr))
+        used, place = np.unique(found.indices, return_inverse=True)
+        mean = np.bincount(place, scales).astype(np.float32) * self._weights[used] ** 2
+        shared = self._by_trigram[:, used] @ mean
+        return shared / self._lengths, shared

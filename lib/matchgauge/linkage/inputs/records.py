@@ -19,8 +19,9 @@ from matchgauge.tables.table import Header, plain
 # What a matcher or an earlier truth says of a record. It would lead whoever resolves entities.
 _ANSWERS = re.compile(
     "|".join((*roles.SCORES, *roles.DECISIONS, "draw", "distance", "z_.*"))
-    + r"|(.*_)?(entity|cluster|truth)(_?(id|key|label|no|number|size|\d+))?"
-    + r"|(cluster|true|truth|gold|predicted|match|tf|gamma|bf|mw)_.*|(confidence|link)_score|gold"
+    + r"|entity|gold|(.*_)?(cluster|truth|score|probability)"
+    + r"|(.*_)?(entity|cluster|truth)_?(id|key|label|no|number|size|\d+)"
+    + r"|(cluster|true|truth|gold|predicted|match|tf|gamma|bf|mw)_.*|(true|gold|match)id"
 )
 
 
@@ -53,6 +54,7 @@ class AllRecords:
     frame: Frame
     keys: dict[str, str]  # the headers of `id` and `source`
     others: dict[str, str]  # and those of the frame's other columns
+    sources: list[str]  # those that only a dictionary's keys name, in its order
 
     @classmethod
     def read(
@@ -69,7 +71,7 @@ class AllRecords:
         stems = roles.id_names(engine, pairs, tables[:1], given)
         keys: dict[str, str] = {}
         headers: dict[str, str] = {}
-        parts = []
+        parts, named = [], []
         for (source, _), table in zip(sources, tables, strict=True):
             own = roles.record_keys(table, stems, given)
             for role, column in own.items():
@@ -86,6 +88,7 @@ class AllRecords:
             if source is not None and "source" not in own:
                 part = part.with_columns(source=nw.lit(source))
                 keys.setdefault("source", roles.SOURCES[0])
+                named.append(source)
             parts.append(part)
         if len({"source" in part.columns for part in parts}) > 1:
             raise InputError(f"Only some tables of records have a source column. {_BY_SOURCE}")
@@ -96,7 +99,7 @@ class AllRecords:
             )
             for part in parts
         )
-        found = cls(tables, frame, keys, headers)
+        found = cls(tables, frame, keys, headers, named)
         repeated = frame.group_by(*keys).agg(rows=nw.len()).filter(nw.col("rows") > 1)
         for id, *_ in examples(engine, repeated.select(*keys)):
             remedy = f"List each record once, or give {option('source')} if sources reuse ids."

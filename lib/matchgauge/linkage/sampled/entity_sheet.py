@@ -132,11 +132,10 @@ def open_truth(engine: Engine, truth: Source, given: roles.GivenColumns) -> Open
     for tab in sheets.sheet_tabs(tabs, [given.entity or RECORDS.answer]):
         entity = roles.entity_column(engine, tab, given.entity, option("entity"))
         own = sheets.read_rows(tab, RECORDS, entity)
-        # An id column that has no usual name is asked about later. A sheet starts with it.
-        keys = [tab.named(name) for name in (given.id, given.source) if name]
-        keys = [*filter(None, keys), *tab.fitting(roles.RECORD_IDS)[:1]] or [tab.columns[0]]
-        keys = [*dict.fromkeys([*keys, *tab.fitting(roles.SOURCES)])]
-        records += [tuple(row.cells[key.name] for key in keys if key) for row in own]
+        # A sheet starts with its id, which may get its name from the other tables later.
+        id = (given.id and tab.named(given.id)) or tab.find(roles.RECORD_IDS) or tab.columns[0]
+        source = tab.named(given.source) if given.source else tab.find(roles.SOURCES)
+        records += [(source and r.cells[source.name], r.cells[id.name] or r.position) for r in own]
         rows += own
     answers = Answers.of(rows, records, engine.reading.missing)
 

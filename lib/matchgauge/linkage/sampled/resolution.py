@@ -1,14 +1,16 @@
 """What the column `entity` of a drawn sheet says: who belongs together, and what is still open.
 
-On a drawn row, a name means that the entity is whole, `?` that it could not be resolved, and an
-empty cell that it is not resolved yet. An added row has the name of its entity, followed by `?` if
-it may or may not belong there. Users keep their sheets, so these forms must never change.
+On a drawn row, a name means that the entity is whole, `?` (also after a name) that it could not be
+resolved, and an empty cell that it is not resolved yet. An added row has the name of its entity,
+followed by `?` if it may or may not belong there. Users keep their sheets, so these forms must
+never change.
 """
 
 import re
 from collections import Counter
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
+from unicodedata import normalize
 
 from matchgauge.errors import InputError
 from matchgauge.tables import sheets
@@ -30,6 +32,7 @@ class Resolution:
     searched: int  # entities that were resolved with our search
     doubtful: int  # added rows that may or may not belong to their entity
     unfinished: int  # added rows whose drawn record is unsure or not yet resolved
+    undrawn: int = 0  # entities that have only added rows
 
     @property
     def unsure_share(self) -> float:
@@ -50,7 +53,10 @@ class Resolution:
             f"Drawn records that were passed over, and are left out: {self.passed_over:,}. If "
             "they were the hard ones, the estimates are too high. Resolve them, or mark them "
             f"{UNSURE}.": self.passed_over,
-            f"Drawn records at the end that are not resolved yet: {waiting:,}.": waiting,
+            f"Drawn records that are not resolved yet, and are left out: {waiting:,}. That is "
+            "fair if the sheet was worked from the top.": waiting,
+            f"Entities whose name is on no drawn row: {self.undrawn:,}. They count as if they had "
+            "been drawn, which may bias the estimates. Look for a mistyped name.": self.undrawn,
             "Candidates that were marked unsure, and are not counted as members in the "
             f"estimates: {self.doubtful:,}.": self.doubtful,
             "Added rows that are left out because their drawn record is not resolved: "
@@ -74,9 +80,9 @@ class Answers:
     ) -> "Answers":
         """Read and check the rows. An entity that is among the `missing` is an empty one."""
         _check_names(rows)
-        texts = ["" if row.answer in missing else row.answer for row in rows]
-        texts = [UNSURE if sheets.meaning(text) == "unsure" else text for text in texts]
-        whole = {text for row, text in zip(rows, texts, strict=True) if row.draw} - {"", UNSURE}
+        texts = [UNSURE if sheets.meaning(r.answer) == "unsure" else r.answer for r in rows]
+        texts = ["" if text in missing else normalize("NFC", text) for text in texts]
+        whole = {text for row, text in zip(rows, texts, strict=True) if row.draw} - {""}
         sure, may_be, unfinished = [], [], 0
         for row, text in zip(rows, texts, strict=True):
             name = text.removesuffix(UNSURE).rstrip()
@@ -85,11 +91,11 @@ class Answers:
                     f"{row.place}: an added row is unsure, but of which entity?\nWrite that "
                     f"entity's name before the {UNSURE}, or delete the row."
                 )
-            is_doubtful = name != text and name in whole
-            is_unfinished = name not in whole and bool(_SEARCHED.fullmatch(name))
-            unfinished += is_unfinished
-            may_be.append(name if is_doubtful else "")
-            sure.append("" if is_doubtful or is_unfinished or text == UNSURE else text)
+            is_sure, is_whole = name == text, name in whole
+            is_open = not is_whole and (not is_sure or bool(_SEARCHED.fullmatch(name)))
+            unfinished += is_open and not row.draw
+            may_be.append(name if is_whole and not is_sure else "")
+            sure.append(name if is_sure and not is_open else "")
 
         # A drawn record is also resolved if it was added to the entity of another.
         placed = {record for record, name in zip(records, sure, strict=True) if name}
@@ -108,6 +114,7 @@ class Answers:
             searched=sum(bool(_SEARCHED.fullmatch(name)) for name in entities),
             doubtful=sum(map(bool, may_be)),
             unfinished=unfinished,
+            undrawn=len(entities - whole),
         )
         if resolution.searched < resolution.entities:  # the widget names a record that is alone
             _check_gaps(rows, sure, {*firsts.values(), *empty})
