@@ -46,9 +46,10 @@ refresh: $(INSTALLED)
 pin: $(INSTALLED)
 	$(PY) -m pytest -n logical --dist load --pin tests/pinned
 
-# Containers often have no user but root.
+# Containers often have no user but root. The PATH lets a notebook run `!matchgauge`.
 lab: $(INSTALLED)
-	$(PY) -m jupyterlab --allow-root notebooks
+	PATH="$(if $(INSTALLED),$(CURDIR)/.venv/bin:)$$PATH" $(PY) -m jupyterlab --allow-root \
+		--LabApp.default_url=/lab/tree/start.ipynb notebooks
 
 bench: $(INSTALLED)
 	$(PY) -m pip install --quiet "splink>=5" "mlscorecheck>=1.0.3"

@@ -124,7 +124,7 @@ def claims_faults(paper, records):
             yield f"{name}: {number} is typed; take it from a record with a placeholder"
 
 
-def _sentences(text):
+def sentences_of(text):
     plain = " ".join(re.sub(r"\[([^]]*)\]\([^)]*\)", r"\1", text).split())
     return re.split(r"(?<=[.!?])(?<!Fig\.)(?<!Figs\.)(?<!eq\.) (?=[A-Z\"\d])", plain)
 
@@ -138,13 +138,13 @@ def readme_faults(readme, audit):
         for finding in findings
         if audit.findings[finding.id].verdict == "holds"
         for text in (finding.title, finding.text)
-        for sentence in _sentences(text)
+        for sentence in sentences_of(text)
     }
     for paper in audit.papers:
-        known |= {*_sentences(paper.summary), *_sentences(audit.outcome(paper))}
+        known |= {*sentences_of(paper.summary), *sentences_of(audit.outcome(paper))}
     # Names in bold, tables, pictures and their captions in italics are no sentences.
     prose = re.sub(r"^\*\*[^*\d]{,30}\*\*|^\|.*|^<img .*|^\*[^* ][^*]+\*$", "", section, flags=re.M)
-    sentences = _sentences(re.sub(r"^- ", "", prose, flags=re.M))
+    sentences = sentences_of(re.sub(r"^- ", "", prose, flags=re.M))
     yield from (f"no finding that holds says: {each}" for each in sentences if each not in known)
     if re.findall(r"^\|.*", section, re.M) not in ([], tally := tally_of(audit)):
         yield "\n".join(["the table of verdicts must read:", *tally])

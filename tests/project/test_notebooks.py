@@ -1,6 +1,7 @@
 """The stored notebooks, and that nbval's check of them can fail."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -23,7 +24,8 @@ from matchgauge.running.records import CAPTION
 from matchgauge.running.runner import NotebookCall, NotebookRunner
 
 ROOT = Path(__file__).parents[2]
-ARTICLES = sorted((ROOT / "notebooks").glob("*.ipynb"))
+START = ROOT / "notebooks" / "start.ipynb"
+ARTICLES = sorted({*(ROOT / "notebooks").glob("*.ipynb")} - {START})
 TEMPLATES = sorted((ROOT / "notebooks" / "reports").glob("*.ipynb"))
 FIGURE_EDITS = [
     "plt.legend(['b', 'a'])",
@@ -67,6 +69,19 @@ def test_make_runs_every_notebook_and_commits_every_figure():
     }
     recorded = [name for path in ARTICLES for name in figures_of(read_notebook(path))]
     assert sorted(recorded) == sorted(path.stem for path in (ROOT / "figures").iterdir())
+
+
+def test_the_starting_notebook_maps_every_table_and_figure_and_links_every_notebook():
+    _, *maps, _ = cells = [cell.source for cell in read_notebook(START).cells]
+    for paper, text in zip(select(None), maps, strict=True):
+        rows = dict(re.findall(r"^\| ([^|]+) \|[^|]+\| \[([^]]+)\]", text, re.M))
+        assert rows.keys() == {row.place for row in paper.scorecard}
+        for row in paper.scorecard:
+            assert row.place in (START.parent / f"{rows[row.place]}.ipynb").read_text("utf-8")
+            judged_in = {claim.notebook for claim in filter(row.takes, paper.claims)} - {""}
+            assert rows[row.place] in (judged_in or paper.notebooks)
+    linked = {START.parent / path for path in re.findall(r"\]\((.*?)\)", "".join(cells))}
+    assert linked == {*ARTICLES, *START.parent.glob("labelling/*.ipynb")}
 
 
 def test_nbval_fails_a_changed_table_figure_legend_or_limit_and_passes_float_noise(tmp_path):

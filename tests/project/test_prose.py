@@ -114,5 +114,21 @@ def test_our_own_report_is_whole_in_both_browsers(
     save_audit(audit, runs, report := tmp_path / "out" / "index.html", report.parent)
     open_in_firefox(report)
     page = open_report(report)
-    assert page.locator(".scorecard").first.bounding_box()["y"] < 500
-    assert page.locator("#contradicted").bounding_box()["y"] < 2500
+    text = page.locator("main").inner_text()
+    opening = [*(paper.summary for paper in audit.papers), audit.authorship, "Scorecard\n\n"]
+    assert sorted(opening, key=text.index) == opening
+    assert page.evaluate("document.querySelector('.badge').closest('.legend') !== null")
+    assert all(page.locator(".doubt [data-label=Computed]").all_inner_texts())
+
+    page.emulate_media(media="screen")
+    for width in (700, 1200):
+        page.set_viewport_size({"width": width, "height": 800})
+        for link in page.locator(".scorecard a").all()[::5]:
+            link.click()
+            headings = page.locator(":target thead").bounding_box()
+            assert page.locator("nav").bounding_box()["height"] <= headings["y"] < 800
+
+
+@pytest.mark.parametrize("paper", select(None), ids=lambda paper: paper.path.stem)
+def test_a_paper_opens_with_three_sentences(paper):
+    assert len(prose.sentences_of(paper.summary)) == 3

@@ -81,7 +81,9 @@ def copy(folder: Path) -> None:
     from matchgauge.claims.files import copy_bundled
 
     copy_bundled(folder)
-    print(f"Copied to {folder}. After editing, check them with, for example:")
+    print(f"Copied to {folder}. The first notebook is a map of the others. Open it with:")
+    print(f"  jupyter lab {folder / 'notebooks' / 'start.ipynb'}")
+    print("After editing a notebook, check the paper's claims again with, for example:")
     print(f"  matchgauge verify {folder / 'data' / 'christen-goiser.toml'}")
 
 

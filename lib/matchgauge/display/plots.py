@@ -176,10 +176,14 @@ def plot_scores(
 
 
 def plot_thresholds(
-    sweep: Sweep, *, mark: Confusion | None = None, review: ReviewBand | None = None
+    sweep: Sweep,
+    *,
+    mark: Confusion | None = None,
+    review: ReviewBand | None = None,
+    advised: Mapping[str, Confusion] = {},
 ) -> Figure:
-    """The measures against the threshold, above the scores that they come from."""
-    figure, (upper, lower) = style.subplots(2, 1, size=(6.4, 6.0), sharex=True)
+    """The measures against the threshold, above their scores. `advised` as for `mark_advised`."""
+    figure, (upper, lower) = style.subplots(2, 1, size=(5.6, 6.0), sharex=True)
     plot_measures(sweep, ax=upper, mark=mark)
     plot_scores(sweep, ax=lower, mark=mark)
     upper.set(xlabel="")
@@ -189,8 +193,15 @@ def plot_thresholds(
         edges = [strictest if edge is None else edge for edge in (review.lower, review.upper)]
         lower.axvspan(*np.clip(edges, low, high), color=style.GREY, alpha=0.2, label="To review")
     for ax in (upper, lower):
-        style.legend_above(ax)
+        mark_advised(ax, sweep, advised)
+    style.legend_above(figure, columns=2)
     return figure
+
+
+def mark_advised(ax: Axes, sweep: Sweep, advised: Mapping[str, Confusion]) -> None:
+    """Broken lines at the thresholds of up to three results, each named in the legend."""
+    for (name, mark), dashes in zip(advised.items(), style.LINE_STYLES[1:], strict=False):
+        _mark_threshold(ax, mark.threshold, sweep, name, dashes)
 
 
 def plot_cluster_measures(
@@ -324,10 +335,16 @@ def _draw(ax: Axes, x: Floats, y: Floats, label: str | None, line: dict[str, Any
     return curve.get_color()
 
 
-def _mark_threshold(ax: Axes, threshold: float | None, sweep: Sweep | None = None) -> None:
+def _mark_threshold(
+    ax: Axes,
+    threshold: float | None,
+    sweep: Sweep | None = None,
+    name: str = "Threshold",
+    dashes: str = "-",
+) -> None:
     if threshold is not None and np.isfinite(threshold):
-        label = f"Threshold {threshold_text(threshold, sweep)}"
-        ax.axvline(threshold, color=style.BLACK, linewidth=0.8, label=label)
+        label = f"{name} {threshold_text(threshold, sweep)}"
+        ax.axvline(threshold, color=style.BLACK, linewidth=0.8, linestyle=dashes, label=label)
 
 
 def _legend(ax: Axes, place: Any) -> None:

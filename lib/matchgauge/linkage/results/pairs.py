@@ -11,7 +11,7 @@ from matchgauge import display
 from matchgauge.display import wording
 from matchgauge.display.groups import group_notes
 from matchgauge.display.text import Section, readable
-from matchgauge.formulas import match_probability, matches_among_top, ratio
+from matchgauge.formulas import Confusion, match_probability, matches_among_top, ratio
 from matchgauge.linkage.results import pair_sentences, pair_tables
 from matchgauge.linkage.results.pair_counts import VARIANTS, PairCounts
 from matchgauge.linkage.results.ranking import Ranked
@@ -117,7 +117,20 @@ class LinkageResult(PairCounts):
 
     def plot_thresholds(self) -> Figure:
         """The measures against the threshold, above the scores that they come from."""
-        return display.plot_thresholds(self.sweep, mark=self.confusion, review=self.review)
+        return display.plot_thresholds(
+            self.sweep, mark=self.confusion, review=self.review, advised=self._advised
+        )
+
+    @property
+    def _advised(self) -> dict[str, Confusion]:
+        """The results at each threshold that the text names, besides the one in use."""
+        closure = self.variants.get("closure")
+        named = {
+            f"Best for {self.choice.f_name}:": self.best_beside,
+            "Best for clusters:": closure and closure.best,
+            "For one link each:": self.one_to_one,
+        }
+        return {name: at for name, at in named.items() if at and at.threshold != self.threshold}
 
     def plot_closure(self, ax: Axes | None = None) -> Axes:
         """The F-measure against the threshold, before and after transitive closure."""
@@ -125,7 +138,8 @@ class LinkageResult(PairCounts):
         if self.closure_sweep:
             closed, label = self.closure_sweep.on_thresholds_of(self.sweep), VARIANTS["closure"]
             display.plot_measures(closed, ["f_measure"], ax=ax, label=label, mark=self.confusion)
-        display.legend_above(ax)
+        display.mark_advised(ax, self.sweep, self._advised)
+        display.legend_above(ax, columns=2)
         return ax
 
     def sections(self) -> list[Section]:
