@@ -202,3 +202,12 @@ def test_the_notebook_beside_a_report_of_the_second_release_still_runs(
     for cell in cells:
         exec(cell.source, names)
     assert any(said in value for value in recorded if isinstance(value, str))
+
+
+def test_claims_of_format_3():
+    audit = mg.verify_claims(FORMAT_1.with_name("4") / "paper" / "claims.toml")
+    assert audit.counts == {"reproduced": 12, "not checkable": 1}
+    read = [audit.judgements[name].claim.published for name in ("best-f1", "gain", "pairs")]
+    assert read == ["83%", "28", "20"]
+    assert audit.judgements["gain"].computed == pytest.approx(100 * (5 / 6 - 5 / 9))
+    assert [each.text for each in audit.coverage.unchecked] == ["20", "0.8"]

@@ -68,7 +68,7 @@ def test_only_declared_files_are_handed_on_and_the_users_own_are_kept(command, t
     done = command("verify", "claims.toml", "--out", ".", cwd=paper)
     assert (done.returncode, done.stderr) == (0, "")
     copied = sorted(path.name for path in source.iterdir())
-    assert copied == ["analysis.py", "claims.toml", "paper.tex", "towns.csv"]
+    assert copied == ["analysis.py", "claims.toml", "paper.pdf", "towns.csv"]
     assert command("verify", source / "claims.toml").returncode == 0
 
     claims = paper / "claims.toml"
