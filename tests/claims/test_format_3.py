@@ -206,7 +206,7 @@ Smith, A. 17 ways. Journal 12, 345.
 @pytest.mark.parametrize(
     ("rows", "results", "checked", "unchecked"),
     [
-        (["k;P", "0.5;0.50", "N = 9,999;", "Note:;0.99"], "k,p\n.5,.5", "0.50", "9,999 0.99"),
+        (["k;P", "top 5;0.50", "N = 9,999;", "Note:;0.99"], "k,p\ntop 5,.5", "0.50", "9,999 0.99"),
         (["m;F", r"a;0.05\*\*\*"], "m,f\na,.05", "0.05", "***"),
         (["m;F", r"a;0.05\*\* (0.01)"], "m,f\na,0.05** (0.01)", "0.05 ** 0.01", ""),
         (["m;F", "a;0.02 ± 0.02"], "m,f,std\na,.02,.3", "0.02", "0.02"),
@@ -264,7 +264,7 @@ def test_units_are_converted_or_asked_about(paper, header, cells, column, verdic
     else:
         with pytest.raises(mg.InputError, match=verdicts):
             mg.verify_claims(paper(printed, TABLE, results))
-        assert not mg.verify_claims(paper(printed, f"{TABLE}scale = 1", results)).failures
+        assert not mg.verify_claims(paper(printed, f"{TABLE}scale = 1.001", results)).failures
 
 
 @pytest.mark.parametrize(("abstract", "status"), [("97%", 1), ("83%", 0), ("183%", 1)])
@@ -277,7 +277,7 @@ def test_a_typed_value_must_be_printed_and_checks_no_number(paper, command, abst
     assert done.stdout.startswith("Checked 1 of 2 numbers in p.md: 1 of 1 in tables, and 0 of 1")
 
 
-def test_nothing_is_called_computed_if_no_code_ran(paper, command, tmp_path):
+def test_stored_results_are_called_so(paper, command, tmp_path):
     claims = paper(table("m;F", "ours;0.83", "base;0.99"), TABLE)
     printed = command("verify", claims, "--report", tmp_path / "r.html").stdout
     for said in (printed, (tmp_path / "r.html").read_text("utf-8").partition("<body>")[2]):

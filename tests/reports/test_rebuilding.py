@@ -124,9 +124,8 @@ def test_an_audit_is_rebuilt_without_its_project(command, tmp_path, monkeypatch)
     again = rebuilt(sent / "rebuild.py", status=1)
     for name in ("claims.json", "sweep.csv", "requirements.txt", "requirements-a.txt"):
         assert (again / name).read_text() == (sent / name).read_text(), name
-    assert [
-        row["id"] for row in json.loads((again / "claims.json").read_text()) if row["failed"]
-    ] == ["f"]
+    rows = json.loads((again / "claims.json").read_text())["claims"]
+    assert [row["id"] for row in rows if row["failed"]] == ["f"]
 
 
 @pytest.mark.install
