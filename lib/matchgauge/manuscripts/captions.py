@@ -1,19 +1,25 @@
-"""Finding the tables on a page of a PDF by their captions."""
+"""Finding the tables of a PDF by their captions."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
-from matchgauge.manuscripts.grids import grids_of, has_values
+from matchgauge.manuscripts.grids import has_values, layouts_of
 from matchgauge.manuscripts.layout import Line, Rule, Run, extent, overlap, rules_of, turned
-from matchgauge.manuscripts.model import Box, Table
+from matchgauge.manuscripts.model import Box, Table, Word
+from matchgauge.running.labels import is_numeric
 
 _NUMBER = (
-    r"\s*((?:[A-Z][.-]?)?\d+(?:[.-]\d+)*[a-z]?|[IVXL]+|[A-Z])(?:$|\s*[:|—–-]|\.(?!\d)|\s+[A-Z(])"
+    r"\s*((?:[A-Z][.-]?)?\d+(?:[.-]\d+)*[a-z]?|[IVXL]+|[A-Z])"
+    r"(?:$|\s*[:|—–]|\.(?!\d)|\s+[-A-Z(]|\s+continued)"
 )
 CAPTION = re.compile(rf"((?i:supplement\w+|appendix|extended data) )?(?i:t ?able|tab\.){_NUMBER}")
 _ANY_CAPTION = re.compile(rf"{CAPTION.pattern}|(?i:figure|fig\.|algorithm){_NUMBER}")
+# From one baseline or rule to the next, in ems: inside a table, and after its last rule.
+_WIDEST_STEP, _WIDEST_LAST_STEP = 3.6, 2.6
+Drawn = Callable[[int], Iterable[Box]]  # what a page draws other than text
 
 
 class _Found(NamedTuple):
@@ -21,70 +27,113 @@ class _Found(NamedTuple):
 
     runs: list[Run]
     rules: list[Rule]
-    between: list[Line]  # the rest of the caption, or notes
+    left_out: list[Run]  # numbers amid it or just after it
 
 
-def tables_on(lines: list[Line], drawn: list[Box]) -> Iterator[Table]:
-    """A caption's table is next to it, above or below.
-
-    If there is one on each side, it is the one that no other caption needs.
-    """
-    options: dict[Run, list[_Found]] = {}
-    for i, (caption, *_) in enumerate(lines):
-        if CAPTION.match(caption.text):
-            rules = rules_of(turned(box, 1 / caption.direction) for box in drawn)
-            seen = [[run.seen_from(caption.direction) for run in line] for line in lines]
-            if not (i and _runs_on(seen[i - 1], caption, rules)):
-                sides = [(seen[i + 1 :], 1), (seen[:i][::-1], -1)]
-                found = [_beside(caption, others, way, rules) for others, way in sides]
-                options[caption] = [each for each in found if each]
-    for _ in options:
+def tables_in(pages: list[list[Line]], drawn: Drawn) -> list[Table]:
+    """A caption's table is next to it. Of two, it is the one that no other caption needs."""
+    options = {
+        line[0]: _on_both_sides(pages, n, i, drawn)
+        for n, lines in enumerate(pages)
+        for i, line in enumerate(lines)
+        if CAPTION.match(line[0].text) and not (i and _runs_on(lines[i - 1], line[0]))
+    }
+    owners: dict[Word, list[Run]] = {}
+    while True:
+        owners.clear()
         for caption, found in options.items():
-            needed = [own[0] for c, own in options.items() if c is not caption and len(own) == 1]
-            free = [each for each in found if not any(_share(each, other) for other in needed)]
-            free = [each for each in free if each.rules] or free
-            options[caption] = free or found
+            for word in (run.words[0] for each in found for run in each.runs):
+                owners.setdefault(word, []).append(caption)
+        before = sum(map(len, options.values()))
+        for caption, found in options.items():
+            free = [
+                each
+                for each in found
+                if all(
+                    c is caption or options[c][1:] for r in each.runs for c in owners[r.words[0]]
+                )
+            ]
+            page = caption.words[0].place.page
+            free = [each for each in free if each.runs[0].words[0].place.page == page] or free
+            options[caption] = [each for each in free if each.rules] or free or found
+        if sum(map(len, options.values())) == before:
+            break
+    for word in owners:
+        word.role = "table"
+    tables = []
     for caption, found in options.items():
-        others = [each for c, own in options.items() if c is not caption for each in own]
-        is_sure = len(found) == 1 and not any(_share(found[0], other) for other in others)
-        yield from _tables(caption, found, is_sure)
+        rivals = {c for each in found for run in each.runs for c in owners[run.words[0]]}
+        tables += _tables(caption, found, is_sure=len(rivals) == len(found) == 1)
+    # A line of the text may begin like a caption.
+    names = {table.name for table in tables if not table.refusal}
+    return [table for table in tables if not (table.refusal and table.name in names)]
 
 
 def _tables(caption: Run, found: list[_Found], is_sure: bool) -> Iterator[Table]:
     series, number = CAPTION.findall(caption.text)[0]
     name, place = f"{series.title()}Table {number}", caption.words[0].place
-    marks = [name, f"Table {number}", f"Tab. {number}"]
+    marks = [name, f"Tab. {number}"]
     if not found:
         refusal = (
-            f"{name} ({place}) has no rows of text next to its caption. If it is a picture, or"
-            " starts on another page, type it into a .csv file and name that as `published`"
+            f"{name} ({place}) has no rows and columns of text next to its caption. If it is a"
+            " picture, type it into a .csv file and name that as `published`"
         )
         yield Table(name, place, [], [], marks, refusal=refusal)
     for each in found:
         for word in caption.words:
             word.role = "caption"
-        for layout in grids_of(each.runs, each.rules):
+        for layout in layouts_of(each.runs, each.rules):
             grid, words = layout.read(), [word for run in layout.runs for word in run.words]
-            for word in words:
-                word.role = "table"
+            if any(run.words[0].role == "text" for run in each.left_out):
+                layout.doubts.append("more numbers stand in it or next to it")
             if not is_sure:
                 layout.doubts.append("the caption may be that of the table next to it")
             doubt = "; ".join(layout.doubts[-2:])
-            yield Table(name, words[0].place, words, grid, marks, layout.header, doubt)
+            yield Table(name, words[0].place, words, grid, marks, layout.ruled_header, doubt)
 
 
-def _share(a: _Found, b: _Found) -> bool:
-    return not {run.words[0] for run in a.runs}.isdisjoint(run.words[0] for run in b.runs)
+def _on_both_sides(pages: list[list[Line]], n: int, i: int, drawn: Drawn) -> list[_Found]:
+    caption = pages[n][i][0]
+    rules: list[Rule] = []
+
+    def laid_out(n: int, below: float | None = None) -> list[Line]:
+        """A page turned as the caption is, perhaps moved to follow the page before it."""
+        lines = [[run.seen_from(caption.direction) for run in line] for line in pages[n]]
+        top = min((line[0].y for line in lines), default=0)
+        shift = 0 if below is None else below + 2 * caption.size - top
+        own = rules_of(turned(box, 1 / caption.direction, 1j * shift) for box in drawn(n))
+        rules.extend(rule for rule in own if below is None or rule.y > below)
+        return [[replace(run, y=run.y + shift) for run in line] for line in lines]
+
+    def onwards(lines: list[Line]) -> Iterator[Line]:
+        """The lines after the caption, to the next pages, but not a header that those repeat."""
+        head = [[run.text for run in line] for line in lines[i + 1 : i + 12]]
+        yield from lines[i + 1 :]
+        for later in range(n + 1, len(pages)):
+            last = lines[-1][0].y if lines else 0
+            rules[:] = [rule for rule in rules if rule.y < last + caption.size]
+            lines = laid_out(later, last)
+            while len(lines) > 1 and [run.text for run in lines[0]] in head:
+                step = lines[1][0].y - lines[0][0].y
+                rules[:] = [r._replace(y=r.y - step) if r.y > last + step else r for r in rules]
+                lines = [[replace(run, y=run.y - step) for run in line] for line in lines[1:]]
+            yield from lines
+
+    here = laid_out(n)
+    page = [run for line in here for run in line]
+    sides = [
+        _beside(caption, reversed(here[:i]), -1, list(rules), page),
+        _beside(caption, onwards(here), 1, rules, page),
+    ]
+    return [side for side in sides if side]
 
 
-def _runs_on(before: Line, caption: Run, rules: list[Rule]) -> bool:
+def _runs_on(before: Line, caption: Run) -> bool:
     """Is it the end of a sentence that happens to start a line, as in "see / Table 2."?"""
-    last = before[-1]
     return (
-        0 < caption.y - last.y < 1.45 * caption.size
+        0 < caption.y - before[-1].y < 1.45 * caption.size
         and _is_prose(before)
-        and bool(re.search(r"[a-z,(]$", last.text))
-        and not any(last.y < rule.y < caption.y and overlap(rule, last) > 0 for rule in rules)
+        and bool(re.search(r"[a-z,(]$", before[-1].text))
     )
 
 
@@ -92,48 +141,77 @@ def _is_prose(line: Line) -> bool:
     """Justified text may have gaps that are wider than a space, but few."""
     words = sum(len(run.words) for run in line)
     gaps = [b.left - a.right for a, b in pairwise(line)]
-    is_even = max(gaps, default=0) < 1.6 * line[0].size and not has_values(line)
-    return words > 5 and is_even and words > 2 * len(line)
+    is_even = max(gaps, default=0) < 1.6 * line[0].size and not has_values(line[-2:])
+    return words > max(5, 2 * len(line)) and is_even
 
 
-def _beside(caption: Run, lines: Sequence[Line], way: int, rules: list[Rule]) -> _Found | None:
+def _beside(
+    caption: Run, lines: Iterator[Line], way: int, rules: list[Rule], page: list[Run]
+) -> _Found | None:
     """The table in the lines that lead away from a caption: down if `way` is 1, and up if -1.
 
     It starts at a rule or at a line with columns. It ends before a wide gap, another caption or a
-    paragraph, at its last rule or at the last row of values that follows closely.
+    paragraph: at its last rule, or at the last row of values that follows closely.
     """
     start = reach = way * caption.y
-    between: list[Line] = []
-    taken: list[tuple[Line, float]] = []
+    taken: list[Line] = []
+    steps: list[float] = []
+    rows: list[Line] = []  # the lines with columns
+    rest: list[Line] = []
     for line in lines:
-        y, em = way * line[0].y, max(line[0].size, caption.size)
-        crossed = [
-            way * r.y for r in rules if reach < way * r.y < y and overlap(r, extent(line)) > 0
-        ]
-        step = max(b - a for a, b in pairwise([reach, *sorted(crossed), y])) / em
-        is_paragraph = bool(taken) and not crossed and _is_prose(line) and _is_prose(taken[-1][0])
-        if y < start or step > 3.6 or is_paragraph or _ANY_CAPTION.match(line[0].text):
+        y, whole = way * line[0].y, extent(line)
+        crossed = [way * r.y for r in rules if reach < way * r.y < y and overlap(r, whole) > 0]
+        # A tall cell may be drawn before the lines that stand higher beside it.
+        passed = [way * r.y for r in page if reach < way * r.y < y and overlap(r, caption) > 0]
+        step = max(b - a for a, b in pairwise([reach, *sorted(crossed + passed), y]))
+        step /= max(line[0].size, caption.size)
+        is_paragraph = (
+            bool(rows)
+            and not crossed
+            and all(_is_prose(each) and _fills(extent(each), rows) for each in (taken[-1], line))
+        )
+        if y < start or step > _WIDEST_STEP or is_paragraph or _ANY_CAPTION.match(line[0].text):
+            rest = [line]
             break
-        if taken or crossed or (len(line) > 1 and not _is_prose(line)):
-            taken.append((line, step))
-        else:
-            between.append(line)
+        if len(line) > 1 and not _is_prose(line):
+            rows.append(line)
+        if taken or crossed or rows:
+            taken.append(line)
+            steps.append(step)
         reach = max(reach, y)
-    if not (rows := [line for line, _ in taken if len(line) > 1 and not _is_prose(line)]):
+    if len(rows) < 2:
         return None
     near = [r for r in rules if start < way * r.y < reach + 2 * caption.size]
     near = [r for r in near if any(overlap(r, extent(row)) > 0 for row in rows)]
-    wide = [
-        r for r in near if any(overlap(r, o) > 0.9 * (o.right - o.left) for o in [extent(rows[0])])
-    ]
+    wide = [rule for rule in near if _fills(rule, rows)]
     closing = max((way * rule.y for rule in wide), default=start)
     count = 0
-    for n, (line, step) in enumerate(taken, start=1):
-        if way * line[0].y > closing and n > 1 and (step > 2.6 or _is_prose(line)):
+    for n, (line, step) in enumerate(zip(taken, steps, strict=True), start=1):
+        is_inside = way * line[0].y < closing
+        if not is_inside and n > 1 and (step > _WIDEST_LAST_STEP or _is_prose(line)):
             break
-        if way * line[0].y < closing or has_values(line) or (way < 0 and len(line) > 1):
+        is_indented = line[0].left > rows[0][0].left
+        if is_inside or has_values(line, is_indented) or (way < 0 and len(line) > 1):
             count = n
-    kept = [line for line, _ in taken[:count]][::way]
-    if sum(len(line) > 1 for line in kept) < 2:
+    edge = max((rule.right for rule in wide), default=1e9)  # notes may stand beside it
+    runs = [r for line in taken[:count][::way] for r in line if line[0].left < edge]
+    beyond = []
+    for line in islice(chain(taken[count:], rest, lines), 4):
+        if _ANY_CAPTION.match(line[0].text):
+            break
+        if has_values(line[1:]) and not _is_prose(line):
+            beyond.append(line)
+    if len(runs) < 4:
         return None
-    return _Found([run for line in kept for run in line], near, between)
+    # A file that draws a table in parts may have left some of it for later.
+    whole, top = extent(runs), min(run.y for run in runs)
+    words = {run.words[0] for run in runs}
+    amid = [run for run in page if top <= run.y <= whole.y and overlap(run, whole) > 0]
+    strays = [run for run in amid if run.words[0] not in words and is_numeric(run.text)]
+    return _Found(runs, near, [*(line[0] for line in beyond), *strays])
+
+
+def _fills(thing: Rule, rows: list[Line]) -> bool:
+    """Is it nearly as wide as the fullest of the first rows?"""
+    row = extent(max(rows[:8], key=len))
+    return overlap(thing, row) > 0.8 * (row.right - row.left)

@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from matchgauge.errors import InputError
@@ -37,21 +38,29 @@ def labelled_cells(table: Table, header_rows: int = 0, labels: int = 0) -> list[
     while grid and not any(grid[0][1:]):  # a title
         grid, above_rule = grid[1:], max(0, above_rule - 1)
     count = header_rows or _header_rows(grid, above_rule)
-    if table.doubt and not header_rows:
-        raise InputError(_question(table, grid, count))
-    if not (cells := _cells(grid[:count], grid[count:], labels)):
+    cells, doubt = _cells(grid[:count], grid[count:], labels)
+    # Only in a PDF may a row that looks odd have been misread.
+    doubt = table.doubt or (doubt if table.place.page else "")
+    is_typeset = table.place.file.suffix.lower() not in (".csv", ".tsv")
+    may_be_values = bool(count and grid and grid[0][0]) and all(map(is_numeric, grid[0][1:]))
+    if may_be_values and is_typeset and not table.header_rows:
+        doubt = doubt or "its first row has a label and numbers, and may be no header"
+    if doubt and not header_rows:
+        raise InputError(_question(table, doubt, grid, count))
+    if not cells:
         raise InputError(f"{table.name} has no cell with both a row and a column")
     return cells
 
 
-def _question(table: Table, grid: Grid, header_rows: int) -> str:
+def _question(table: Table, doubt: str, grid: Grid, header_rows: int) -> str:
     shown = io.StringIO()
     csv.writer(shown, lineterminator="\n").writerows(grid)
     return (
-        f"{table.name} ({table.place}) is unclear: {table.doubt}. It was read as\n\n"
+        f"{table.name} ({table.place}) is unclear: {doubt}. It was read as\n\n"
         f"{shown.getvalue()}\nIf that is what the paper prints, add `header_rows ="
-        f" {max(1, header_rows)}`, the number of these lines that are its header. If not, save the"
-        " lines as a .csv file, correct them, and name that file as `published`"
+        f" {max(1, header_rows)}`, the number of these lines that are its header, and"
+        " `label_columns` if more than the first column names the rows. If not, save the lines as a"
+        " .csv file, correct them, and name that file as `published`"
     )
 
 
@@ -63,7 +72,8 @@ def _header_rows(grid: Grid, above_rule: int) -> int:
     if it tells apart columns that look alike, as "k, 1, 5, 1, 5" does.
     """
     if grid and len(grid[0]) == 2 and grid[0][0] and is_numeric(grid[0][1]):
-        return 0  # a list of names and numbers
+        if not above_rule or "." in grid[0][1]:
+            return 0  # a list of names and numbers
     for count in range(1, len(grid)):
         corner, *columns = _columns(grid[:count])
         label, *rest = grid[count]
@@ -83,20 +93,11 @@ def _header_rows(grid: Grid, above_rule: int) -> int:
     return 1
 
 
-def _cells(header: Grid, rows: Grid, labels: int) -> list[Cell]:
-    body: Grid = []
-    sections, section = [], ""
-    for row in rows:
-        if body and row[0] in ("", body[-1][0]) and all(map(SPREAD.fullmatch, row[1:])):
-            below = [Entry(), *row[1:]]
-            body[-1] = [Entry(a.words + b.words) for a, b in zip(body[-1], below, strict=True)]
-        elif not any(row[1:]):
-            section = row[0]
-        elif row not in header and row[0] not in _NOTES:  # a long table repeats its header
-            sections.append(section)
-            body.append([row[0] or (body[-1][0] if body else row[0]), *row[1:]])
+def _cells(header: Grid, rows: Grid, labels: int) -> tuple[list[Cell], str]:
+    """The cells, and what is odd about the labels of their rows."""
+    body, sections = _body([row for row in rows if row not in header])  # a long table repeats it
     if not body:
-        return []
+        return [], ""
     columns = _columns(header) or [()] * len(body[0])
     if not labels and is_numbered("".join(columns[0][-1:]), body):
         columns, body = columns[1:], [row[1:] for row in body]
@@ -105,15 +106,61 @@ def _cells(header: Grid, rows: Grid, labels: int) -> list[Cell]:
     )
     if not labels and len(body) == 1 and is_numeric(body[0][0]):
         count = 0  # a single row of numbers needs no label
+    for above, row in pairwise(body):  # a label stands for the empty fields under it
+        for j in range(1, count - 1):
+            if not row[j] and row[:j] == above[:j] and any(row[j:count]):
+                row[j] = above[j]
     names = [_label(row[:count]) for row in body]
     if len(set(names)) < len(names):
         names = [_label([s, *name]) for s, name in zip(sections, names, strict=True)]
-    return [
+    cells = [
         Cell(name, column, str(entry), entry.words)
         for name, row in zip(names, body, strict=True)
         for column, entry in zip(_told_apart(columns[count:]), row[count:], strict=True)
         if entry
     ]
+    # Numbers that label rows, such as years, come again in each group or are whole.
+    numbers = [entry for row in body for entry in row[1:count] if is_numeric(entry)]
+    are_values = 2 * len(set(numbers)) > len(numbers) and not all(map(str.isdecimal, numbers))
+    is_odd = len(set(names)) < len(names) or (are_values and not labels)
+    return cells, "not every row has a label of its own" if is_odd else ""
+
+
+def _body(rows: Grid) -> tuple[Grid, list[str]]:
+    """The rows of values, each with its standard errors, and the section that each is in.
+
+    A section is opened by a row without values, or, where that tells more rows apart, by the last
+    label that is indented less.
+    """
+    body: Grid = []
+    titles, parents, title = [], [], ""
+    above: list[Entry] = []
+    indents = set()
+    for row in rows:
+        label = row[0]
+        goes_on = bool(body) and (label in ("", body[-1][0]) or re.match(r"[(a-z]", label))
+        if goes_on and any(row[1:]) and all(map(SPREAD.fullmatch, row[1:])):
+            below = [Entry() if label == body[-1][0] else label, *row[1:]]
+            body[-1] = [Entry(a.words + b.words) for a, b in zip(body[-1], below, strict=True)]
+            continue
+        if not any(row[1:]):
+            title = label
+        elif label not in _NOTES:
+            label = label or (body[-1][0] if body else label)
+            body.append([label, *row[1:]])
+            titles.append(title)
+            parents.append(next((str(e) for e in above if _indent(e) < _indent(label) - 2), ""))
+        above = [label, *(entry for entry in above if _indent(entry) < _indent(label))]
+        indents.add(round(_indent(label)))
+    firsts = [row[0] for row in body]
+    is_indented = 2 * len(indents) < min(len(rows), 10)
+    options = [parents, titles] if is_indented and any(parents) else [titles]
+    return body, max(options, key=lambda sections: len({*zip(sections, firsts, strict=True)}))
+
+
+def _indent(entry: Entry) -> float:
+    box = entry.words[0].place.box if entry else None
+    return box.left if box else 0
 
 
 def _label(levels: Sequence[str]) -> Label:

@@ -10,11 +10,11 @@ from matchgauge.manuscripts.model import Entry, Grid
 from matchgauge.running.labels import is_numeric
 
 
-def has_values(line: Line) -> bool:
-    return any(is_numeric(run.text) for run in line[1:])
+def has_values(line: Line, is_unlabelled: bool = False) -> bool:
+    return any(is_numeric(run.text) for run in line[0 if is_unlabelled else 1 :])
 
 
-def grids_of(runs: list[Run], rules: list[Rule]) -> Iterator["Layout"]:
+def layouts_of(runs: list[Run], rules: list[Rule]) -> Iterator["Layout"]:
     """Tables side by side have rules of their own, and one under another a header of its own."""
     frames: list[Rule] = []
     for rule in sorted(rules, key=lambda rule: rule.left - rule.right):
@@ -45,13 +45,10 @@ def _rows(runs: list[Run]) -> list[Line]:
     for i, run in enumerate(runs[1:], start=1):
         if overlap(run, runs[i - 1]) < 0:
             first = i
-        elif (
-            first
-            and runs[first - 1].right < min(run.left, runs[first].left)
-            and all(later.left < run.right for later in runs[i + 1 : i + 2])
-            and not is_numeric(run.text)
-        ):
-            ys[i] = ys[first]
+        elif first and runs[first - 1].right < min(run.left, runs[first].left):
+            after = next((r for r in runs[i : i + 30] if overlap(r, run) < 0), run)
+            if after.left <= run.left and not is_numeric(run.text):
+                ys[i] = ys[first]
     rows: list[list[int]] = []
     for i in sorted(range(len(runs)), key=ys.__getitem__):
         if not rows or ys[i] - ys[rows[-1][0]] > 0.75 * runs[i].size:
@@ -88,41 +85,53 @@ class Layout:
             if any(overlap(r, whole) > 0.9 * (whole.right - whole.left) for r in above)
         ]
         self.header = self._header_rows()
+        is_ruled = self.header < len(self.rows) and self.rules_above[self.header]
+        self.ruled_header = self.header if is_ruled or self.header > 1 else 0
 
     def _header_rows(self) -> int:
         """Down to the first rule under a row with columns, or to a labelled row of values."""
         rows = self.rows
         first = next((i for i, row in enumerate(rows) if len(row) > 1), 0)
         rule = next((i for i in self.ruled if i > first), len(rows))
-        labels = min(rows[first:], key=lambda row: min(run.left for run in row))[0]
+        labels = min((run for row in rows[first:] for run in row), key=lambda run: run.left)
         for i, row in enumerate(rows[first + 1 :], start=first + 1):
             is_labelled = row[0].left < labels.right
-            if i + 1 == rule < len(rows) and len(row) > len(rows[first]):
-                continue  # it divides the columns of the row above
-            if is_labelled and (
-                has_values(row) or i >= rule or (len(row) == 1 and rule == len(rows))
-            ):
-                return i
-            if i >= rule and has_values(row):
+            divides_columns = i + 1 in self.ruled and len(row[1:]) > max(map(len, rows[:i]))
+            if has_values(row):
+                is_body = (is_labelled or i >= rule) and not (divides_columns and i + 1 == rule)
+            elif len(row) == 1:
+                is_under_rule = any(overlap(each, row[0]) > 0 for each in self.rules_above[i])
+                is_body = (is_under_rule and i + 1 != rule) or (
+                    is_labelled and not i < rule < len(rows)
+                )
+            else:
+                is_body = is_labelled and i >= rule and not divides_columns
+            if is_body:
                 return i
         return first + 1
 
     def second_header(self) -> int:
-        """Where a rule is followed by different words over columns of numbers, or else 0."""
-        for start in self.ruled:
-            if any(map(has_values, self.rows[self.header : start])):
-                rest = self.rows[start:]
-                n = next((n for n, row in enumerate(rest) if len(row) > 1), len(rest))
-                names = [run.text for row in rest[n : n + 1] for run in row[1:]]
-                is_words = all(re.search(r"[^\W\d]", name) for name in names)
-                if (
-                    is_words
-                    and len(set(names)) > 1
-                    and not has_values(rest[n])
-                    and not re.search(r"(?i)\b(yes|no|y|n/?a)\b", " ".join(names))
-                    and any(map(has_values, rest[n + 1 : n + 4]))
-                ):
-                    return start
+        """Where the header comes again, or other words head the columns of numbers, or else 0."""
+        again = [run.text for run in self.rows[self.header - 1][1:]]
+        for i, row in enumerate(self.rows[self.header + 1 : -1], start=self.header + 1):
+            start = i  # with the titles between the row and a rule above it
+            while len(self.rows[start - 1]) == 1 and start > self.header:
+                start -= 1
+            start = next((n for n in range(start, i) if self.rules_above[n]), i)
+            names = [run.text for run in row[1:]]
+            is_new = (
+                start in self.ruled
+                and len(self.ruled) < 0.7 * len(self.rows)  # or every row has a rule
+                and len(set(names)) > 1
+                and all(re.search(r"[^\W\d]", name) for name in names)
+                and not has_values(row)
+                and not re.search(r"(?i)\b(yes|no|y|n/?a)\b", " ".join(names))
+            )
+            around = self.rows[self.header : start], self.rows[i + 1 : i + 4]
+            if (is_new or again[1:] and names == again) and all(
+                any(map(has_values, r)) for r in around
+            ):
+                return start
         return 0
 
     def read(self) -> Grid:
@@ -130,7 +139,17 @@ class Layout:
         self.columns = self._columns([row for row in body if len(row) > 1] or self.rows)
         grid = [self._body_row(row) for row in body]
         self._fill_groups(grid)
-        grid = [*self._header(), *grid]
+        header = self._header()
+        names = [
+            tuple(filter(None, column[: self.header]))
+            for column in [*zip(*header, *grid, strict=True)][1:]
+            if any(map(is_numeric, column[self.header :]))
+        ]
+        if len(set(names)) < len(names) or (() in names and len(names) > 1):
+            self.doubts.append("not every column has a header of its own")
+        if not names:
+            self.doubts.append("it has no column of numbers")
+        grid = [*header, *grid]
         if any(UNKNOWN in entry and re.search(r"\d", entry) for row in grid for entry in row[1:]):
             self.doubts.append(f"the file does not say which sign stands at {UNKNOWN}")
         return grid
@@ -161,6 +180,8 @@ class Layout:
         for run in row:
             under = self._under(run)
             is_title = len(row) == 1 and not is_numeric(run.text) and not SPREAD.fullmatch(run.text)
+            if under[1:] and not is_title and re.search(r"[\d ]", run.text):
+                self.doubts.append(f"{run.text} stands in several columns")
             for j in [0] if is_title or not under[0] else under:
                 fields[j].append(run)
         entries = [*map(_entry, fields)]
@@ -190,41 +211,76 @@ class Layout:
         """From its last row up, since a phrase spans the columns that it helps to tell apart."""
         levels: Grid = []
         for i in reversed(range(self.header)):
-            below = [" ".join(column).strip() for column in zip(*levels, strict=True)]
+            row = self.rows[i]
+            below = [" ".join(levels_j).strip() for levels_j in zip(*levels, strict=True)]
+            ruled = {run: self._over_rule(run, i) for run in row}
+            spans = {run: ruled[run] or self._under(run) for run in row}
             fields: list[list[Run]] = [[] for _ in self.columns]
-            for run in self.rows[i]:
-                for j in self._span(run, i, below) if levels else self._under(run):
+            for run in row:
+                taken = {j for other in row if overlap(other, run) < 0 for j in spans[other]}
+                free = [j for j, name in enumerate(below) if j and name and j not in taken]
+                if not ruled[run] and not {*free}.isdisjoint(spans[run]):
+                    spans[run] = self._span(run, free, below)
+                    is_alone = (
+                        sum(bool(below[spans[other][0]]) for other in row if spans[other][0]) == 1
+                    )
+                    if is_alone and len(spans[run]) == 1 < len(free) and not self._goes_on(run):
+                        self.doubts.append(f"it is not clear which columns are under {run.text}")
+                for j in spans[run]:
                     fields[j].append(run)
+            for j, runs in enumerate(fields):
+                if runs and not levels and all(len(spans[run]) == 1 for run in runs):
+                    self.columns[j] = extent([self.columns[j], *runs])
             levels.insert(0, [*map(_entry, fields)])
-        names = [tuple(filter(None, column)) for column in zip(*levels, strict=True)][1:]
-        if len(set(names)) < len(names) or (() in names and len(names) > 1):
-            self.doubts.append("not every column has a header of its own")
         return levels
 
-    def _span(self, run: Run, i: int, below: list[str]) -> list[int]:
-        """The columns over a short rule under the phrase, or those over which it is centred."""
-        under = self._under(run)
+    def _goes_on(self, run: Run) -> bool:
+        """Is the next phrase drawn right under it, as the second line of a cell is?"""
+        return any(a is run and overlap(a, b) > 0 for a, b in pairwise(self.runs))
+
+    def _over_rule(self, run: Run, i: int) -> list[int]:
+        """The columns along a rule that is under this phrase and no other."""
         others = [other for other in self.rows[i] if overlap(other, run) < 0]
-        for rule in self.rules_above[i + 1] if i + 1 not in self.ruled else ():
-            if overlap(rule, run) > 0 and not any(overlap(rule, other) > 0 for other in others):
-                inside = [
+        for rule in self.rules_above[i + 1] if i + 1 < self.header else ():
+            is_own = overlap(rule, run) > 0 and not any(overlap(rule, each) > 0 for each in others)
+            if is_own and i + 1 not in self.ruled:
+                return [
                     j for j, c in enumerate(self.columns) if rule.left < _middle(c) < rule.right
                 ]
-                return [j for j in inside if j] or under
-        taken = {j for other in others for j in self._under(other)}
-        free = [j for j, name in enumerate(below) if j and name and j not in taken]
-        best = under
-        for a in range(under[0] + 2):
-            for b in range(max(a, under[-1] - 1), len(self.columns)):
-                span = [*range(a, b + 1)]
-                names = [below[j] for j in span]
-                off = abs(_middle(extent(self.columns[a : b + 1])) - _middle(run))
-                is_needed = all(below.count(name) > 1 for name in names) or span == free
-                if (
-                    {*span} <= {*free}
-                    and len(set(names)) == len(span) > len(best)
-                    and off < 1.5 * run.size
-                    and (is_needed or len(span) == 2 or len(under) > 1)
-                ):
-                    best = span
-        return best
+        return []
+
+    def _span(self, run: Run, free: list[int], below: list[str]) -> list[int]:
+        """The most columns over which a phrase is centred, or else those from its start onwards.
+
+        A phrase over one column may be the first line of that column's header. It spans more only
+        if they need it to be told apart, or if they are all that its neighbours leave.
+        """
+        under = self._under(run)
+        first, last = under[0], under[-1]
+        while first - 1 in free:
+            first -= 1
+        while last + 1 in free:
+            last += 1
+        column = self.columns[under[0]]
+        slack = 0.8 * run.size
+        is_over_one = len(under) == 1 and (
+            abs(_middle(run) - _middle(column)) < slack
+            or min(abs(run.left - column.left), abs(run.right - column.right)) < slack / 2
+        )
+        spans = [[*range(a, b + 1)] for a in range(first, under[0] + 2) for b in range(a, last + 1)]
+        onwards = under
+        for span in sorted(spans, key=len, reverse=True):
+            names = [below[j] for j in span]
+            is_needed = all(below.count(name) > 1 for name in names)
+            if len(set(names)) < len(span) or span[-1] < under[-1] - 1:
+                continue
+            off = abs(_middle(extent(self.columns[span[0] : span[-1] + 1])) - _middle(run))
+            is_all = span == [*range(first, last + 1)]
+            if off < slack * (2 if is_needed else 1):
+                if is_needed or is_all or not is_over_one:
+                    return span if len(span) > 1 or is_over_one else onwards
+            elif (
+                span[0] == under[0] and len(span) > len(onwards) and (is_needed or not is_over_one)
+            ):
+                onwards = span
+        return onwards

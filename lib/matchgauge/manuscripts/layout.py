@@ -83,10 +83,14 @@ def lines_of(words: Iterable[Run]) -> list[Line]:
         ):
             lines.append([word])
             continue
-        meeting = f"{last.words[-1].text[-1]} {word.words[0].text[:2]}"
-        widest = 0.4 if re.match(r"[\d%)] [-−.]?\d", meeting) else 0.65
-        if re.match(r"± |. ±|[\d*∗%] [(\[][-−.\d]", meeting):
+        meeting = f"{last.words[-1].text} {word.text}"
+        widest = 0.65
+        if re.search(r"± | ±|[\d*∗%] [(\[][-−.\d]", meeting):
             widest = 1.0
+        elif re.fullmatch(r"\W?\d{1,3} \d{3}\b\S*", meeting):  # perhaps thousands
+            widest = 0.4
+        elif re.search(r"[\d%)] [-−.]?\d", meeting):
+            widest = 0.2
         if word.left - last.right > widest * max(word.size, last.size):
             lines[-1].append(word)
         else:

@@ -62,7 +62,7 @@ def read_markdown(path: Path) -> Manuscript:
             start, end = block.map or (0, 0)
             name = marks[0] if marks else path.name
             place = Place(path, start + 1)
-            tables.append(Table(name, place, own, grid, marks, refusal=refusal(start, end)))
+            tables.append(Table(name, place, own, grid, marks, 1, refusal=refusal(start, end)))
         elif block.type in ("heading", "paragraph", "fence", "math_block") and block.map:
             if block.type == "heading":
                 heading = _source(block)

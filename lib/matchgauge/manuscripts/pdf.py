@@ -12,6 +12,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from ctypes import addressof, c_double
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,14 +21,13 @@ import pypdfium2
 from pypdfium2 import raw
 
 from matchgauge.errors import InputError
-from matchgauge.manuscripts.captions import CAPTION, tables_on
+from matchgauge.manuscripts.captions import tables_in
 from matchgauge.manuscripts.layout import UNKNOWN, Line, Run, lines_of, turned
 from matchgauge.manuscripts.model import (
     REFERENCES,
     Box,
     Manuscript,
     Place,
-    Table,
     Word,
     joined_at_hyphens,
 )
@@ -52,18 +52,13 @@ def read_pdf(path: Path) -> Manuscript:
             )
         _mark_margins(pages)
         lines = [lines_of(run for run in page if run.words[0].role != "margin") for page in pages]
-        tables: list[Table] = []
-        for page, on_page in zip(document, lines, strict=True):
+        for on_page in lines:
             for n, line in enumerate(on_page, start=1):
                 for word in (word for run in line for word in run.words):
                     word.place = word.place._replace(line=n)
-            if any(CAPTION.match(run.text) for line in on_page for run in line):
-                tables += tables_on(on_page, list(_drawn(page)))
+        tables = tables_in(lines, cache(lambda n: list(_drawn(document[n]))))
         sizes = [page.get_size() for page in document]
     _mark_references([line for on_page in lines for line in on_page])
-    # A line of the text may begin like a caption.
-    found = {table.name for table in tables if not table.refusal}
-    tables = [table for table in tables if not (table.refusal and table.name in found)]
     words = joined_at_hyphens(run.words[0] for page in pages for run in page)
     return Manuscript(path, [path], words, tables, sizes)
 
@@ -131,20 +126,21 @@ def _pieces(text_page: Any) -> Iterator[tuple[str, Run, int]]:
     or lowered, and any other change of size or level parts two digits.
     """
     text, level, first, font = "", "", 0, 0
-    run = Run([], 0, 0, 0, 0, 0)
+    run, last_y, last_size = Run([], 0, 0, 0, 0, 0), 0.0, 0.0
     for sign, at, right, size, direction, source, new_font in _characters(text_page):
         rise = run.y - at.imag
         new_level = ""
         if size < 0.9 * run.size and abs(rise) > 0.08 * run.size:
             new_level = "^" if rise > 0 else "_"
+        space = 0.21 if text in ("−", "–", "-") else 0.125  # a thin space may follow a minus
         is_apart = (
             direction != run.direction
-            or not -0.7 * run.size < at.real - run.right < 0.125 * max(size, run.size)
+            or not -0.7 * run.size < at.real - run.right < space * max(size, run.size)
             or abs(rise) > (0.6 if new_level else 0.3) * run.size
         )
         if not is_apart and sign.isdigit() and not new_level and text[-1].isdigit():
-            is_apart = bool(level) or abs(rise) > 0.1 * size or abs(size - run.size) > 0.1 * size
-            if not is_apart and new_font != font:
+            is_apart = max(abs(at.imag - last_y), abs(size - last_size)) > 0.1 * size
+            if not is_apart and new_font != font and not text[0].isalpha():
                 # Some journals' fonts store a minus as 2, and ± as 6.
                 text = text[:-1] + UNKNOWN
         if is_apart or (level and not new_level and sign.isdigit()):
@@ -157,7 +153,7 @@ def _pieces(text_page: Any) -> Iterator[tuple[str, Run, int]]:
             text, run = level, Run([], at.real, right, y, em, direction)
         elif new_level != level:
             text, level = text + new_level, new_level
-        text, font = text + sign, new_font
+        text, font, last_y, last_size = text + sign, new_font, at.imag, size
         run.right = max(run.right, right)
     if text:
         yield text, run, first
@@ -203,9 +199,9 @@ _CONTROLS = (11, 12, 28, 29, 30, 31)
 
 
 def _mark_margins(pages: list[list[Run]]) -> None:
-    """Line numbers count up beside the text. Heads and page numbers are a page's outermost lines.
+    """Line numbers count up beside the text. Heads and page numbers stand apart, above or below it.
 
-    Such a line is a bare number, or stands on other pages too, but for its digits.
+    They are a bare number, or stand on other pages too, but for their digits.
     """
     outermost: list[tuple[str, list[Run]]] = []
     for page in filter(None, pages):
@@ -216,12 +212,19 @@ def _mark_margins(pages: list[list[Run]]) -> None:
             for run in beside if steps[1] + steps[5] > 0.8 * len(beside) else ():
                 run.words[0].role = "margin"
         upright = [r for r in page if r.direction == 1 and r.words[0].role != "margin"]
-        for y in {pick((run.y for run in upright), default=0) for pick in (min, max)}:
-            line = [run for run in upright if abs(run.y - y) < 0.5 * run.size]
-            outermost.append((re.sub(r"\d+", "0", " ".join(run.text for run in line)), line))
+        for way in (1, -1):
+            inwards = sorted(upright, key=lambda run: way * run.y)
+            gaps = (
+                n for n, (a, b) in enumerate(pairwise(inwards), 1) if abs(b.y - a.y) > 1.7 * a.size
+            )
+            block = inwards[: next(gaps, 0)]
+            if block and abs(block[-1].y - block[0].y) < 3 * block[0].size:
+                texts = sorted(re.sub(r"\d+", "0", run.text) for run in block)
+                outermost.append((" ".join(texts), block))
     uses = Counter(text for text, _ in outermost)
     for text, line in outermost:
-        if text == "0" or (uses[text] > max(1, len(pages) / 5) and not CAPTION.match(text)):
+        is_repeated = uses[text] > max(1, len(pages) / 5) and not re.search(r"(?i)\btable\b", text)
+        if text == "0" or is_repeated:
             for run in line:
                 run.words[0].role = "margin"
 
