@@ -4,7 +4,8 @@ import pandas as pd
 import pytest
 
 import matchgauge as mg
-from matchgauge.manuscripts.reading import published_cells
+from matchgauge.manuscripts.cells import labelled_cells
+from matchgauge.manuscripts.reading import find_table, open_manuscript
 from matchgauge.running.records import Record, table_fields
 
 HEAD = 'format = 2\n[results.m]\npath = "m.csv"\n[[table]]\nid = "t"\n'
@@ -55,7 +56,7 @@ def folder(tmp_path):
 
 
 def cells(folder, place):
-    found = published_cells(place, folder, 0, 0, [])
+    found = labelled_cells(find_table(open_manuscript(folder / place.partition("#")[0]), place))
     return {" | ".join(map("/".join, (cell.row, cell.column))): cell.text for cell in found}
 
 

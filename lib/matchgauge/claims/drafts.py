@@ -21,10 +21,10 @@ from matchgauge.claims.table_claims import cell_claims
 from matchgauge.claims.verdicts import BLANKS, compare
 from matchgauge.errors import InputError
 from matchgauge.manuscripts.cells import Cell
+from matchgauge.manuscripts.results import read_results
 from matchgauge.running.labels import slug
 from matchgauge.running.notebooks import read_notebook, records_of
 from matchgauge.running.records import Record
-from matchgauge.running.result_files import read_results
 from matchgauge.tables.formats.toml_files import convert
 from matchgauge.tables.writing import write_files
 

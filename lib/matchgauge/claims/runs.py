@@ -20,6 +20,7 @@ from typing import TYPE_CHECKING, Any
 from matchgauge.claims.files import THIS_PYTHON, Paper
 from matchgauge.claims.placeholders import Formula
 from matchgauge.errors import InputError, located
+from matchgauge.manuscripts.results import read_results
 from matchgauge.running.changes import Changes, watched_copy
 from matchgauge.running.kernels import kernel_of_python, known_kernel, saved_kernel
 from matchgauge.running.notebooks import (
@@ -32,7 +33,6 @@ from matchgauge.running.notebooks import (
 from matchgauge.running.parameters import typed_like, with_parameters
 from matchgauge.running.processes import NO_CACHE, run_command
 from matchgauge.running.records import Record
-from matchgauge.running.result_files import read_results
 from matchgauge.running.runner import NotebookCall, NotebookRunner
 from matchgauge.running.scraps import adopt_scraps
 from matchgauge.running.working_copy import WorkingCopy, code_in, mentioned_above

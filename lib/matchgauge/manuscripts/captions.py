@@ -184,6 +184,9 @@ def _beside(
     near = [r for r in rules if start < way * r.y < reach + 2 * caption.size]
     near = [r for r in near if any(overlap(r, extent(row)) > 0 for row in rows)]
     wide = [rule for rule in near if _fills(rule, rows)]
+    if wide:  # a rule that goes far beyond the first is that of the page
+        first = min(wide, key=lambda rule: way * rule.y)
+        wide = [r for r in wide if r.right - r.left < 1.3 * overlap(r, first)]
     closing = max((way * rule.y for rule in wide), default=start)
     count = 0
     for n, (line, step) in enumerate(zip(taken, steps, strict=True), start=1):
@@ -199,7 +202,7 @@ def _beside(
     for line in islice(chain(taken[count:], rest, lines), 4):
         if _ANY_CAPTION.match(line[0].text):
             break
-        if has_values(line[1:]) and not _is_prose(line):
+        if sum(is_numeric(run.text) for run in line) > max(1, len(line) / 2):
             beyond.append(line)
     if len(runs) < 4:
         return None

@@ -71,9 +71,9 @@ def _header_rows(grid: Grid, above_rule: int) -> int:
     no numbers. A labelled row of numbers is never added to it, but for the one just above the rule
     if it tells apart columns that look alike, as "k, 1, 5, 1, 5" does.
     """
-    if grid and len(grid[0]) == 2 and grid[0][0] and is_numeric(grid[0][1]):
-        if not above_rule or "." in grid[0][1]:
-            return 0  # a list of names and numbers
+    is_pair = bool(grid) and len(grid[0]) == 2 and grid[0][0] and is_numeric(grid[0][1])
+    if is_pair and (not above_rule or "." in grid[0][1]):
+        return 0  # a list of names and numbers
     for count in range(1, len(grid)):
         corner, *columns = _columns(grid[:count])
         label, *rest = grid[count]
@@ -122,15 +122,17 @@ def _cells(header: Grid, rows: Grid, labels: int) -> tuple[list[Cell], str]:
     # Numbers that label rows, such as years, come again in each group or are whole.
     numbers = [entry for row in body for entry in row[1:count] if is_numeric(entry)]
     are_values = 2 * len(set(numbers)) > len(numbers) and not all(map(str.isdecimal, numbers))
-    is_odd = len(set(names)) < len(names) or (are_values and not labels)
+    is_bare = any(b[0] is a[0] and not any(b[1:count]) for a, b in pairwise(body))
+    is_odd = len(set(names)) < len(names) or is_bare or (are_values and not labels)
     return cells, "not every row has a label of its own" if is_odd else ""
 
 
 def _body(rows: Grid) -> tuple[Grid, list[str]]:
     """The rows of values, each with its standard errors, and the section that each is in.
 
-    A section is opened by a row without values, or, where that tells more rows apart, by the last
-    label that is indented less.
+    A section is opened by the last label that is indented less, by a row without values, or by one
+    with values only where the next row has none, such as the p-value of a group of rows. Of these
+    three, the one is taken that tells the most rows apart.
     """
     body: Grid = []
     titles, parents, title = [], [], ""
@@ -154,7 +156,13 @@ def _body(rows: Grid) -> tuple[Grid, list[str]]:
         indents.add(round(_indent(label)))
     firsts = [row[0] for row in body]
     is_indented = 2 * len(indents) < min(len(rows), 10)
-    options = [parents, titles] if is_indented and any(parents) else [titles]
+    heads, head = [], ""
+    for row, following in pairwise([*body, *body[-1:]]):
+        is_head = not any(a and b for a, b in zip(row[1:], following[1:], strict=True))
+        is_head = is_head and sum(map(bool, row)) < sum(map(bool, following))
+        head = row[0] if is_head else head
+        heads.append("" if is_head else head)
+    options = [parents, titles, heads] if is_indented and any(parents) else [titles, heads]
     return body, max(options, key=lambda sections: len({*zip(sections, firsts, strict=True)}))
 
 

@@ -128,7 +128,7 @@ class Layout:
                 and not re.search(r"(?i)\b(yes|no|y|n/?a)\b", " ".join(names))
             )
             around = self.rows[self.header : start], self.rows[i + 1 : i + 4]
-            if (is_new or again[1:] and names == again) and all(
+            if (is_new or (again[1:] and names == again)) and all(
                 any(map(has_values, r)) for r in around
             ):
                 return start
@@ -143,7 +143,7 @@ class Layout:
         names = [
             tuple(filter(None, column[: self.header]))
             for column in [*zip(*header, *grid, strict=True)][1:]
-            if any(map(is_numeric, column[self.header :]))
+            if any(re.match(r"\W{0,2}\d", entry) for entry in column[self.header :])
         ]
         if len(set(names)) < len(names) or (() in names and len(names) > 1):
             self.doubts.append("not every column has a header of its own")

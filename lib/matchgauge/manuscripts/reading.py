@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from matchgauge.errors import InputError
-from matchgauge.manuscripts.cells import Cell, labelled_cells
 from matchgauge.manuscripts.model import Entry, Manuscript, Place, Table, Word
 from matchgauge.running.labels import slug
 from matchgauge.running.result_files import text_cells
@@ -12,15 +11,8 @@ LATEX = (".tex", ".ltx")
 MARKDOWN = (".md", ".markdown", ".qmd", ".rmd")
 
 
-def read_manuscript(path: Path) -> Manuscript:
-    """A manuscript for its words as well as its tables. One that is not plain is refused."""
-    if (manuscript := open_manuscript(path)).refusal:
-        raise InputError(manuscript.refusal)
-    return manuscript
-
-
 def open_manuscript(path: Path) -> Manuscript:
-    """A manuscript for its tables, which may be plain although the rest of it is not."""
+    """The caller raises its `refusal`, since a table may be plain where the text is not."""
     kind = path.suffix.lower()
     if kind == ".pdf":
         from matchgauge.manuscripts.pdf import read_pdf
@@ -65,12 +57,3 @@ def find_table(manuscript: Manuscript, place: str) -> Table:
         names = ", ".join(dict.fromkeys(t.marks[0] for t in manuscript.tables if t.marks))
         raise InputError(f"there is no table at {place}. The tables with a name: {names or 'none'}")
     return tables[int(number or 1) - 1]
-
-
-def published_cells(
-    place: str, folder: Path, header_rows: int, labels: int, files: list[Path]
-) -> list[Cell]:
-    """The cells of the table at `place`. Each file that was read is added to `files`."""
-    manuscript = open_manuscript(folder / place.partition("#")[0])
-    files += manuscript.files
-    return labelled_cells(find_table(manuscript, place), header_rows, labels)

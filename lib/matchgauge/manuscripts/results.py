@@ -32,5 +32,13 @@ def read_results(
         raise InputError(f"{path.name} has several rows with the same label")
     rows, columns = (tuple(dict.fromkeys(part)) for part in zip(*printed, strict=True))
     data = [[printed.get((row, column)) for column in columns] for row in rows]
-    record = Record(format=FORMAT, name=name, kind="table", rows=rows, columns=columns, data=data)
+    record = Record(
+        format=FORMAT,
+        name=name,
+        kind="table",
+        row_titles=("",) * len(rows[0]),
+        rows=rows,
+        columns=columns,
+        data=data,
+    )
     return {name: record}
