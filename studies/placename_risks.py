@@ -14,11 +14,7 @@ from data_builders.placename_counts import OUTSIDE_LISTS, default_searches, new_
 
 import matchgauge as mg
 from matchgauge.datasets import airport_cities
-from matchgauge.placenames.checking.choices import (
-    is_within_state,
-    only_main_names,
-    trusted_main_names,
-)
+from matchgauge.placenames.checking.choices import only_main_names, trusted_main_names
 from matchgauge.placenames.checking.curation import Curation
 from matchgauge.placenames.estimates.truth import RADIUS_KM, distances
 from studies.markdown_tables import print_markdown
@@ -45,7 +41,7 @@ def main_names(matches: mg.Matches) -> pd.DataFrame:
     """
     places = only_main_names(matches)
     names = np.flatnonzero((places >= 0) & matches.area_doubts.to_pandas().eq(""))
-    cases = [is_within_state(matches)[names], trusted_main_names(matches)[names] >= 0]
+    cases = [matches.within_state[names], trusted_main_names(matches)[names] >= 0]
     case = np.select(cases, ["within a state", "a large town"], "any other")
     km = distances(matches, names, places[names])
     return pd.DataFrame({"case": case, "right": km <= RADIUS_KM})[km >= 0]
