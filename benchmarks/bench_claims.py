@@ -1,20 +1,29 @@
-"""Verifying a claims file, beside running its notebook and exporting it by hand."""
+"""Verifying a claims file, beside running its code and reading or exporting by hand."""
 
 import json
 import os
+import subprocess
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import matplotlib
 import nbformat
 from harness import MATCHGAUGE, Case, Size, run_process
+from matplotlib.backends.backend_pdf import PdfPages
+from matplotlib.figure import Figure
 from nbformat.v4 import new_code_cell, new_notebook
 
 import matchgauge as mg
 
 CLAIMS = {"small": 3, "usual": 300, "large": 3000}
+PAGES = {"small": 1, "usual": 30, "large": 300}
+PROSE = "Nothing in this line is a result, but it is as long as most of the lines in a paper are."
 SEEDS = range(8)
+TEXT = """import sys, pypdfium2
+for page in pypdfium2.PdfDocument(sys.argv[1]): print(page.get_textpage().get_text_range())
+"""
 SCRIPT = """import sys
 rows = (f"{n},{n**0.5}\\n" for n in range(int(sys.argv[1])))
 open("roots.csv", "w").writelines(["n,root\\n", *rows])
@@ -22,6 +31,60 @@ open("roots.csv", "w").writelines(["n,root\\n", *rows])
 
 
 def cases(folder: Path, size: Size) -> Iterator[Case]:
+    yield from _with_a_notebook(folder, size)
+    yield from _with_a_pdf(folder, PAGES[size])
+
+
+def _with_a_pdf(folder: Path, pages: int) -> Iterator[Case]:
+    """Each page has 30 lines of prose, one quoted number and a table of ten roots."""
+    blocks = []
+    with matplotlib.rc_context({"pdf.use14corefonts": True}), PdfPages(folder / "a.pdf") as pdf:
+        for page in range(pages):
+            figure, rows = Figure(figsize=(8, 11)), range(10 * page, 10 * page + 10)
+            lines = [*[PROSE] * 30, f"In part {page} we find a root of {rows[3] ** 0.5:.2f}."]
+            for i, line in enumerate([*lines, "", "", f"Table {page + 1}: Some roots."]):
+                figure.text(0.1, 0.85 - 0.015 * i, line, weight="medium")
+            for i, cells in enumerate([("n", "root"), *((n, f"{n**0.5:.3f}") for n in rows)]):
+                for j, cell in enumerate(cells):
+                    figure.text(0.12 + 0.1 * j, 0.33 - 0.015 * i, cell, weight="medium")
+            pdf.savefig(figure)
+            blocks.append(
+                f'[[table]]\nid = "t{page}"\npublished = "a.pdf#Table {page + 1}"\n[[claim]]\n'
+                f'id = "c{page}"\nquote = "part {page} we find a root of {{}}"\nrow = "{rows[3]}"\n'
+            )
+    (folder / "roots.py").write_text(SCRIPT)
+    script = [sys.executable, "roots.py", str(10 * pages)]
+    (claims := folder / "pdf.toml").write_text(
+        'format = 3\nmanuscript = "a.pdf"\n[results.roots]\npath = "roots.csv"\n'
+        f"command = {json.dumps(script)}\n{''.join(blocks)}"
+    )
+
+    def by_hand() -> str:
+        subprocess.run(script, cwd=folder, check=True)
+        return run_process([sys.executable, "-c", TEXT, folder / "a.pdf"])
+
+    def agree(printed: str, text: str) -> None:
+        checked = json.loads(printed)["coverage"]["checked"]
+        assert len(checked) == 11 * pages and {n["text"] for n in checked} <= {
+            word.rstrip(".") for word in text.split()
+        }
+
+    verify, work = [*MATCHGAUGE, "verify", claims, "--json"], f"{pages} pages of PDF and a script"
+    peer = "the script and PDFium's text alone"
+    yield Case(f"{work}, Python", lambda: mg.verify_claims(claims).coverage)
+    yield Case(f"{work}, command", lambda: run_process(verify), peer, by_hand, agree)
+    yield Case(f"{work}, report", lambda: run_process([*verify, "--out", folder / "marked"]))
+
+    def draft() -> None:
+        (drafted := folder / "draft.toml").unlink(missing_ok=True)
+        options = ["--init", folder / "roots.csv", "--manuscript", folder / "a.pdf"]
+        run_process([*MATCHGAUGE, "verify", drafted, *options])
+
+    subprocess.run(script, cwd=folder, check=True)
+    yield Case(f"{work}, draft", draft)
+
+
+def _with_a_notebook(folder: Path, size: Size) -> Iterator[Case]:
     count = CLAIMS[size]
     cells = [
         new_code_cell("count = 0\nseed = 0", metadata={"tags": ["parameters"]}),

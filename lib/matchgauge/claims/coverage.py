@@ -60,7 +60,7 @@ def marked(numbers: Iterable[Number], outcomes: Mapping[str, Outcome]) -> list[M
             else "unchecked"
         )
         if number.is_counted or worst == "disagrees":
-            marks.append(Mark(*structs.astuple(number), worst, states.get(worst, "")))
+            marks.append(Mark(**structs.asdict(number), state=worst, claim=states.get(worst, "")))
     return marks
 
 

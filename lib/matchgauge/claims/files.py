@@ -1,8 +1,8 @@
 """The claims file: what a paper says, and where its code gives the same thing.
 
-`load_claims` reads one into a `Paper`, and runs nothing. The keys of the file are the fields of the
-structs below, so those are a stored format, and a saved `Audit` holds them too. A file of format 1
-is put into today's terms as it is loaded.
+`load_claims` reads one and its manuscript into a `Paper`, and runs nothing.
+The keys of the file are the fields of the structs below, so those are a stored format, and a saved
+`Audit` holds them too. A file of format 1 is put into today's terms as it is loaded.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ import math
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from decimal import Decimal
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -429,12 +429,10 @@ def _paper(layout: _Layout, path: Path, variables: Mapping[str, Any] | None) -> 
     }
     claims = []
     with Questions() as questions:
-        for position, entry in enumerate(layout.claim, start=1):
-            where = f"{path}: claim {entry.get('id') or position!r}"
+        for where, entry in _entries(path, "claim", layout.claim):
             with questions.collecting():
                 claims.append(claim_from(_with_quoted(entry, printouts.main, where), where))
-        for position, entry in enumerate(layout.table, start=1):
-            where = f"{path}: table {entry.get('id') or position!r}"
+        for where, entry in _entries(path, "table", layout.table):
             with questions.collecting():
                 for keys, cell in cell_claims(entry, printouts, where):
                     claims.append(claim := claim_from(keys, f"{path}: claim {keys['id']!r}"))
@@ -488,10 +486,19 @@ def _paper(layout: _Layout, path: Path, variables: Mapping[str, Any] | None) -> 
     )
 
 
+def _entries(
+    path: Path, kind: str, entries: list[dict[str, Any]]
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each [[claim]] or [[table]], after what an error calls it."""
+    for position, entry in enumerate(entries, start=1):
+        where = f"{path}: {kind} {entry.get('id') or position!r}"
+        for key in entry.keys() & {"origin", "other_columns", "table", "needs_unit"}:  # ours to set
+            raise InputError(f"{where}: unknown key `{key}`.")
+        yield where, entry
+
+
 def _with_quoted(entry: dict[str, Any], manuscript: Printout | None, where: str) -> dict[str, Any]:
     """The keys of a [[claim]], with what the manuscript prints at its `quote` if it has one."""
-    for key in entry.keys() & {"origin", "other_columns", "table", "needs_unit"}:  # ours to set
-        raise InputError(f"{where}: unknown key `{key}`.")
     if not isinstance(quote := entry.get("quote"), str):
         return entry
     with located(where):
@@ -533,8 +540,8 @@ def _refuse_newer_keys(layout: _Layout, path: Path) -> None:
     values = (("basis", "printed"), ("expect", "coherent"), ("expect", "differs"))
     used += [f'{key} = "{new}"' for part in parts for key, new in values if part.get(key) == new]
     used += [key for key in ("scorecard", "results", "table") if getattr(layout, key)]
-    newest = [key for key in ("quote", "compute") for part in layout.claim if key in part]
-    newest += ["manuscript"] if layout.manuscript else []
+    newest = ["manuscript"] if layout.manuscript else []
+    newest += [key for key in ("quote", "compute") for part in layout.claim if key in part]
     for needed, new_keys in ((3, newest), (2, used)):
         if new_keys and layout.format < needed:
             raise InputError(

@@ -21,7 +21,8 @@ from matchgauge.running.parameters import describe_parameters
 
 def judge_runs(papers: Sequence[Paper], runs: Runs) -> Audit:
     """The verdicts. Claims that fit no record get none, and are all named in one error."""
-    judgements, findings, judged = {}, {}, []
+    judgements: dict[str, Judgement] = {}
+    findings, judged = {}, []
     for paper in papers:
         paper = _with_numbers(paper, runs)
         judgements |= (own := _judge_claims(paper, {name: runs[name] for name in paper.sources}))

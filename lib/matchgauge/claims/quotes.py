@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import accumulate, pairwise
 from pathlib import Path
+from unicodedata import normalize
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -102,7 +103,8 @@ class Printout:
         self._text = self._printed.translate(_ALIKE)
         self._starts = [0, *accumulate(map(len, pieces))]
         self._start_of = dict(zip(self._words, self._starts, strict=False))
-        self._read: dict[Span, list[str]] = defaultdict(list)  # the claims on each part
+        self._claims_at: dict[int, list[str]] = defaultdict(list)  # those that read each character
+        self._first_read: dict[str, Span] = {}  # by each claim
         self._named: dict[int, list[Cell]] = {}  # the cells of each [[table]], by id() of its table
 
     def read_table(
@@ -116,7 +118,8 @@ class Printout:
     def read_cell(self, cell: Cell, claim_id: str) -> None:
         """Note that a claim reads this cell. Its words may lie on two lines."""
         for word in cell.words:
-            self._read[self._span_of(word)].append(claim_id)
+            start = self._start_of[word]
+            self._read((start, start + len(word.text)), claim_id)
 
     def read_quote(self, quote: str, claim_id: str) -> tuple[str, str]:
         """The number that the manuscript prints at the braces, and its place."""
@@ -138,12 +141,18 @@ class Printout:
                 f"{name} has {quote!r} {len(spans)} times: {places}. Quote more words around the"
                 " one that you mean"
             )
-        self._read[spans[0]].append(claim_id)
+        self._read(spans[0], claim_id)
         return " ".join(self._printed[slice(*spans[0])].split()), self._place(spans[0])
+
+    def _read(self, span: Span, claim_id: str) -> None:
+        self._first_read.setdefault(claim_id, span)
+        for position in range(*span):
+            self._claims_at[position].append(claim_id)
 
     def _spans(self, quote: str) -> list[Span]:
         # A sign such as < belongs to the number, although the quote may spell it out.
-        before, after = re.split(r"(?:[<>≤≥]\s*)?\{\}", quote.translate(_ALIKE))
+        plain = normalize("NFKC", quote).translate(_ALIKE)  # a PDF viewer copies ligatures
+        before, after = re.split(r"(?:[<>≤≥]\s*)?\{\}", plain, maxsplit=1)
         start = r"(?<![^\W_])" if before.strip() else ""
         pattern = rf"{start}{_loosely(before)}\s*{_QUOTED}\s*{_loosely(after)}"
         return [found.span("number") for found in re.finditer(pattern, self._text, re.IGNORECASE)]
@@ -151,9 +160,8 @@ class Printout:
     def prints(self, typed: str) -> bool:
         """Whether a value stands somewhere just as it was typed, and no claim reads it there."""
         letters = r"\s?".join(map(re.escape, "".join(typed.translate(_ALIKE).split())))
-        taken = self._claims_by_position()
         found = re.finditer(rf"(?<![\w.]){letters}(?![.,]?\d|\s?%)", self._text, re.IGNORECASE)
-        return any(each.start() not in taken for each in found)
+        return any(each.start() not in self._claims_at for each in found)
 
     def offered_quotes(self) -> Iterator[tuple[str, Number]]:
         """For each number in the text, a short quote that finds it alone, if there is one."""
@@ -179,19 +187,19 @@ class Printout:
     def _numbers(self) -> Iterator[tuple[Span, Number]]:
         left_out = {at for found in _LEFT_OUT.finditer(self._text) for at in range(*found.span())}
         values, labels = self._values_and_labels()
-        taken, with_numbers = self._claims_by_position(), set()
+        seen = set()
         spans = [found.span() for found in _NUMBERS.finditer(self._text) if found["number"]]
         for span in spans:
-            word, claims = self._word_at(span), taken.get(span[0]) or taken.get(span[1] - 1, [])
+            word = self._word_at(span)
+            claims = self._claims_at.get(span[0]) or self._claims_at.get(span[1] - 1, [])
             is_aside = word in labels or word.role in ("references", "figure")
             if claims or word in values or not (is_aside or span[0] in left_out):
-                with_numbers.update(claims)
+                seen.update(claims)
                 yield span, self._number(span, claims)
         # A claim may also read a cell of text, or digits that belong to a name such as top-5.
-        for span, claims in self._read.items():
-            if without := [claim for claim in claims if claim not in with_numbers]:
-                with_numbers.update(without)
-                number = self._number(span, without)
+        for claim, span in self._first_read.items():
+            if claim not in seen:
+                number = self._number(span, [claim])
                 yield span, replace(number, is_counted=is_numeric(number.text))
 
     def _values_and_labels(self) -> tuple[set[Word], set[Word]]:
@@ -206,13 +214,6 @@ class Printout:
                 entries = (e for row in table.grid for e in row if e in names and "=" not in e)
                 labels.update(word for entry in entries for word in entry.words)
         return values, labels
-
-    def _claims_by_position(self) -> dict[int, list[str]]:
-        claims = defaultdict(list)
-        for span, own in self._read.items():
-            for position in range(*span):
-                claims[position] += own
-        return claims
 
     def _number(self, span: Span, claims: Sequence[str]) -> Number:
         word, text = self._word_at(span), self._printed[slice(*span)].strip(" ^")
@@ -229,8 +230,7 @@ class Printout:
 
     def _box(self, span: Span) -> tuple[float, ...]:
         """A word has one box, so the place of a number within it is estimated from its letters."""
-        first = self._word_at(span)
-        last = self._word_at((span[1] - 1, 0))
+        first, last = (self._words[index] for index in self._word_range(span))
         last = last if last.place[:3] == first.place[:3] else first
         if not (first.place.box and last.place.box):
             return ()
@@ -248,7 +248,7 @@ class Printout:
 
     def _context(self, span: Span, middle: str = "", words: int = _CONTEXT) -> str:
         """The words around a part. For a quote, `middle` takes its place."""
-        first, last = (bisect_right(self._starts, at) - 1 for at in (span[0], span[1] - 1))
+        first, last = self._word_range(span)
         start = self._starts[max(0, first - words)]
         end = self._starts[min(len(self._words), last + 1 + words // 2)]
         text = self._printed
@@ -260,10 +260,11 @@ class Printout:
         return f"{word.place}, {table.name}" if table and table.marks else str(word.place)
 
     def _word_at(self, span: Span) -> Word:
-        return self._words[bisect_right(self._starts, span[0]) - 1]
+        return self._words[self._word_range(span)[0]]
 
-    def _span_of(self, word: Word) -> Span:
-        return self._start_of[word], self._start_of[word] + len(word.text)
+    def _word_range(self, span: Span) -> list[int]:
+        """The positions of its first word and its last."""
+        return [bisect_right(self._starts, at) - 1 for at in (span[0], span[1] - 1)]
 
 
 class Printouts:
