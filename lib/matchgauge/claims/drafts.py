@@ -7,9 +7,7 @@ against themselves could not fail.
 import json
 import os
 from collections import Counter
-from collections.abc import Container, Iterator
-from fnmatch import fnmatchcase
-from functools import cache
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -119,44 +117,26 @@ def _table_blocks(printouts: Printouts, named: str, records: list[Addressed]) ->
             key=lambda each: len(each[0]),
         )
         block = _block("[[table]]", entry | keys)
-        if all(own["id"] in misses or cell.text.casefold() in BLANKS for own, cell in cells):
+        if len(misses) >= sum(cell.text.casefold() not in BLANKS for _, cell in cells):
             yield _NO_FIT + _commented(block)
         else:
             lines = [
-                f'cells.{_toml(pattern)}.needs = "a result with these labels"\n'
-                for pattern in _patterns(name, cells, misses)
+                f'cells.{_toml(missed[len(name) + 1 :])}.needs = "a result with these labels"\n'
+                for missed in misses
             ]
             yield "".join([block, _PARTLY_FITS, *lines]) if lines else block
 
 
-def _misses(cells: Cells, record: Record) -> set[str]:
+def _misses(cells: Cells, record: Record) -> list[str]:
     """The ids of the cells that find no result to compare with. Agreement plays no part."""
-    misses = set()
+    misses = []
     for keys, _ in cells:
         claim = convert(keys | {"value": record.name, "origin": "format 3"}, Claim, keys["id"])
         try:
             compare(claim, locate(record, claim)[1])
         except InputError:
-            misses.add(claim.id)
+            misses.append(claim.id)
     return misses
-
-
-def _patterns(table: str, cells: Cells, misses: Container[str]) -> list[str]:
-    """Patterns for just these cells: a whole row or column where that will do, else each cell."""
-    names = {keys["id"]: keys["id"].removeprefix(f"{table}-") for keys, _ in cells}
-    found = [name for claim_id, name in names.items() if claim_id not in misses]
-
-    @cache
-    def takes_no_other(pattern: str) -> bool:
-        return not any(fnmatchcase(name, pattern) for name in found)
-
-    patterns = []
-    for keys, cell in cells:
-        name = names[keys["id"]]
-        choices = (f"{slug(' '.join(cell.row))}-*", f"*-{slug(' '.join(cell.column))}", name)
-        if keys["id"] in misses:
-            patterns.append(next(p for p in choices if fnmatchcase(name, p) and takes_no_other(p)))
-    return [*dict.fromkeys(patterns)]
 
 
 def _quote_blocks(manuscript: Printout, keys: dict[str, str]) -> Iterator[str]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from matchgauge.claims.coverage import Coverage, Mark
 
 Size = tuple[float, float]
-_PIXELS = 1600  # along the longer side: sharp in the report, at about 150 kB for a page of text
+_PIXELS = 1600  # along the longer side: sharp in the report, at up to 200 kB for a page of text
 
 
 class Page(NamedTuple):
