@@ -238,6 +238,12 @@ def test_the_mark_is_on_the_part_that_disagrees(paper, cell, results, states):
     assert [each.state for each in audit.coverage.marks] == states
 
 
+def test_a_typeset_hyphen_is_a_hyphen(paper):
+    printed = table("m;Kind;F", "rule‐based;Acyl‐CoA’s;‐0.5")
+    audit = mg.verify_claims(paper(printed, TABLE, "m,kind,f\nrule_based,Acyl-CoA's,-0.5"))
+    assert audit.counts == {"reproduced": 2}
+
+
 @pytest.mark.parametrize("keys", ['needs = "our data"', f'basis = "fitted"\n{OURS_F}'])
 def test_a_claim_that_tests_nothing_checks_nothing(paper, keys):
     coverage = mg.verify_claims(paper("an F of 83%", quoting("F of {}", keys))).coverage
@@ -305,6 +311,15 @@ def test_a_draft_goes_by_labels_and_offers_quotes(paper, command, tmp_path):
     quotes = re.findall(r"^# quote = (.*)", draft, re.M)
     claims.write_text(draft + "".join(quoting(json.loads(q), name=i) for i, q in enumerate(quotes)))
     assert [c.published for c in mg.load_claims(claims).claims[:3]] == ["5", "5", "83%"]
+
+
+@pytest.mark.usefixtures("without_kernels")
+def test_a_draft_finds_the_record_of_a_notebook_that_fits(project, command):
+    cells = ["mg.record('x', 1.5); mg.record('a', {'y': 1}); mg.record('b', {'ours': 0.83})"]
+    folder = project(cells, "").parent
+    (folder / "p.md").write_text(table("m;F", "Ours;0.83"))
+    command("verify", "d.toml", "--init", "analysis.ipynb", "--manuscript", "p.md", cwd=folder)
+    assert mg.verify_claims(folder / "d.toml").counts == {"reproduced": 1}
 
 
 def test_a_draft_in_another_folder_runs_even_if_no_table_fits(paper, command, tmp_path):

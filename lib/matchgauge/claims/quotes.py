@@ -25,8 +25,8 @@ from matchgauge.manuscripts.reading import find_table, open_manuscript
 from matchgauge.running.labels import is_numeric
 
 Span = tuple[int, int]  # where something starts and ends in the text
-# One character for one, so that places stay what they are.
-_ALIKE = str.maketrans("‐‑−–—‘’“”∗⋆⩽⩾", "-----''\"\"**≤≥")
+# Signs that a typesetter replaces. One character for one, so that places stay what they are.
+ALIKE = str.maketrans("‐‑−–—‘’“”∗⋆⩽⩾", "-----''\"\"**≤≥")
 _VALUE = rf"""
     (?:[<>≤≥]\s?)? (?:(?<![\w)\]%^-])[-+])? (?<![\d.])
     (?:(?:[1-9]\d{{0,2}}(?:[ ]\d{{3}})+(?!\d)|\d++)(?:[.,·]\d++)*+|(?<![\w.])\.\d++)
@@ -100,7 +100,7 @@ class Printout:
         pieces = [w.text + gap(w, following) for w, following in pairwise(self._words)]
         pieces += [f"{last.text}\n" for last in self._words[-1:]]
         self._printed = "".join(pieces)
-        self._text = self._printed.translate(_ALIKE)
+        self._text = self._printed.translate(ALIKE)
         self._starts = [0, *accumulate(map(len, pieces))]
         self._start_of = dict(zip(self._words, self._starts, strict=False))
         self._claims_at: dict[int, list[str]] = defaultdict(list)  # those that read each character
@@ -151,7 +151,7 @@ class Printout:
 
     def _spans(self, quote: str) -> list[Span]:
         # A sign such as < belongs to the number, although the quote may spell it out.
-        plain = normalize("NFKC", quote).translate(_ALIKE)  # a PDF viewer copies ligatures
+        plain = normalize("NFKC", quote).translate(ALIKE)  # a PDF viewer copies ligatures
         before, after = re.split(r"(?:[<>≤≥]\s*)?\{\}", plain, maxsplit=1)
         start = r"(?<![^\W_])" if before.strip() else ""
         pattern = rf"{start}{_loosely(before)}\s*{_QUOTED}\s*{_loosely(after)}"
@@ -159,7 +159,7 @@ class Printout:
 
     def prints(self, typed: str) -> bool:
         """Whether a value stands somewhere just as it was typed, and no claim reads it there."""
-        letters = r"\s?".join(map(re.escape, "".join(typed.translate(_ALIKE).split())))
+        letters = r"\s?".join(map(re.escape, "".join(typed.translate(ALIKE).split())))
         found = re.finditer(rf"(?<![\w.]){letters}(?![.,]?\d|\s?%)", self._text, re.IGNORECASE)
         return any(each.start() not in self._claims_at for each in found)
 

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from matchgauge import display
 from matchgauge.claims.coverage import Coverage, Mark, Outcome, Parts, listing, marked
 from matchgauge.claims.files import PAPERS, Claim, Paper, ScorecardRow, Verdict
-from matchgauge.claims.quotes import Number
+from matchgauge.claims.quotes import ALIKE, Number
 from matchgauge.display import Result, Section, readable
 from matchgauge.errors import InputError
 from matchgauge.formulas.extensions.printed import (
@@ -375,7 +375,10 @@ def _compare_text(published: str, computed: Any) -> Comparison:
         return _outcome(_TRUTHS[published.casefold()] == computed, str(computed), published)
     if not isinstance(computed, str):
         raise InputError(f"the result is {readable(computed)}, but {not_a_number(published)}")
-    ours, theirs = (re.sub(MARKS, "", text).casefold().split() for text in (computed, published))
+    ours, theirs = (
+        re.sub(MARKS, "", text).translate(ALIKE).casefold().split()
+        for text in (computed, published)
+    )
     return _outcome(ours == theirs, computed, published)
 
 

@@ -54,7 +54,7 @@ def loosely(text: str) -> str:
         text = re.sub(r"\b(\w)\^2", r"\g<1>2", text)  # in R^2 it is no footnote mark
         words = unicodedata.normalize("NFKC", _DECORATION.sub("", text)).casefold()
         # Between digits a separator stays, since 1-10 is not 11-0.
-        return re.sub(r"(?<!\d) | (?!\d)", "", re.sub(r"([\s_/^()–-]|\.(?!\d))+", " ", words))
+        return re.sub(r"(?<!\d) | (?!\d)", "", re.sub(r"([\s_/^()–‐−-]|\.(?!\d))+", " ", words))
 
 
 class Mismatch(NamedTuple):

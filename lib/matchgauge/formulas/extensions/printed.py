@@ -11,8 +11,8 @@ from matchgauge.errors import InputError
 
 _BOUNDS = {"<": operator.lt, "≤": operator.le, ">": operator.gt, "≥": operator.ge}
 _PLAIN = str.maketrans(
-    "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺−–⋅⩽⩾’\N{NO-BREAK SPACE}\N{THIN SPACE}\N{NARROW NO-BREAK SPACE}",
-    "0123456789-+--·≤≥'   ",
+    "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺−–‐‑⋅⩽⩾’\N{NO-BREAK SPACE}\N{THIN SPACE}\N{NARROW NO-BREAK SPACE}",
+    "0123456789-+----·≤≥'   ",
     "\\",
 )
 _SUPERSCRIPT = re.compile("(?<!\\^)([⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺]+)")
