@@ -13,7 +13,7 @@ from matchgauge.running.labels import is_numeric
 
 _NUMBER = (
     r"\s*((?:[A-Z][.-]?)?\d+(?:[.-]\d+)*[a-z]?|[IVXL]+|[A-Z])"
-    r"(?:$|\s*[:|—–]|\.(?!\d)|\s+[-A-Z(]|\s+continued)"
+    r"(?:$|\s*[:|—–]|\.(?!\d)|\s+[^\sa-z,;)]|\s+continued)"
 )
 CAPTION = re.compile(rf"((?i:supplement\w+|appendix|extended data) )?(?i:t ?able|tab\.){_NUMBER}")
 _ANY_CAPTION = re.compile(rf"{CAPTION.pattern}|(?i:figure|fig\.|algorithm){_NUMBER}")
@@ -42,7 +42,7 @@ def tables_in(pages: list[list[Line]], drawn: Drawn) -> list[Table]:
     while True:
         owners.clear()
         for caption, found in options.items():
-            for word in (run.words[0] for each in found for run in each.runs):
+            for word in (word for each in found for run in each.runs for word in run.words):
                 owners.setdefault(word, []).append(caption)
         before = sum(map(len, options.values()))
         for caption, found in options.items():
@@ -160,17 +160,21 @@ def _beside(
     rest: list[Line] = []
     for line in lines:
         y, whole = way * line[0].y, extent(line)
-        crossed = [way * r.y for r in rules if reach < way * r.y < y and overlap(r, whole) > 0]
+        over = [r for r in rules if start < way * r.y < y and overlap(r, whole) > 0]
+        crossed = [way * rule.y for rule in over if reach < way * rule.y]
         # A tall cell may be drawn before the lines that stand higher beside it.
         passed = [way * r.y for r in page if reach < way * r.y < y and overlap(r, caption) > 0]
         step = max(b - a for a, b in pairwise([reach, *sorted(crossed + passed), y]))
         step /= max(line[0].size, caption.size)
-        is_paragraph = (
-            bool(rows)
-            and not crossed
-            and all(_is_prose(each) and _fills(extent(each), rows) for each in (taken[-1], line))
-        )
-        if y < start or step > _WIDEST_STEP or is_paragraph or _ANY_CAPTION.match(line[0].text):
+        is_paragraph = bool(rows) and _is_prose(line)
+        if is_paragraph:  # if it is wider than the rules, or the second of its kind
+            is_wider = any(over) and all(
+                overlap(r, whole) < 0.9 * (whole.right - whole.left) for r in over
+            )
+            is_second = _is_prose(taken[-1]) and _fills(extent(taken[-1]), rows) and not crossed
+            is_paragraph = _fills(whole, rows) and (is_wider or is_second)
+        is_far = step > _WIDEST_STEP * (2 if crossed and not rows else 1)  # a header may be tall
+        if y < start or is_far or is_paragraph or _ANY_CAPTION.match(line[0].text):
             rest = [line]
             break
         if len(line) > 1 and not _is_prose(line):

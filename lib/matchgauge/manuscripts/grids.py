@@ -20,7 +20,9 @@ def layouts_of(runs: list[Run], rules: list[Rule]) -> Iterator["Layout"]:
     for rule in sorted(rules, key=lambda rule: rule.left - rule.right):
         frames += [rule] if all(overlap(rule, frame) < 0 for frame in frames) else []
     sides = [[run for run in runs if overlap(run, frame) > 0] for frame in sorted(frames)]
-    if sum(map(len, sides)) != len(runs) or not all(any(map(has_values, _rows(s))) for s in sides):
+    if sum(map(len, sides)) != len(runs) or not all(
+        any(map(has_values, _rows(s, rules))) for s in sides
+    ):
         sides = [runs]
     for side in sides:
         table = Layout(side, rules)
@@ -31,16 +33,22 @@ def layouts_of(runs: list[Run], rules: list[Rule]) -> Iterator["Layout"]:
         yield table
 
 
-def _rows(runs: list[Run]) -> list[Line]:
+def _rows(runs: list[Run], rules: list[Rule]) -> list[Line]:
     """A phrase is in the row of its baseline, or in that of the next cell if that stands higher.
 
     Cells are drawn one after another, so this finds the row of a second line in a cell, and the
-    first row of a label that stands beside several. A last cell goes by the cell before it.
+    first row of a label that stands beside several. A last cell goes by its first line.
+    Nothing moves across a rule.
     """
     ys = [run.y for run in runs]
+
+    def lift(i: int, y: float) -> None:
+        if y < ys[i] and not any(y < r.y < ys[i] and overlap(r, runs[i]) > 0 for r in rules):
+            ys[i] = y
+
     for i in reversed(range(len(runs) - 1)):
         if runs[i + 1].right > runs[i].left:
-            ys[i] = min(ys[i], ys[i + 1])
+            lift(i, ys[i + 1])
     first = 0  # the first line of the cell
     for i, run in enumerate(runs[1:], start=1):
         if overlap(run, runs[i - 1]) < 0:
@@ -48,7 +56,7 @@ def _rows(runs: list[Run]) -> list[Line]:
         elif first and runs[first - 1].right < min(run.left, runs[first].left):
             after = next((r for r in runs[i : i + 30] if overlap(r, run) < 0), run)
             if after.left <= run.left and not is_numeric(run.text):
-                ys[i] = ys[first]
+                lift(i, ys[first])
     rows: list[list[int]] = []
     for i in sorted(range(len(runs)), key=ys.__getitem__):
         if not rows or ys[i] - ys[rows[-1][0]] > 0.75 * runs[i].size:
@@ -73,7 +81,7 @@ class Layout:
     """One table. `read` gives its grid, and leaves in `doubts` what was unclear."""
 
     def __init__(self, runs: list[Run], rules: list[Rule]) -> None:
-        self.runs, self.rows = runs, _rows(runs)
+        self.runs, self.rows = runs, _rows(runs, rules)
         self.doubts: list[str] = []
         whole = extent([run for row in self.rows if len(row) > 1 for run in row] or runs)
         levels = [-1e9, *map(_level, self.rows)]
@@ -149,10 +157,9 @@ class Layout:
             self.doubts.append("not every column has a header of its own")
         if not names:
             self.doubts.append("it has no column of numbers")
-        grid = [*header, *grid]
         if any(UNKNOWN in entry and re.search(r"\d", entry) for row in grid for entry in row[1:]):
             self.doubts.append(f"the file does not say which sign stands at {UNKNOWN}")
-        return grid
+        return [*header, *grid]
 
     def _under(self, thing: Run | Rule) -> list[int]:
         """The columns that it overlaps, or else the nearest."""

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from ctypes import addressof, c_double
 from functools import cache
@@ -91,7 +91,7 @@ def _bounds(thing: Any) -> Box:
 def _drawn(page: Any) -> Iterator[Box]:
     """What may be a rule. Older programs draw one as a picture."""
     kinds = [raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE]
-    return map(_bounds, page.get_objects(kinds, max_depth=2))
+    return map(_bounds, page.get_objects(kinds, max_depth=4))
 
 
 def _words(page: Any, place: Place) -> Iterator[Run]:
@@ -135,13 +135,13 @@ def _pieces(text_page: Any) -> Iterator[tuple[str, Run, int]]:
         space = 0.21 if text in ("−", "–", "-") else 0.125  # a thin space may follow a minus
         is_apart = (
             direction != run.direction
-            or not -0.7 * run.size < at.real - run.right < space * max(size, run.size)
+            or not run.left - 0.3 * size < at.real < run.right + space * max(size, run.size)
             or abs(rise) > (0.6 if new_level else 0.3) * run.size
         )
         if not is_apart and sign.isdigit() and not new_level and text[-1].isdigit():
             is_apart = max(abs(at.imag - last_y), abs(size - last_size)) > 0.1 * size
             if not is_apart and new_font != font and not text[0].isalpha():
-                # Some journals' fonts store a minus as 2, and ± as 6.
+                # a sign that is stored as a digit, as ± may be as 6
                 text = text[:-1] + UNKNOWN
         if is_apart or (level and not new_level and sign.isdigit()):
             if text:
@@ -169,7 +169,7 @@ def _characters(text_page: Any) -> Iterator[tuple[str, complex, float, float, co
             continue
         if not (thing := raw.FPDFText_GetTextObject(handle, i)):
             continue
-        if (source := addressof(thing.contents)) != last:
+        if is_first := (source := addressof(thing.contents)) != last:
             raw.FPDFText_GetMatrix(handle, i, matrix)
             along = complex(matrix.a, -matrix.b)
             size = raw.FPDFText_GetFontSize(handle, i) * abs(complex(matrix.c, matrix.d))
@@ -178,7 +178,7 @@ def _characters(text_page: Any) -> Iterator[tuple[str, complex, float, float, co
             font = addressof(raw.FPDFTextObj_GetFont(thing).contents)
             mode = raw.FPDFTextObj_GetTextRenderMode(thing)
             last = source
-        if mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE:
+        if mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE or not size:
             continue
         if 0xD800 <= code < 0xDC00:  # the first half of a letter or digit of mathematics
             code = 0x10000 + (code - 0xD800 << 10) + raw.FPDFText_GetUnicode(handle, i + 1) % 1024
@@ -187,11 +187,22 @@ def _characters(text_page: Any) -> Iterator[tuple[str, complex, float, float, co
             sign = unicodedata.normalize("NFKC", sign)
         elif not sign.isprintable():
             sign = "-" if code == 0xAD or raw.FPDFText_IsHyphen(handle, i) else UNKNOWN
+        if is_first and (sign.isdigit() or sign == UNKNOWN):
+            sign = _by_shape(sign, text_page.get_charbox(i), direction, size)
         raw.FPDFText_GetCharOrigin(handle, i, x, y)
         raw.FPDFText_GetLooseCharBox(handle, i, box)
         corners = complex(box.left, -box.top), complex(box.right, -box.bottom)
         right = max((corners[0] / direction).real, (corners[1] / direction).real)
         yield sign, complex(x.value, -y.value) / direction, right, size, direction, source, font
+
+
+def _by_shape(sign: str, ink: Sequence[float], direction: complex, size: float) -> str:
+    """Some journals' fonts store a minus as 2 or as nothing, and = as 5. No digit is so flat."""
+    box = turned(ink, direction)
+    height, width = (box.bottom - box.top) / size, (box.right - box.left) / size
+    if 0 < height < 0.12 < width / 3:
+        return "−"
+    return UNKNOWN if 0 < height < 0.36 < width else sign
 
 
 # Python takes these for spaces, but in TeX's fonts they are ligatures and signs.
@@ -209,7 +220,7 @@ def _mark_margins(pages: list[list[Run]]) -> None:
         left, right = min(run.left for run in text), max(run.right for run in text)
         for beside in ([r for r in page if r.right < left], [r for r in page if r.left > right]):
             steps = Counter(int(b.text[:9]) - int(a.text[:9]) for a, b in pairwise(beside))
-            for run in beside if steps[1] + steps[5] > 0.8 * len(beside) else ():
+            for run in beside if steps[1] + steps[5] > max(1, 0.6 * len(beside)) else ():
                 run.words[0].role = "margin"
         upright = [r for r in page if r.direction == 1 and r.words[0].role != "margin"]
         for way in (1, -1):
