@@ -1,5 +1,6 @@
 """The shipped notebooks in a real JupyterLab, with real keys and a restart of the kernel."""
 
+import base64
 import json
 import os
 import re
@@ -23,6 +24,15 @@ expect = api.expect
 MARKUP = "<img src=x onerror=alert(1)> **bold** $x^2$ =1+1"
 PATIENCE = int(os.environ.get("MATCHGAUGE_TEST_PATIENCE", 120)) * 1000  # for a busy machine
 GLANCE = "new Promise((done) => requestAnimationFrame(() => setTimeout(done, 200)))"
+AT_ONCE = "(on, all) => all.map((key) => on.dispatchEvent(new KeyboardEvent('keydown', {key})))"
+# For each Enter, the milliseconds until other candidates are drawn.
+STOPWATCH = """() => {
+  const text = () => document.querySelector(".candidates")?.textContent;
+  const watch = (old, start) => requestAnimationFrame(() =>
+    text() && text() != old ? waits.push(performance.now() - start) : watch(old, start));
+  window.waits = [];
+  addEventListener("keydown", (event) => event.key == "Enter" && watch(text(), event.timeStamp), true);
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -46,24 +56,32 @@ def server(tmp_path_factory):
                 assert process.poll() is None and time.monotonic() < deadline
                 time.sleep(0.1)
             [about] = home.glob("jpserver-*.json")
-            yield folder / "notebooks" / "labelling", json.loads(about.read_text())["url"], token
+            page = "lab/workspaces/{name}/tree/notebooks/labelling/{name}.ipynb"
+            address = f"{json.loads(about.read_text())['url']}{page}?token={token}"
+            yield folder / "notebooks" / "labelling", address
         finally:
             process.terminate()
+
+
+def write_notebook(path, code):
+    cells = [nbformat.v4.new_code_cell(f"import matchgauge as mg\n{code}")]
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), path)
 
 
 class Lab:
     """What a user does in one browser tab."""
 
-    def __init__(self, page, folder, address, token):
-        self.page, self.folder, self._address, self._token = page, folder, address, token
+    def __init__(self, page, folder, address):
+        self.page, self.folder, self._address = page, folder, address
         self.widget = page.locator(".mg-review")
         self.heading, self.alert, self.note, self.tally = (
             self.widget.locator(f".{part}") for part in ("heading", "alert", "note", "tally")
         )
 
-    def open(self, name):
-        self.name = f"notebooks/labelling/{name}.ipynb"
-        self.page.goto(f"{self._address}lab/workspaces/{name}/tree/{self.name}?token={self._token}")
+    def open(self, name, before=""):
+        self.page.add_init_script(before)
+        self.page.goto(self._address.format(name=name))
         self.run_all()
 
     def command(self, name, **arguments):
@@ -141,9 +159,7 @@ def test_the_loop_for_pairs(lab):
     lab.glance()
     lab.page.keyboard.down("n")
     lab.page.keyboard.up("n")
-    lab.widget.evaluate(
-        "(root) => [...'uyy'].forEach((key) => root.dispatchEvent(new KeyboardEvent('keydown', {key})))"
-    )
+    lab.widget.evaluate(AT_ONCE, [*"uyy"])
     expect(lab.note).to_contain_text("before the row could be read")
     assert labels(9) == "10?10?10?"
 
@@ -293,9 +309,7 @@ def test_the_loop_for_placenames(lab):
 
 
 def test_a_sheet_that_others_change_and_a_long_list(lab):
-    cells = [nbformat.v4.new_code_cell('import matchgauge as mg\nmg.review("own.xlsx")')]
-    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
-    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), lab.folder / "own.ipynb")
+    write_notebook(lab.folder / "own.ipynb", 'mg.review("own.xlsx")')
     sheet = pd.DataFrame(
         {
             "id_l": [f"{i:03}" for i in range(6)],
@@ -356,6 +370,8 @@ def test_a_sheet_that_others_change_and_a_long_list(lab):
     lab.run_all()
     expect(lab.widget).to_contain_text("Only 30 of 40 places are shown.")
     lab.press("y", "3", "1", "Enter", "1", "0", "Enter", "0", "Enter")
+    lab.press("2", "9", "Enter")
+    expect(lab.note).to_contain_text("the part of the list that was out of view")
     lab.widget.get_by_role("button", name="30").scroll_into_view_if_needed()
     expect(lab.widget.locator(".subject")).to_be_in_viewport()
     lab.photo("long")
@@ -366,3 +382,62 @@ def test_a_sheet_that_others_change_and_a_long_list(lab):
     lab.saved(path, 5)
     linked = mg.link_placenames(matches, path).groupby("county")["link_id"].first().fillna("")
     assert linked[lab.saved(path, 5)["county"]].tolist() == ["9", "", "29", "51", "50"]
+
+
+def test_a_page_follows_a_key_at_once(lab, outside_data):
+    """On 50,000 records, near the end of a sheet. Run it with -s to see the times."""
+    folder = outside_data / "linkage" / "historical"
+    records = pd.read_parquet(folder / "records.parquet")
+    sheet = mg.sample_records(records, size=200)
+    truth = records.set_index("unique_id")["entity"]
+    sheet.loc[:179, "entity"] = sheet["unique_id"].map(truth)
+    members = records[records["entity"].isin(sheet["entity"])]
+    sheet = pd.concat([sheet, members[~members["unique_id"].isin(sheet["unique_id"])]])
+    write_table(sheet, lab.folder / "full.xlsx")
+    files = f"records={str(folder / 'records.parquet')!r}, pairs={str(folder / 'pairs.parquet')!r}"
+    write_notebook(lab.folder / "full.ipynb", f'mg.review("full.xlsx", {files})')
+    lab.open("full", before=f"({STOPWATCH})()")
+    for keys in ["123", "1", ""] * 6:
+        lab.press(*keys)
+        lab.widget.locator(".candidates tr").last.scroll_into_view_if_needed()
+        lab.page.wait_for_timeout(500)  # to read the rest of the page
+        lab.press("Enter")
+    lab.glance()
+    waits = pd.Series(lab.page.evaluate("waits"))
+    print(f"From Enter to the page: median {waits.median():.0f} ms, at most {waits.max():.0f} ms")
+    assert len(waits) == 18 and waits.median() < 100
+
+
+def test_the_resolver_in_firefox(firefox, server):
+    folder, address = server
+
+    def once(test):
+        deadline = time.monotonic() + PATIENCE / 1000
+        while not firefox.evaluate(f"() => {test}"):
+            assert time.monotonic() < deadline, test
+            time.sleep(0.2)
+
+    def press(key):
+        time.sleep(1)
+        keys = [{"type": "keyDown", "value": key}, {"type": "keyUp", "value": key}]
+        actions = [{"type": "key", "id": "keys", "actions": keys}]
+        firefox.call("input.performActions", context=firefox.tab, actions=actions)
+
+    mg.sample_records(EXAMPLES / "patients.csv", size=3, out=folder / "three.csv")
+    code = 'mg.review("three.csv", records="../../data/examples/patients.csv")'
+    write_notebook(folder / "three.ipynb", code)
+    firefox.resize(1280)
+    firefox.open(address.format(name="three"))
+    once("document.body.innerText.includes('| Idle')")
+    firefox.evaluate("() => { jupyterapp.commands.execute('notebook:run-all-cells') }")
+    once("document.querySelector('.candidates') != null")
+    firefox.evaluate("() => document.querySelector('.mg-review').click()")
+    press("1")
+    once("document.querySelector('.ticked-yes') != null")
+    for key in (ENTER := "\ue007"), ENTER, "u":
+        press(key)
+    once("document.querySelector('.tally').textContent.endsWith('(1 resolved, 1 unsure)')")
+    shot = firefox.call("browsingContext.captureScreenshot", context=firefox.tab)["data"]
+    (folder.parents[1] / "firefox.png").write_bytes(base64.b64decode(shot))
+    answers = pd.read_csv(folder / "three.csv")["entity"].fillna("").tolist()
+    assert answers == [answers[0], "?", "", answers[0]]

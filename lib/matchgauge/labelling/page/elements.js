@@ -6,6 +6,13 @@ function make(tag, className, ...children) {
   return element;
 }
 
+// Elements that would be the same stay, since a click or a selection may have begun on them.
+function fill(element, ...children) {
+  const fresh = element.cloneNode(false);
+  fresh.append(...children);
+  if (!fresh.isEqualNode(element)) element.replaceChildren(...fresh.childNodes);
+}
+
 // A table cell from pieces of text, each of which says whether it differs from its counterpart.
 function markedCell(pieces) {
   return make("td", "", ...pieces.map(([text, differs]) => (differs ? make("mark", "", text) : text)));

@@ -5,9 +5,10 @@ class Sheet {
   name = "";
   keys = [];
   saved = {}; // the rows in the file, by key
-  unsaved = []; // answers that were sent, the oldest first
+  unsaved = []; // answers on their way, the oldest first
   failed = [];
   problem = "";
+  #waiting = null; // the last of the unsaved answers, until it is sent
   #answered = new Set(); // keys, in the order of their first answers
 
   hear({ name, keys, changed }) {
@@ -45,21 +46,36 @@ class Sheet {
     return [...keys.filter((key) => this.has(key) && this.row(key).label), this.unchecked()[0]];
   }
 
+  // While one answer is being saved, those that follow for one row wait and become one. So quick ticks
+  // make no queue, behind which a search would have to wait.
   send(kernel, answer, then) {
     this.#answered.add(answer.key);
-    this.unsaved.push(answer);
-    kernel.ask("answer", answer, ({ problem }) => {
-      this.unsaved = this.unsaved.filter((each) => each != answer);
-      this.failed = this.failed.filter((each) => each.key != answer.key || problem);
-      if (problem) {
-        this.failed.push(answer);
-        this.problem ||= problem;
-      }
-      then();
-    });
+    if (this.#waiting?.key == answer.key) return Object.assign(this.#waiting, answer, { seen: this.#waiting.seen });
+    const flush = () => {
+      const sent = this.#waiting;
+      this.#waiting = null;
+      if (sent) kernel.ask("answer", sent, ({ problem }) => {
+        this.#settle(sent, problem);
+        flush();
+        then();
+      });
+    };
+    flush();
+    this.unsaved.push((this.#waiting = answer));
+    if (this.unsaved.length == 1) flush();
   }
 
-  // The failed answers to send again: those whose row is still there, and has no other label.
+  #settle(answer, problem) {
+    this.unsaved = this.unsaved.filter((each) => each != answer);
+    if (problem) {
+      this.failed.push(answer);
+      this.problem ||= problem;
+    } else {
+      this.failed = this.failed.filter((each) => each.key != answer.key);
+    }
+  }
+
+  // The failed answers to send again: those whose row is still there, and has no other answer.
   retries() {
     const byKey = new Map();
     // Of several for one row the last counts, and the file is as the first one saw it.
@@ -68,9 +84,11 @@ class Sheet {
     }
     this.failed = [];
     this.problem = "";
-    return [...byKey.values()].filter(
-      ({ key, seen }) => this.has(key) && ["", seen.label ?? seen].includes(this.saved[key].label),
-    );
+    return [...byKey.values()].filter(({ key, seen }) => {
+      if (!this.has(key)) return false;
+      const { label, ticks = {} } = this.saved[key];
+      return ["", seen.label ?? seen].includes(label) && Object.keys(ticks).every((each) => each in seen.ticks);
+    });
   }
 
   tally(words) {

@@ -92,11 +92,16 @@ class Panel {
   }
 
   // Whether the row has been on the screen. If not, it is brought there and the user is told.
-  isReadable() {
+  // `line` is a part of its list that must be in view too.
+  isReadable(line) {
     const { heading, subject, list } = this.parts;
     if (![heading, subject.offsetHeight ? subject : list].every(isOnScreen)) {
       this.restartClock();
       this.tell("The row was out of view, so that was not taken as an answer.");
+    } else if (line && !isOnScreen(line)) {
+      line.scrollIntoView({ block: "nearest" });
+      this.#shownAt = performance.now();
+      this.tell("Here is the part of the list that was out of view. Read it, and answer again.");
     } else if (performance.now() - this.#shownAt < GLANCE) {
       this.tell("That came before the row could be read, and was not taken as an answer.");
     } else {
@@ -156,7 +161,14 @@ class Panel {
     if (!action && /^\p{L}$/u.test(key) && !search.hidden) return search.select();
     if (!action) return;
     event.preventDefault();
-    if (!event.repeat) this.act(action);
+    if (!event.repeat) this.act(action, this.lineFor(action));
+  }
+
+  // A key that chooses a line of the list needs that in view, and one that leaves a page its last.
+  lineFor(action) {
+    const { list } = this.parts;
+    if (action == "next" || action == "more") return list.querySelector(".candidates tr:last-child button");
+    return [...list.querySelectorAll("button")].find((button) => button.dataset.action == action);
   }
 
   onClick(event) {
@@ -168,7 +180,7 @@ class Panel {
     if (action && event.detail < 2 && !isSelecting) this.act(action);
   }
 
-  act(action) {
+  act(action, line) {
     const { sheet, page } = this;
     if (this.kernel.isSilent || Boolean(sheet.problem) != (action == "resume")) return;
     this.tell("");
@@ -183,7 +195,7 @@ class Panel {
       if (to >= 0 && to < keys.length) this.turnTo(keys[to]);
     } else if (action == "search") {
       this.parts.search.select();
-    } else if (action != "wait" && page && this.isReadable()) {
+    } else if (action != "wait" && page && this.isReadable(line)) {
       page.act(action);
     }
     this.draw();
@@ -216,13 +228,13 @@ class Panel {
     const nextStep = this.isFinished && this.Page.nextStep(JSON.stringify(sheet.name), sheet.row(sheet.keys[0]));
     Object.assign(parts.bar, { max: sheet.keys.length || 1, value: done });
     parts.tally.textContent = sheet.name ? tally : "Opening the sheet…";
-    parts.own.replaceChildren(...(page?.buttons() ?? []));
+    fill(parts.own, ...(page?.buttons() ?? []));
     Object.assign(parts.search, { hidden: !page?.prompt, disabled: isPaused, placeholder: `Search (/): ${page?.prompt}` });
     parts.alert.textContent = this.alert();
     parts.resume.hidden = !sheet.problem || this.kernel.isSilent;
     parts.heading.textContent = this.heading();
-    parts.subject.replaceChildren(page?.subject() ?? (nextStep || ""));
-    parts.list.replaceChildren(page?.list() ?? "");
+    fill(parts.subject, page?.subject() ?? (nextStep || ""));
+    fill(parts.list, page?.list() ?? "");
     parts.remarks.textContent = (page?.remarks() ?? []).filter(Boolean).join(" ");
     parts.note.textContent = this.note;
     root.classList.toggle("paused", isPaused);
