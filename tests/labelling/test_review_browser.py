@@ -31,7 +31,7 @@ STOPWATCH = """() => {
   const watch = (old, start) => requestAnimationFrame(() =>
     text() && text() != old ? waits.push(performance.now() - start) : watch(old, start));
   window.waits = [];
-  addEventListener("keydown", (event) => event.key == "Enter" && watch(text(), event.timeStamp), true);
+  addEventListener("keydown", (on) => on.key == "Enter" && watch(text(), on.timeStamp), true);
 }"""
 
 
@@ -175,6 +175,11 @@ def test_the_loop_for_pairs(lab):
     assert labels(10) == "10?10?1100"
     expect(lab.page.locator(".jp-Dialog")).to_have_count(0)
 
+    # Escape gives the keys back.
+    lab.press("Escape", "b")
+    lab.page.wait_for_function("jupyterapp.shell.currentWidget.model.cells.length == 7")
+    lab.heading.click()
+
     # A row that is out of view gets no answer, but comes back into view.
     lab.page.locator(".jp-WindowedPanel-outer").evaluate("(outer) => outer.scrollTo(0, 0)")
     expect(lab.heading).not_to_be_in_viewport()
@@ -268,8 +273,22 @@ def test_the_loop_for_entities(lab):
     lab.widget.locator(".ticked-yes", has_text=stranger["street"]).click()
     assert entities(done) == true_entities(drawn[: current - 2])
 
+    # A record of a finished entity brings the others along, and takes them away again.
+    lab.press("f", "/")
+    earlier = records.set_index("id").loc[drawn[row - 2]]
+    lab.page.keyboard.type(" ".join(earlier) + "\n")
+    expect(lab.widget.locator(".candidates tr").first).to_contain_text(f"with row {row}")
+    lab.press("1")
+    expect(lab.widget.locator(".ticked-yes")).to_have_count(sum(truth == truth[earlier.name]))
+    lab.press("1")
+    expect(lab.widget.locator(".ticked-yes")).to_have_count(0)
+    lab.press("Enter", "+")
+    expect(lab.widget.locator(".candidates .ticked-yes")).to_have_count(10)
+    lab.press("x")
+    assert entities(done) == true_entities(drawn[: current - 2])
+
     # Unsure of a candidate, and unsure of a record.
-    lab.press("f", "?", "0", "u")
+    lab.press("?", "0", "u")
     answers = lab.saved(path, done + 1)["entity"]
     assert answers[current - 2] == "?" and answers.str.fullmatch(r"search-\w+\?").sum() == 1
     lab.run_all()

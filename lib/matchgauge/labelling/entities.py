@@ -141,7 +141,9 @@ def _is_drawn(row: Row) -> bool:
 
 def _label(row: Row) -> str:
     """Whether a drawn record is resolved: yes, unsure or not yet."""
-    return row.answer and ("unsure" if meaning(row.answer) == "unsure" else "yes")
+    if row.answer.endswith(UNSURE) or meaning(row.answer) == "unsure":
+        return "unsure"
+    return row.answer and "yes"
 
 
 def _name(key: str) -> str:

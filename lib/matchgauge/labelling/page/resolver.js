@@ -3,7 +3,7 @@
 // next ten as long as the last ten held a member, since each member may lead to others.
 
 const PAGE_SIZE = 10;
-const RESOLVER_KEYS = { enter: "next", m: "more", u: "unsure", "?": "doubt" };
+const RESOLVER_KEYS = { enter: "next", m: "more", "+": "all", u: "unsure", "?": "doubt" };
 
 class ResolverPage {
   static words = { yes: "resolved", unsure: "unsure" };
@@ -51,7 +51,7 @@ class ResolverPage {
   buttons() {
     const next = actionButton("next", this.goesOn ? "Next page (Enter)" : "Done (Enter)");
     next.className = "next";
-    return [next, actionButton("more", "More (M)"), actionButton("unsure", "Unsure (U)")];
+    return [next, actionButton("all", "All (+)"), actionButton("more", "More (M)"), actionButton("unsure", "Unsure (U)")];
   }
 
   actionFor(key) {
@@ -66,7 +66,11 @@ class ResolverPage {
   act(action) {
     const [, verb, record] = action.match(/^(\w+) ?(.*)$/s);
     if (!this.offered) return;
-    if (record) return this.toggle(record, verb == "tick" ? "yes" : "unsure");
+    if (verb == "all") return this.mark(this.offered, "yes");
+    if (record) {
+      const tick = verb == "tick" ? "yes" : "unsure";
+      return this.mark([record], this.ticks[record] == tick ? null : tick);
+    }
     if (verb == "more" || (verb == "next" && this.goesOn)) {
       this.passed = this.read();
       return this.search("");
@@ -91,17 +95,19 @@ class ResolverPage {
     });
   }
 
-  toggle(record, tick) {
+  // A tick is yes, unsure or null.
+  mark(records, tick) {
     const ticks = { ...this.ticks };
-    const isRemoved = ticks[record] == tick;
-    // A record brings along the entity that it is in already, and leaves with it.
-    const other = (tick == "yes" || ticks[record] == "yes") && this.resolvedWith(record);
-    const theirs = other ? { [other]: "yes", ...this.panel.sheet.row(other).ticks } : {};
-    for (const key of [record, ...Object.keys(theirs)]) delete ticks[key];
-    if (!isRemoved) Object.assign(ticks, tick == "yes" && theirs, { [record]: tick });
+    for (const record of records) {
+      // A record brings along the entity that it is in already, and leaves with it.
+      const other = (tick == "yes" || ticks[record] == "yes") && this.resolvedWith(record);
+      const theirs = other ? { [other]: "yes", ...this.panel.sheet.row(other).ticks } : {};
+      for (const key of [record, ...Object.keys(theirs)]) delete ticks[key];
+      if (tick) Object.assign(ticks, tick == "yes" && theirs, { [record]: tick });
+    }
     delete ticks[this.key];
     // A new member may have partners of its own, so its entity is open again.
-    const label = this.label == "yes" && (isRemoved || tick == "unsure") ? "yes" : "";
+    const label = this.label == "yes" && tick != "yes" ? "yes" : "";
     // Asked for before the saving, the next page is there when Enter is pressed.
     this.panel.find({ ...this.request(this.read()), ticks }, ({ records }) => Object.assign(this.records, records));
     this.save(label, ticks);
@@ -126,11 +132,17 @@ class ResolverPage {
     box.setAttribute("aria-pressed", tick == "yes");
     doubt.setAttribute("aria-pressed", tick == "unsure");
     doubt.title = "It may or may not belong";
-    const other = this.resolvedWith(record);
-    const known = make("td", "known", other ? `with row ${this.panel.sheet.place(other)}` : "");
-    const line = make("tr", `ticked-${tick ?? "no"}`, make("th", "", box, doubt), ...(this.records[record] ?? []).map(markedCell), known);
+    const line = make("tr", `ticked-${tick ?? "no"}`, make("th", "", box, doubt), ...(this.records[record] ?? []).map(markedCell), this.origin(record));
     line.dataset.action = `tick ${record}`;
     return line;
+  }
+
+  // A record's source, if it has one, and the entity that it is in already.
+  origin(record) {
+    const id = JSON.parse(record);
+    const other = this.resolvedWith(record);
+    const parts = [Array.isArray(id) && id[0], other && `with row ${this.panel.sheet.place(other)}`];
+    return make("td", "known", parts.filter(Boolean).join(", "));
   }
 
   // The drawn record is the head of the list, so that its fields stand over the candidates'.
@@ -142,7 +154,7 @@ class ResolverPage {
     if (!this.offered) return make("p", "", "Searching…");
     const head = make("thead", "",
       make("tr", "", ...["", ...this.fields, ""].map((field) => make("th", "", field))),
-      make("tr", "drawn", make("th", "", "drawn"), ...this.records[this.key].map(markedCell), make("td", "")));
+      make("tr", "drawn", make("th", "", "drawn"), ...this.records[this.key].map(markedCell), this.origin(this.key)));
     const candidates = this.offered.map((record, at) => this.line(record, (at + 1) % 10));
     const earlier = Object.keys(this.ticks).filter((record) => !this.offered.includes(record));
     const title = (text) => make("tr", "title", Object.assign(make("td", "", text), { colSpan: this.fields.length + 2 }));

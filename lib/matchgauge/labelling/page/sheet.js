@@ -13,13 +13,13 @@ class Sheet {
 
   hear({ name, keys, changed }) {
     if (!keys) return;
-    Object.assign(this.saved, changed);
+    this.saved = Object.fromEntries(keys.map((key) => [key, changed[key] ?? this.saved[key]]));
     this.keys = keys;
     this.name = name;
   }
 
   has(key) {
-    return this.keys.includes(key) && key in this.saved;
+    return Boolean(this.saved[key]);
   }
 
   row(key) {

@@ -99,7 +99,8 @@ class Panel {
       this.restartClock();
       this.tell("The row was out of view, so that was not taken as an answer.");
     } else if (line && !isOnScreen(line)) {
-      line.scrollIntoView({ block: "nearest" });
+      for (const each of [this.root, line.closest("tr")]) each.scrollIntoView({ block: "nearest" });
+      line.scrollIntoView({ block: "nearest" }); // a line may be wider or taller than the list
       this.#shownAt = performance.now();
       this.tell("Here is the part of the list that was out of view. Read it, and answer again.");
     } else if (performance.now() - this.#shownAt < GLANCE) {
@@ -164,10 +165,10 @@ class Panel {
     if (!event.repeat) this.act(action, this.lineFor(action));
   }
 
-  // A key that chooses a line of the list needs that in view, and one that leaves a page its last.
+  // A key that chooses a line of the list needs that in view, and one for a whole page its last.
   lineFor(action) {
     const { list } = this.parts;
-    if (action == "next" || action == "more") return list.querySelector(".candidates tr:last-child button");
+    if (["next", "more", "all"].includes(action)) return list.querySelector(".candidates tr:last-child button");
     return [...list.querySelectorAll("button")].find((button) => button.dataset.action == action);
   }
 
@@ -177,7 +178,9 @@ class Panel {
     const action = event.target.closest("[data-action]")?.dataset.action;
     const isSelecting = !event.target.closest("button") && !document.getSelection().isCollapsed;
     // The second click of a double click would land on the next row.
-    if (action && event.detail < 2 && !isSelecting) this.act(action);
+    if (isSelecting || event.detail > 1) return;
+    if (action) this.act(action);
+    else this.root.scrollIntoView({ block: "nearest" });
   }
 
   act(action, line) {
@@ -239,7 +242,7 @@ class Panel {
     parts.note.textContent = this.note;
     root.classList.toggle("paused", isPaused);
     // Were the panel to shrink after a long list, the notebook would scroll under it.
-    root.style.setProperty("--tallest", `${root.offsetHeight}px`);
+    root.style.setProperty("--tallest", `${page ? root.offsetHeight : 0}px`);
   }
 }
 
