@@ -33,8 +33,8 @@ def chosen_fields(
         elif header != "draw":
             fields.append((header, header))
     safe = [field for field in fields if not holds_answers(field[0])]
-    paired = [field for field in safe if len(field) == 3]
-    chosen = safe if all(_is_id(field[0]) for field in paired) else paired
+    paired = [field for field in safe if len(field) > 2]
+    chosen: list[Field] = safe if all(_is_id(field[0]) for field in paired) else paired
     if names is not None:
         chosen = []
         for name in names:

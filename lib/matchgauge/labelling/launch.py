@@ -78,7 +78,7 @@ def review(
         if isinstance(records, RecordSearch):
             _refuse(given | {"fields": fields}, "must be given to RecordSearch, as it is made")
         else:
-            records = RecordSearch(records, fields=fields, **given)
+            records = RecordSearch(records, pairs, fields=fields, **reading)
         widget = Review(EntitySheet(sheet, records))
     if not hasattr(get_ipython(), "kernel"):
         warnings.warn(

@@ -70,7 +70,7 @@ class PlaceSearch:
         people = np.asarray(gazetteer.cells("population", rows), float)
         rows = rows[np.lexsort([-people, pc.not_equal(gazetteer.keys.take(at), name)])]
         if id := typed_id(gazetteer, text):
-            rows = [row for row, _ in find_places(gazetteer, {id}).values()]
+            rows = np.array([row for row, _ in find_places(gazetteer, {id}).values()], int)
         rows = np.array(pc.unique(rows), int)
         if area:
             places = gazetteer.describe(rows).select(["area", "country"])
