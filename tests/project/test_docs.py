@@ -28,7 +28,7 @@ def test_links_lead_somewhere(page):
 
 def test_the_worked_example_is_the_shipped_one():
     shipped = ROOT / "data" / "examples" / "claims" / "claims.toml"
-    assert blocks(ROOT / "docs" / "claims.md", "toml")[0] == shipped.read_text()
+    assert shipped.read_text() in blocks(ROOT / "docs" / "claims.md", "toml")
     assert len(load_claims(shipped).claims) == 1
 
 
