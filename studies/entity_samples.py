@@ -1,183 +1,177 @@
 """Error, coverage and width of the estimates from whole entities, for docs/entities.md.
 
-For speed the repeats call the formulas. The first of each must agree with the public function.
+The oracle is the result with the complete truth. For speed the repeats call the formulas, on pairs
+that are listed in sparse matrices. The first draw of each must agree with the public function.
+
+    python -m studies.entity_samples [REPEATS [DESIGN SIZE]]
 """
 
 import sys
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterator
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import coo_array
 
-import matchgauge as mg
-from matchgauge.formulas import Bounded, Partners, estimate_b_cubed, estimate_pairwise
-from studies.entity_data import SEED, clusterings, draws, folder
+from matchgauge.formulas import EntityDraw, Partners
+from studies.entity_cases import Case, made_up, shared
+from studies.entity_data import draws
 from studies.markdown_tables import print_markdown
 
-# The entities, the estimate by the formulas and by the public function, and the exact result.
-Case = tuple[np.ndarray, Callable, Callable, mg.display.Result]
 SHARES = ("precision", "recall", "f_measure")
-RUNS = (("records", 100), ("records", 200), ("records", 1000), ("entities", 200))
-PAIRS = {  # the pairs, the truth and the threshold
-    "historical": ("pairs.parquet", "records.parquet", 0),
-    "febrl3": ("splink_predictions.csv.gz", "truth.csv", 0.4212),
-    "febrl4": ("splink_predictions.csv.gz", "truth.csv", 0),
-    "settlements": ("pairs.csv", "truth.csv", 0.8327),
-}
+Key = tuple[str, str, str]  # the question, the group or rival, and the measure
 
 
-def made_up() -> dict[str, tuple[np.ndarray, np.ndarray]]:
-    rng = np.random.default_rng(SEED)
-
-    def clustering(
-        sizes: np.ndarray,
-        *,
-        split: float = 0.1,
-        merged: float = 0.03,
-        giant: int = 0,
-        scattered: float = 0.0,
-    ) -> tuple[np.ndarray, np.ndarray]:
-        true, entities = np.repeat(np.arange(sizes.size), sizes), np.arange(sizes.size)
-        label = np.where(rng.random(sizes.size) < merged, rng.permutation(entities), entities)
-        label[np.cumsum(sizes) < giant] = 0
-        alone = (rng.random(true.size) < split) | (rng.random(sizes.size) < scattered)[true]
-        return true, pd.factorize(np.where(alone, -1 - np.arange(true.size), label[true]))[0]
-
-    small = 1 + rng.poisson(1.5, 6000)
-    return {
-        "nearly perfect": clustering(small, split=0.002, merged=0.002),
-        "giant false cluster": clustering(small, giant=200),
-        "giant entity": clustering(np.r_[small, 150]),
-        "few duplicates": clustering(1 + rng.poisson(0.03, 15_000), merged=0.005),
-        "heavy tail": clustering(rng.zipf(2.5, 8000).clip(max=500)),
-        "heavy tail, scattered": clustering(rng.zipf(2.2, 6000).clip(max=500), scattered=0.1),
-    }
+def matrix(one: Any, other: Any, size: int) -> Any:
+    ends = np.r_[one, other], np.r_[other, one]
+    return (coo_array((np.ones(2 * len(one)), ends), (size, size)).tocsr() > 0) * 1.0
 
 
-def of_clusters(
-    true: np.ndarray, predicted: np.ndarray, labelled: np.ndarray, design: str
-) -> dict[str, Bounded]:
-    size = np.bincount(predicted)
-    blank = np.bincount(predicted[~labelled], minlength=size.size)
-    entity, cluster = np.unique(true[labelled], return_inverse=True)[1], predicted[labelled]
-    _, cell, overlap = np.unique(entity * size.size + cluster, False, True, True)
-    sample = Partners(
-        records=np.ones(entity.size),
-        open=overlap[cell] - 1 + blank[cluster],
-        cluster_size=size[cluster],
-        entity=entity,
-        right=overlap[cell] - 1,
-        true=np.bincount(entity)[entity] - 1,
+def kept(pairs: Any, is_kept: Callable[[Any, Any], Any]) -> Any:
+    one, other = pairs.nonzero()
+    return matrix(one[mask := is_kept(one, other)], other[mask], pairs.shape[0])
+
+
+def sharing(labels: np.ndarray) -> Any:
+    members = coo_array((np.ones(labels.size), (np.arange(labels.size), labels))).tocsr()
+    return kept(members @ members.T, np.not_equal)
+
+
+def seen_by(predicted: Any, true: Any, compared: Any) -> Callable[[np.ndarray], Partners]:
+    """From each record's number among the sampled entities to the partners in these pairs."""
+    degree, right, whole, found = (
+        each.sum(1).astype(int) for each in (predicted, predicted * true, true, compared * true)
     )
-    rest = Partners(records=blank, open=(blank - 1).clip(0), cluster_size=size)
-    ways = {
-        "pairwise": estimate_pairwise(sample, rest, design, size @ (size - 1) // 2),
-        "b_cubed": estimate_b_cubed(sample, rest, design, size.size),
-    }
-    return {f"{way}.{name}": each for way, found in ways.items() for name, each in found.items()}
 
-
-def cluster_case(true: np.ndarray, predicted: np.ndarray) -> Case:
-    def public(labelled: np.ndarray, design: str) -> mg.display.Result:
-        return mg.estimate_clusters(predicted, np.where(labelled, true, np.nan), sample=design)
-
-    exact = mg.evaluate_clusters(predicted, true)
-    return true, partial(of_clusters, true, predicted), public, exact
-
-
-def pair_case(name: str, pairs_file: str, truth_file: str, threshold: float) -> Case:
-    read = pd.read_parquet if pairs_file.endswith("parquet") else pd.read_csv
-    pairs, truth = read(folder() / name / pairs_file), read(folder() / name / truth_file)
-    exact = mg.evaluate_linkage(
-        pairs, truth, threshold=threshold, score=pairs.filter(["match_weight", "score"]).columns[0]
-    )
-    used, true = exact.columns, truth.entity.factorize()[0]
-    keys = [key for key in ("source", "id") if f"truth_{key}" in used]
-    index = pd.MultiIndex.from_frame(truth[[used[f"truth_{key}"] for key in keys]])
-    left, right = (
-        index.get_indexer(pd.MultiIndex.from_frame(pairs[[used[f"{side}_{key}"] for key in keys]]))
-        for side in ("left", "right")
-    )
-    ends = pd.DataFrame({"one": np.r_[left, right], "other": np.r_[right, left]})
-    ends = ends.assign(score=np.tile(pairs[used["score"]], 2)).groupby(["one", "other"]).score.max()
-    one, other = (ends.index.get_level_values(level).to_numpy() for level in (0, 1))
-    is_true, is_match = true[one] == true[other], ends.to_numpy() >= threshold
-    compared, found = (
-        np.bincount(one[m], minlength=true.size) for m in (is_true, is_true & is_match)
-    )
-    own = (
-        truth.groupby(["entity", "source_dataset"]).entity.transform("size")
-        if exact.mode == "link"
-        else 1
-    )
-    partners = np.asarray(np.bincount(true)[true] - own)
-    one, other, is_true = one[is_match], other[is_match], is_true[is_match]
-
-    def quick(labelled: np.ndarray, design: str) -> dict[str, Bounded]:
-        opened = np.bincount(one[is_true | ~labelled[other]], minlength=true.size)
-        sample = Partners(
-            records=np.ones(labelled.sum()),
-            open=opened[labelled],
-            entity=np.unique(true[labelled], return_inverse=True)[1],
-            right=found[labelled],
-            true=partners[labelled],
-            compared=compared[labelled],
+    def partners(entity: np.ndarray) -> Partners:
+        is_blank = entity < 0
+        opened = (predicted @ is_blank).astype(int) + right * ~is_blank
+        own = np.array(
+            [entity, 0 * entity + 1, degree, opened, right, whole - right, whole - found]
         )
-        rest = np.bincount(opened[~labelled])
-        rest = Partners(records=rest, open=np.arange(rest.size))
-        return estimate_pairwise(sample, rest, design, one.size // 2, blocking=True)
+        kinds, records = np.unique((degree << 20 | opened)[is_blank], return_counts=True)
+        rest = np.zeros((7, kinds.size), int)
+        rest[:4] = rest[0] - 1, records, kinds >> 20, kinds % 2**20
+        return Partners(*np.c_[own[:, ~is_blank], rest])
 
-    def public(labelled: np.ndarray, design: str) -> mg.display.Result:
-        sample = truth.assign(entity=truth.entity.where(labelled))
-        return mg.evaluate_linkage(
-            pairs, sample, sample=design, threshold=threshold, score=used["score"]
+    return partners
+
+
+def estimator(case: Case, design: str) -> Callable[[np.ndarray], dict[Key, Any]]:
+    entities, size = case.records.entity.to_numpy(), len(case.records)
+    true = sharing(entities)
+    if case.has_pairs:
+        taken = {name: pairs[pairs.score >= 0] for name, pairs in case.systems.items()}
+        systems = {name: matrix(each.id_l, each.id_r, size) for name, each in taken.items()}
+        compared = matrix(case.systems["first"].id_l, case.systems["first"].id_r, size)
+    else:
+        systems, compared = {name: sharing(each) for name, each in case.systems.items()}, true
+    first = systems.pop("first")
+    whole, (codes, values) = seen_by(first, true, compared), case.records.group.factorize()
+
+    def group_of(one: Any, other: Any) -> Any:
+        same = np.where(codes[one] == codes[other], codes[one], len(values))
+        return np.where((codes[one] < 0) | (codes[other] < 0), len(values) + 1, same)
+
+    groups = {
+        name: seen_by(
+            *(kept(m, lambda *ends, at=at: group_of(*ends) == at) for m in (first, true, true))
         )
+        for at, name in enumerate([*values, "(mixed)", "(missing)"])
+    }
+    rivals = {}
+    for name, rival in systems.items():
+        both = first * rival
+        ours, theirs = first - both, rival - both
+        rest = true - true * (ours + theirs)
+        rivals[name] = [seen_by(m, t, t) for m, t in ((both, rest), (ours, true), (theirs, true))]
 
-    return true, quick, public, exact
+    def estimate(labelled: np.ndarray) -> dict[Key, Any]:
+        _, number, sizes = np.unique(entities[labelled], return_inverse=True, return_counts=True)
+        entity = np.full(size, -1)
+        entity[labelled] = number
+        draw, pairs = EntityDraw(design, sizes, size, case.max_entity), whole(entity)
+        found = {("whole", ""): draw.pairwise(pairs, blocking=case.has_pairs)}
+        if not case.has_pairs:
+            found["whole", "b_cubed"] = draw.b_cubed(pairs)
+        for name, partners in groups.items():
+            found["group", name] = draw.pairwise(partners(entity))
+        for name, parts in rivals.items():
+            found["difference", name] = draw.differences(*(part(entity) for part in parts))
+        flat = {(*key, name): each for key, own in found.items() for name, each in own.items()}
+        return flat | {("asked", "", ""): [draw.contradiction(pairs) is not None] * 3}
+
+    return estimate
 
 
-def measured(case: Case, design: str, size: int, repeats: int) -> pd.DataFrame:
-    true, quick, public, exact = case
-    found = [quick(labelled, design) for labelled in draws(true, design, size, repeats)]
-    if size == 200:
-        for name, each in public(next(draws(true, design, size, 1)), design).estimates.items():
-            np.testing.assert_allclose(found[0][name], each, rtol=1e-6, atol=1e-9)
+def answers(systems: Any, has_pairs: bool) -> Iterator[tuple[Key, Any]]:
+    """The same keys from a public result, each with an exact value or with an estimate."""
+    first, estimates = systems[0], getattr(systems[0], "estimates", None)
+    names = [*SHARES, "fn", "total_matches", *["blocking.pairs_completeness"] * has_pairs]
+    paths = {("whole", "", name): name if has_pairs else f"pairwise.{name}" for name in names}
+    if not has_pairs:
+        paths |= {("whole", "b_cubed", name): f"b_cubed.{name}" for name in SHARES}
+    for key, path in paths.items():
+        yield key, estimates[path] if estimates else attrgetter(path)(first)
+    for group in first.groups:
+        for name in SHARES:
+            found = group.estimates[name] if estimates else getattr(group, name)
+            yield ("group", group.group, name), found
+    for gap in systems.differences:
+        if gap.system == 0 and gap.measure in SHARES:
+            found = (gap.difference, gap.low, gap.high) if estimates else gap.difference
+            yield ("difference", systems[gap.against].name, gap.measure), found
+
+
+def measured(case: Case, design: str, size: int, repeats: int) -> tuple[pd.DataFrame, float]:
+    """A row for each interval, and how often the sample was said to contradict the totals."""
+    true, estimate = case.records.entity.to_numpy(), estimator(case, design)
+    found = [estimate(labelled) for labelled in draws(true, design, size, repeats)]
+    options = {"sample": design, "totals": "known", "max_entity": case.max_entity}
+    public = case.evaluated(next(draws(true, design, size, 1)), **options)
+    for key, (value, low, high) in answers(public, case.has_pairs):
+        _, *ends = found[0][key]
+        if key[0] == "difference":  # the public interval is stretched to hold its own estimate
+            assert low - 1e-9 <= ends[0] <= ends[1] <= high + 1e-9, key
+        else:
+            np.testing.assert_allclose(found[0][key], [value, low, high], 1e-6, 1e-9, err_msg=key)
     rows = {}
-    for name in (name for name in found[0] if name != "f_beta"):  # which is F here
-        target = exact
-        for part in name.split("."):
-            target = getattr(target, part)
-        value, low, high = np.array([each[name] for each in found]).T
-        rows[name] = {
-            "error": np.sqrt(np.nanmean((value - target) ** 2)),
-            "coverage": np.mean((low - 1e-9 <= target) & (target <= high + 1e-9)),
-            "width": np.median(high - low),
-        }
-    return pd.DataFrame(rows).T
+    for key, target in answers(case.evaluated(), case.has_pairs):
+        value, low, high = np.array([each[key] for each in found]).T
+        if not np.isnan(target):
+            rows[key] = {
+                "true": target,
+                "error": pd.Series((value - target) ** 2).mean() ** 0.5,
+                "coverage": np.mean((low - 1e-9 <= target) & (target <= high + 1e-9)),
+                "width": np.median(high - low),
+                "without zero": np.mean((low > 0) | (high < 0)),
+            }
+    return pd.DataFrame(rows).T.sort_index(), np.mean([each["asked", "", ""][0] for each in found])
 
 
-def summary(table: pd.DataFrame) -> dict[str, object]:
-    shares = table[table.index.str.endswith((*SHARES, "completeness"))]
-    is_narrow = shares.width <= np.maximum(5.5 * shares.error, 0.03)
+def summary(table: pd.DataFrame) -> dict[str, Any]:
+    shares = table[~table.index.isin(["fn", "total_matches"], level=2)]
+    precision, recall = (table.loc["whole", "", name] for name in SHARES[:2])
+    least = shares.coverage.groupby(level=0).min()
     return {
-        "error of precision": f"{shares.error.iloc[0]:.4f}",
-        "of recall": f"{shares.error.iloc[1]:.4f}",
-        "least coverage": table.coverage.min(),
-        "narrow enough": f"{is_narrow.sum()} of {len(shares)}",
-        "widest of the others": f"{(shares.width / shares.error)[~is_narrow].max():.1f}".replace(
-            "nan", ""
-        ),
+        "Precision: error, width": f"{precision.error:.3f}, {precision.width:.3f}",
+        "Recall: error, width": f"{recall.error:.3f}, {recall.width:.3f}",
+        "Held: measures": least["whole"],
+        "Counts": table.drop(shares.index).coverage.min(),
+        "Groups": least["group"],
+        "Differences": least["difference"],
     }
 
 
 if __name__ == "__main__":
-    repeats = int(sys.argv[1]) if sys.argv[1:] else 400
-    cases = {f"{name}, clusters": cluster_case(*each) for name, each in clusterings().items()}
-    cases |= {f"{name}, pairs": pair_case(name, *each) for name, each in PAIRS.items()}
-    cases |= {f"made up: {name}": cluster_case(*each) for name, each in made_up().items()}
-    for design, size in RUNS:
-        tables = {name: measured(case, design, size, repeats) for name, case in cases.items()}
-        rows = pd.DataFrame({name: summary(table) for name, table in tables.items()}).T
-        print_markdown(f"{size:,} {design}", rows.rename_axis("data"))
-        print(pd.concat(tables).to_string(), file=sys.stderr, flush=True)
+    repeats, design, size = [*sys.argv[1:], *(400, "records", 200)[len(sys.argv) - 1 :]]
+    rows, asked = {}, []
+    for case in (*shared(), *made_up()):
+        table, alarms = measured(case, design, int(size), int(repeats))
+        print(case.name, alarms, table.to_string(), sep="\n", file=sys.stderr, flush=True)
+        rows[case.name] = summary(table)
+        asked.append(alarms)
+    print_markdown(f"{size} {design}", pd.DataFrame(rows).T.rename_axis("Data"))
+    print(f"Share of these fair samples that were asked about: {np.mean(asked):.4f}")

@@ -26,7 +26,9 @@ from .linkage.evaluate import evaluate_linkage as evaluate_linkage
 from .linkage.results.clusters import Clusterings as Clusterings
 from .linkage.results.clusters import ClusterResult as ClusterResult
 from .linkage.results.entity_estimates import ClusterEstimate as ClusterEstimate
+from .linkage.results.entity_estimates import ClusterEstimates as ClusterEstimates
 from .linkage.results.entity_estimates import EntityEstimate as EntityEstimate
+from .linkage.results.entity_estimates import EntityEstimates as EntityEstimates
 from .linkage.results.pair_estimate import LinkageEstimate as LinkageEstimate
 from .linkage.results.pairs import LinkageResult as LinkageResult
 from .linkage.results.pairs import Systems as Systems

@@ -77,6 +77,21 @@ PANELS = {
             needs=("truth", "labels"),
         ),
         Option(
+            "totals",
+            "",
+            "Scale an estimate from entities to the known numbers of records and matches, or use"
+            " the weighted sample alone. By default, known, unless the sample contradicts them.",
+            choices=("known", "sample"),
+            needs=("truth",),
+        ),
+        Option(
+            "max_entity",
+            "N",
+            "The most records that an entity can have, for the intervals of a sample of entities.",
+            int,
+            needs=("truth",),
+        ),
+        Option(
             "close_true_pairs",
             "",
             "Add the true pairs that follow from the others.",

@@ -94,7 +94,7 @@ def test_the_pairs_of_clusters_give_what_the_clusters_give(sample):
     pairs = mg.evaluate_linkage(PAIRS, BLANKED, sample=sample, threshold=0).estimates
     for name in (*SHARES, "tp", "fp", "fn"):
         assert pairs[name] == pytest.approx(clusters[f"pairwise.{name}"])
-    assert pairs["blocking.pairs_completeness"] == pytest.approx(pairs["recall"])
+    assert pairs["blocking.pairs_completeness"].value == pytest.approx(pairs["recall"].value)
 
 
 def test_every_form_of_the_truth_gives_one_answer():
@@ -150,10 +150,10 @@ def test_a_requirement_is_met_by_the_whole_interval():
         TRUTH.set_index("id").entity
     )
     pairs = PAIRS.assign(score=PAIRS.score + 0.6 * is_true)
-    result = mg.evaluate_linkage(pairs, BLANKED, sample="entities", min_precision=0.85)
+    result = mg.evaluate_linkage(pairs, BLANKED, sample="entities", min_precision=0.8)
     tried = result.to_frame()
-    assert result.intervals["precision"][0] >= 0.85 > tried.precision_low.min()
-    assert result.recall == tried.recall[tried.precision_low >= 0.85].max()
+    assert result.intervals["precision"][0] >= 0.8 > tried.precision_low.min()
+    assert result.recall == tried.recall[tried.precision_low >= 0.8].max()
     assert "chosen on this sample" in str(result)
     with pytest.raises(mg.InputError, match="highest lower bound"):
         mg.evaluate_linkage(pairs, BLANKED, sample="entities", min_precision=0.999)
@@ -172,7 +172,9 @@ def test_errors_are_those_with_a_sampled_record():
         ({"closure": True}, "Leave out closure="),
         ({"max_false": 0.1, "max_missed": 0.1}, "Leave out max_false="),
         ({"resolution": 0.1}, "Leave out resolution="),
-        ({"pairs": [PAIRS, PAIRS]}, "one system at a time"),
+        ({"max_entity": 3}, "has an entity of 4 records"),
+        ({"totals": "file"}, "choose known or sample"),
+        ({"truth": TRUTH, "sample": None, "totals": "known"}, "goes with a sample of whole"),
         ({"truth": BLANKED.assign(entity=None)}, "no sample yet"),
         ({"sample": "pairs"}, "labels="),
         ({"sample": "subset", "records": 900}, "records= goes with"),

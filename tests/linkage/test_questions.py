@@ -272,7 +272,6 @@ def test_many_groups_are_cut_in_the_table_and_too_many_refused(monkeypatch):
         ("linkage pairs.csv --truth truth.csv --by sex", "no group column (sex)"),
         ("linkage pairs.csv --truth truth.csv --show people.csv", "goes with --errors"),
         ("linkage pairs.csv --true-pairs true-pairs.csv --records 30 --by sex", "as --show"),
-        ("linkage pairs.csv --truth resolved.csv --by entity", "Leave out --by with a sample"),
         ("linkage pairs.csv --truth resolved.csv --one-to-one", "Leave out --one-to-one"),
         ("linkage pairs.csv --labels checked-pairs.csv --by sex", "--by needs a truth"),
         ("linkage pairs.csv --labels checked-pairs.csv --one-to-one", "needs a truth"),
@@ -287,8 +286,7 @@ def test_many_groups_are_cut_in_the_table_and_too_many_refused(monkeypatch):
         ("clusters clusters.csv --truth truth.csv --max-size 9", "goes with --errors"),
         ("clusters clusters.csv --truth truth.csv --label ok", "goes with --true-pairs"),
         ("clusters clusters.csv --true-pairs true-pairs.csv --sample records", "with --truth"),
-        ("clusters clusters.csv --truth resolved.csv --by-missing entity", "Leave out"),
-        ("clusters clusters.csv clusters.csv --truth resolved.csv", "one system at a time"),
+        ("clusters clusters.csv --truth truth.csv --max-entity 9", "goes with a sample"),
     ],
 )
 def test_options_that_cannot_work_are_refused(arguments, message, command):

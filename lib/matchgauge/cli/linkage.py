@@ -17,9 +17,9 @@ _THRESHOLD_RULES = "min_precision min_recall beta max_false max_missed"
     argument("pairs", "PAIRS...", "Scored pairs, in one file for each system."),
     example="matchgauge linkage pairs.csv --truth truth.csv --threshold 0.6",
     main="truth true_pairs records labels threshold errors report json",
-    more=f"sample mode resolution closure one_to_one by by_missing scale show sweep {_TRUE_PAIRS}"
-    f" true_pairs_order {_THRESHOLD_RULES} id left right score distance decision source entity"
-    f" left_source {READING} ids_as memory",
+    more="sample totals max_entity mode resolution closure one_to_one by by_missing scale show"
+    f" sweep {_TRUE_PAIRS} true_pairs_order {_THRESHOLD_RULES} id left right score distance"
+    f" decision source entity left_source {READING} ids_as memory",
     variants=[
         variant(
             "threshold",
@@ -97,8 +97,8 @@ def _thresholds(texts: list[str], systems: list[Path]) -> float | list[float | N
     argument("predicted", "PREDICTED...", "Each record's cluster, in one file for each system."),
     example="matchgauge clusters clusters.csv --truth truth.csv",
     main="truth true_pairs errors show by report json",
-    more=f"sample records by_missing max_size {_TRUE_PAIRS} id cluster entity source {READING}"
-    " ids_as memory",
+    more=f"sample records totals max_entity by_missing max_size {_TRUE_PAIRS} id cluster"
+    f" entity source {READING} ids_as memory",
     variants=[
         variant(
             "sample",

@@ -58,10 +58,8 @@ from matchgauge.formulas.extensions.differences import Difference as Difference
 from matchgauge.formulas.extensions.differences import paired_differences as paired_differences
 from matchgauge.formulas.extensions.entities import Bounded as Bounded
 from matchgauge.formulas.extensions.entities import EntityDesign as EntityDesign
+from matchgauge.formulas.extensions.entities import EntityDraw as EntityDraw
 from matchgauge.formulas.extensions.entities import Partners as Partners
-from matchgauge.formulas.extensions.entities import estimate_b_cubed as estimate_b_cubed
-from matchgauge.formulas.extensions.entities import estimate_pairwise as estimate_pairwise
-from matchgauge.formulas.extensions.entities import odds_of_missing as odds_of_missing
 from matchgauge.formulas.extensions.estimator import BINS as BINS
 from matchgauge.formulas.extensions.estimator import LEVEL as LEVEL
 from matchgauge.formulas.extensions.estimator import METHODS as METHODS

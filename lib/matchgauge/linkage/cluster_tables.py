@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 
 import narwhals as nw
 import numpy as np
 
 from matchgauge.errors import InputError, Questions, option
-from matchgauge.formulas import Contingency, EntityDesign
+from matchgauge.formulas import Contingency
 from matchgauge.linkage.exact.breakdown import Asked
 from matchgauge.linkage.exact.comparing import compare_clusters
 from matchgauge.linkage.inputs import roles
@@ -26,8 +27,9 @@ from matchgauge.linkage.inputs.truth import (
 )
 from matchgauge.linkage.opening import Inputs
 from matchgauge.linkage.results.clusters import Clusterings, ClusterResult
-from matchgauge.linkage.results.entity_estimates import ClusterEstimate
-from matchgauge.linkage.sampled.entities import estimate_from_cells, with_all_records
+from matchgauge.linkage.results.entity_estimates import ClusterEstimates
+from matchgauge.linkage.sampled.entities import Sampled, estimate_differences, with_all_records
+from matchgauge.linkage.sampled.entity_clusters import SampledClusters, estimate_from_clusters
 from matchgauge.tables.engines import Engine, Frame, row_count, tally
 from matchgauge.tables.reading import Source, is_same
 from matchgauge.tables.table import Column, Header
@@ -41,7 +43,7 @@ def ask_about_mixed(name: str, clusters: int) -> InputError:
 
 def compare_tables(
     inputs: Inputs, systems: Mapping[str, Source], asked: Asked
-) -> Clusterings | ClusterEstimate:
+) -> Clusterings | ClusterEstimates:
     """Read the truth and the `systems`, which `inputs` has opened, and measure each."""
     engine, stated, stems = inputs.engine, inputs.stated, inputs.stems
     entity, predicted = None, []
@@ -55,7 +57,7 @@ def compare_tables(
             with questions.collecting():
                 predicted.append(_Predicted(inputs, table, source, entity))
     if inputs.design:
-        return predicted[0].estimate(true, inputs.design, inputs.population)
+        return _estimate(inputs, dict(zip(systems, predicted, strict=True)), asked, true)
 
     unlisted, untidy, notes = 0, dict[str, int](), []
     if inputs.true_pairs:
@@ -91,6 +93,43 @@ def compare_tables(
     return Clusterings(results=tuple(results), differences=differences)
 
 
+def _estimate(
+    inputs: Inputs, systems: Mapping[str, _Predicted], asked: Asked, true: Labels
+) -> ClusterEstimates:
+    """The result where the truth is a sample of whole entities."""
+    engine, found = inputs.engine, [each.labels for each in systems.values()]
+    readings = []
+    for reading in inputs.readings():
+        labels = true
+        if reading is not inputs and reading.truth:
+            columns = truth_columns(engine, reading.truth, inputs.stems, inputs.given)
+            labels = read_labels(engine, reading.truth, columns)
+        used = [each.frame.select(_shared_keys(engine, each, labels)) for each in found]
+        name = " or ".join(each.name for each in found)
+        labels, size = with_all_records(engine, labels, used, name, inputs.population, listed=True)
+        known = Records(records=labels.frame.rename({"label": "entity"}), mode="both")
+        sampled = Sampled.of(reading, known.records, size, asked.about(inputs, known).groupings)
+        readings.append(
+            [
+                SampledClusters(sampled, known.records, partial(s.beside, labels))
+                for s in systems.values()
+            ]
+        )
+    results, by_system = [], list(zip(*readings, strict=True))
+    for (name, each), own in zip(systems.items(), by_system, strict=True):
+        if each.may_be_truth:
+            each.counted(each.cells(true).drop_nulls("entity"), 0)
+        untidy = {
+            "missing_records": own[0].sampled.draw.records - each.labels.labelled.total(),
+            "repeated_records": each.labels.repeats + true.repeats,
+        }
+        headers = each.labels.headers | true.headers
+        results.append(estimate_from_clusters(own, name, columns=headers, untidy=untidy))
+    pairwise = [{k.removeprefix("pairwise."): v for k, v in r.estimates.items()} for r in results]
+    differences = estimate_differences(by_system, pairwise)
+    return ClusterEstimates(results=tuple(results), differences=differences)
+
+
 class _Predicted:
     """One system's clusters. `entity` is the truth's column of labels, if it has one."""
 
@@ -120,20 +159,6 @@ class _Predicted:
         cells = joined.group_by("entity", "cluster").agg(overlap=nw.len())
         return self.engine.store(cells, "Counting")
 
-    def estimate(self, true: Labels, design: EntityDesign, records: int | None) -> ClusterEstimate:
-        """The result where the truth is a sample of whole entities from so many `records`."""
-        engine, found = self.engine, self.labels
-        used = found.frame.select(_shared_keys(engine, found, true))
-        true, records = with_all_records(engine, true, used, found.name, records, listed=True)
-        cells = self.cells(true)
-        self._counted(cells.drop_nulls("entity"), 0)
-        untidy = {
-            "missing_records": records - found.labelled.total(),
-            "repeated_records": found.repeats + true.repeats,
-        }
-        columns = found.headers | true.headers
-        return estimate_from_cells(engine, cells, design, records, columns=columns, untidy=untidy)
-
     def measure(
         self, true: Labels, unlisted: int, *, is_subset: bool
     ) -> tuple[ClusterResult, Frame]:
@@ -151,7 +176,7 @@ class _Predicted:
             mixed = outside.join(labelled, on="cluster", how="semi")
             if count := row_count(engine, mixed):
                 raise ask_about_mixed(found.name, count)
-        table, missing = self._counted(labelled, unlisted)
+        table, missing = self.counted(labelled, unlisted)
         untidy = {
             "missing_records": missing,
             "repeated_records": found.repeats + true.repeats,
@@ -160,7 +185,7 @@ class _Predicted:
         columns = found.headers | true.headers
         return ClusterResult(table=table, columns=columns, untidy=untidy), labelled
 
-    def _counted(self, cells: Frame, unlisted: int) -> tuple[Contingency, int]:
+    def counted(self, cells: Frame, unlisted: int) -> tuple[Contingency, int]:
         """As `_contingency`. Perfect clusters under the truth's own header may be a copy of it."""
         table, missing = _contingency(self.engine, cells, unlisted)
         cluster = self.columns["cluster"]

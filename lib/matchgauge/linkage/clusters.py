@@ -19,9 +19,9 @@ from matchgauge.linkage.exact.breakdown import Asked, Columns
 from matchgauge.linkage.inputs import roles
 from matchgauge.linkage.inputs.objects import label_table, named_systems, pair_table
 from matchgauge.linkage.inputs.truth import SAMPLES, Sample, check_sample
-from matchgauge.linkage.opening import Inputs, StatedTruth
+from matchgauge.linkage.opening import Inputs, StatedTruth, Totals
 from matchgauge.linkage.results.clusters import Clusterings, ClusterResult
-from matchgauge.linkage.results.entity_estimates import ClusterEstimate
+from matchgauge.linkage.results.entity_estimates import ClusterEstimate, ClusterEstimates
 from matchgauge.options import check_options
 from matchgauge.tables.engines import engine_for
 from matchgauge.tables.ids import are_plain
@@ -46,6 +46,8 @@ def evaluate_clusters(
     true_pairs: Source = None,
     sample: Sample | EntityDesign | None = None,
     records: int | Sequence[int] | None = None,
+    totals: Totals | None = None,
+    max_entity: int | None = None,
     by: Columns = None,
     by_missing: Columns = None,
     errors: bool = False,
@@ -64,7 +66,7 @@ def evaluate_clusters(
     missing: Markers = (),
     not_missing: Markers = (),
     ids_as: IdsAs | None = None,
-) -> ClusterResult | Clusterings | ClusterEstimate:
+) -> ClusterResult | Clusterings | ClusterEstimate | ClusterEstimates:
     """Pairwise, B-cubed and exact-cluster measures.
 
     A record with no predicted cluster is a singleton, and one with no true label is left out.
@@ -82,6 +84,8 @@ def evaluate_clusters(
         estimates, as in `estimate_clusters`.
     records : int, optional
         For an estimate or with `true_pairs`: the number of all records, if no table lists them.
+    totals, max_entity
+        As for `estimate_clusters`.
     by, by_missing, errors, show
         As for `evaluate_linkage`. A column to group by may also be one of `predicted`.
     max_size : int, optional
@@ -102,7 +106,8 @@ def evaluate_clusters(
 
     Returns
     -------
-    ClusterResult, Clusterings for several, or ClusterEstimate from a sample of entities
+    ClusterResult, or Clusterings for several
+        From a sample of entities, a ClusterEstimate or ClusterEstimates.
 
     Examples
     --------
@@ -146,7 +151,7 @@ def evaluate_clusters(
                     f"There are {len(each):,} predicted labels and {len(truth):,} true."
                 )
             systems[name] = {"id": ids, "cluster": each}
-        is_exact = sample in (None, "subset") and records is None
+        is_exact = sample in (None, "subset") and (records, totals, max_entity) == (None,) * 3
         if ours is not None and theirs is not None and is_exact and is_plain and not compared:
             return _compare_codes(ours, theirs, sample)
         entities = {"id": ids, "entity": truth}
@@ -154,17 +159,18 @@ def evaluate_clusters(
     if not all(map(is_table, sources)):
         raise InputError("Give two tables with record ids, or two aligned arrays of labels.")
 
-    stated = StatedTruth(entities, true_pairs, sample, close_true_pairs, source_sizes(records))
+    sizes = source_sizes(records)
+    stated = StatedTruth(
+        entities, true_pairs, sample, close_true_pairs, sizes, None, totals, max_entity
+    )
     with engine_for([*sources, *map(unwrapped, shown)], reading, memory) as engine:
         tables = systems if len(systems) > 1 else {"the predicted clusters": sources[0]}
         inputs = Inputs(engine, tables, stated, given, shown)
         asked.check(inputs)
         inputs.refuse_with_a_sample("Lists need the truth for all their records", errors=errors)
-        found = compare_tables(inputs, systems, asked)
-    if isinstance(found, ClusterEstimate):
-        return replace(found, columns={}) if are_aligned else found
+        found: Any = compare_tables(inputs, systems, asked)
     results = tuple(replace(result, columns={}) if are_aligned else result for result in found)
-    return replace(found, results=results) if compared else results[0]
+    return replace(found, results=results) if compared else results[0]  # type: ignore[no-any-return]
 
 
 def _named_clusterings(predicted: Source, truth: Source) -> dict[str, Source] | None:
@@ -194,6 +200,11 @@ def estimate_clusters(
     *,
     sample: EntityDesign | None = None,
     records: int | Sequence[int] | None = None,
+    totals: Totals | None = None,
+    max_entity: int | None = None,
+    by: Columns = None,
+    by_missing: Columns = None,
+    show: Source = None,
     id: str | None = None,
     source: str | None = None,
     cluster: str | None = None,
@@ -203,24 +214,34 @@ def estimate_clusters(
     missing: Markers = (),
     not_missing: Markers = (),
     ids_as: IdsAs | None = None,
-) -> ClusterEstimate:
+) -> ClusterEstimate | ClusterEstimates:
     """Pairwise and B-cubed measures, with 95% intervals, from the whole entities of a sample.
 
     Parameters
     ----------
     predicted : path, frame, Series, dictionary or array
-        The clusters of all records.
+        The clusters of all records. For several systems, a list of tables or a dictionary from
+        name to each.
     truth : path, frame, Series, dictionary or array
         Every record of each sampled entity. Other records are left out or have no label.
     sample : {"records", "entities"}
         Whether the entities are those of random records, or were each equally likely. A sheet
         from `sample_records` says so itself.
+    totals : {"known", "sample"}, optional
+        Whether to scale the estimate to the known numbers of records and predicted matches,
+        or to use the weighted sample alone. It is scaled, unless the two contradict each other.
+    max_entity : int, optional
+        The most records that any entity can have, if you know that.
+    by, by_missing : str or list of str, optional
+        Fill the result's `groups`: for each value of this column, or for whether it has one.
+    show : path, frame or list of these, optional
+        All records, if `predicted` lacks the column to group by.
     records, id, source, cluster, entity, memory, encoding, missing, not_missing, ids_as
         As for `evaluate_clusters`.
 
     Returns
     -------
-    ClusterEstimate
+    ClusterEstimate, or ClusterEstimates for several
 
     Examples
     --------
@@ -232,7 +253,7 @@ def estimate_clusters(
     """
     check_sample(sample, _DESIGNS)
     result = evaluate_clusters(**locals())
-    if not isinstance(result, ClusterEstimate):
+    if not isinstance(result, ClusterEstimate | ClusterEstimates):
         raise InputError(
             f"Say how the truth was drawn: {' or '.join(option('sample', k) for k in _DESIGNS)}."
         )

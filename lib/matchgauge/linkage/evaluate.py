@@ -19,9 +19,9 @@ from matchgauge.linkage.inputs import roles
 from matchgauge.linkage.inputs.objects import named_systems, pair_table
 from matchgauge.linkage.inputs.true_pairs import Order
 from matchgauge.linkage.inputs.truth import SAMPLES, Sample, check_sample
-from matchgauge.linkage.opening import Inputs, StatedTruth
-from matchgauge.linkage.pair_tables import System, against_truth
-from matchgauge.linkage.results.entity_estimates import EntityEstimate
+from matchgauge.linkage.opening import Inputs, StatedTruth, Totals
+from matchgauge.linkage.pair_tables import System, against_truth, estimate_systems
+from matchgauge.linkage.results.entity_estimates import EntityEstimate, EntityEstimates
 from matchgauge.linkage.results.pairs import LinkageResult, Systems
 from matchgauge.options import check_options
 from matchgauge.tables.engines import engine_for, local
@@ -37,6 +37,8 @@ def evaluate_linkage(
     true_pairs: Source | None = None,
     records: int | Sequence[int] | None = None,
     sample: Sample | EntityDesign | None = None,
+    totals: Totals | None = None,
+    max_entity: int | None = None,
     mode: Mode | None = None,
     threshold: float | Sequence[float | None] | Mapping[str, float] | None = None,
     min_precision: float | None = None,
@@ -70,7 +72,7 @@ def evaluate_linkage(
     missing: Markers = (),
     not_missing: Markers = (),
     ids_as: IdsAs | None = None,
-) -> LinkageResult | Systems | EntityEstimate:
+) -> LinkageResult | Systems | EntityEstimate | EntityEstimates:
     """Measure scored pairs over the full comparison space (Christen & Goiser 2005).
 
     True matches that are not among the pairs are false negatives at every threshold.
@@ -89,6 +91,11 @@ def evaluate_linkage(
     sample : {"subset", "records", "entities"}, optional
         How a partial `truth` was made: its records were labelled only among themselves, it has
         the whole entities of random records, or whole entities that were each equally likely.
+    totals : {"known", "sample"}, optional
+        For an estimate: whether to scale it to the known numbers of records and predicted matches,
+        or to use the weighted sample alone. It is scaled, unless the two contradict each other.
+    max_entity : int, optional
+        For an estimate: the most records that any entity can have, if you know that.
     mode : {"dedupe", "link", "both"}, optional
         Whether pairs within sources count, those between them, or both.
     threshold : float, list or dictionary, optional
@@ -140,7 +147,8 @@ def evaluate_linkage(
 
     Returns
     -------
-    LinkageResult, Systems for several, or EntityEstimate from a sample of entities
+    LinkageResult, or Systems for several
+        From a sample of entities, an EntityEstimate or EntityEstimates.
 
     Raises
     ------
@@ -193,7 +201,9 @@ def evaluate_linkage(
         raise InputError(
             "Closure needs each record's source. Put the first source on the left in every file."
         )
-    stated = StatedTruth(truth, true_pairs, sample, close_true_pairs, sizes, true_pairs_order)
+    stated = StatedTruth(
+        truth, true_pairs, sample, close_true_pairs, sizes, true_pairs_order, totals, max_entity
+    )
     asked, shown = Asked(by, by_missing, errors), several(show)
     compared = named_systems(pairs)
     named = compared or {Path(source_name(pairs, "pairs")).name: pairs}
@@ -216,10 +226,11 @@ def evaluate_linkage(
         refuse(f"Use {option('min_precision')}", max_false=max_false is not None)
         refuse("It tries few thresholds anyway", resolution=resolution)
 
+        if inputs.design:
+            found = estimate_systems(inputs, systems, asked, mode, left_source)
+            return found if compared else found[0]
         known, joined = against_truth(inputs, systems, mode, left_source)
         breakdown = asked.about(inputs, known, [each.given for each in joined])
-        if inputs.design:
-            return systems[0].estimate(inputs, joined[0], known, breakdown)
         measured = [
             system.measure(inputs, each, known, breakdown, closure, one_to_one)
             for system, each in zip(systems, joined, strict=True)

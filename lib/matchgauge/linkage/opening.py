@@ -1,8 +1,10 @@
 """Opening the inputs of an evaluation: the one place for linkage, clusters and all pairs."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal, Self
 
 from matchgauge.errors import InputError, option, together
 from matchgauge.linkage.inputs import roles
@@ -13,6 +15,8 @@ from matchgauge.linkage.sampled.entity_sheet import Resolution, open_truth, stat
 from matchgauge.tables.engines import Engine, Frame, open_all
 from matchgauge.tables.reading import Source, unwrapped
 from matchgauge.tables.table import Header
+
+Totals = Literal["known", "sample"]
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,8 @@ class StatedTruth:
     close: bool  # whether to add the true pairs that follow from the others
     sizes: tuple[int, ...] = ()  # the records of each source, or of all, if that was said
     order: Order | None = None  # of the sources in the true pairs
+    totals: Totals | None = None  # to which an estimate is scaled
+    max_entity: int | None = None  # the most records that an entity can have
 
 
 class Inputs:
@@ -85,8 +91,9 @@ class Inputs:
             open_stated,
             lambda: open_all(engine, [(unwrapped(each), "the records") for each in show]),
         )
-        if self.design and len(systems) > 1:
-            raise InputError("With a sample of entities, measure one system at a time.")
+        for keyword in ("totals", "max_entity"):
+            if getattr(stated, keyword) is not None and not self.design:
+                raise InputError(f"{option(keyword)} goes with a sample of whole entities.")
         self.of_pairs: list[Header] = [self.true_pairs] if self.true_pairs else []
         self.of_records: list[Header] = [self.truth] if self.truth else []
         if are_pairs:
@@ -95,6 +102,12 @@ class Inputs:
             self.of_records = self.systems + self.of_records
         self.given = replace(given, id=self._ours(given.id), source=self._ours(given.source))
         roles.check_source(self.of_pairs, self.of_records, self.given)
+
+    def readings(self) -> list[Self]:
+        """These inputs, and then the same with a sheet's unsure candidates as members."""
+        generous = copy(self)
+        generous.truth = self.truth_with_doubtful
+        return [self, generous] if generous.truth else [self]
 
     def _ours(self, name: str | None) -> str | None:
         """The name of a column, or None if only the shown records have it."""

@@ -10,7 +10,7 @@ import narwhals as nw
 from matchgauge.display.views import Sweep
 from matchgauge.errors import InputError, for_each, option, together
 from matchgauge.formulas import Mode, ThresholdRule
-from matchgauge.linkage.exact.breakdown import Breakdown
+from matchgauge.linkage.exact.breakdown import Asked, Breakdown
 from matchgauge.linkage.exact.closure import closed_sweep
 from matchgauge.linkage.exact.judged import JudgedPairs, check_room_for_scores
 from matchgauge.linkage.exact.one_to_one import one_to_one_sweep
@@ -22,15 +22,17 @@ from matchgauge.linkage.inputs.truth import (
     against_entities,
     ask_for_sample,
     read_labels,
+    source_order,
     truth_columns,
 )
 from matchgauge.linkage.opening import Inputs
-from matchgauge.linkage.results.entity_estimates import EntityEstimate
+from matchgauge.linkage.results.entity_estimates import EntityEstimate, EntityEstimates
 from matchgauge.linkage.results.pairs import LinkageResult
-from matchgauge.linkage.sampled.entities import (
+from matchgauge.linkage.sampled.entities import Sampled, estimate_differences, with_all_records
+from matchgauge.linkage.sampled.entity_pairs import (
+    SampledPairs,
     all_candidates,
     estimate_from_pairs,
-    with_all_records,
 )
 from matchgauge.tables.engines import Engine, Frame, row_count
 from matchgauge.tables.reading import Source, is_same
@@ -116,18 +118,19 @@ class System:
         return result, judged.frame.filter(judged.is_taken(lowest))
 
     def estimate(
-        self, inputs: Inputs, joined: JoinedPairs, truth: Truth, breakdown: Breakdown
-    ) -> EntityEstimate:
-        """The result where the truth is a sample of whole entities."""
-        assert inputs.design
-        joined, pairs = all_candidates(joined), joined.given
-        judged = JudgedPairs.of(inputs.engine, joined, truth)
-        result = estimate_from_pairs(
+        self, readings: Sequence[tuple[Sampled, JoinedPairs, Truth]], breakdown: Breakdown
+    ) -> tuple[EntityEstimate, list[SampledPairs]]:
+        """The result where the truth is a sample of whole entities, and its matches."""
+        judged = [
+            (s, JudgedPairs.of(s.inputs.engine, joined, truth)) for s, joined, truth in readings
+        ]
+        _, joined, truth = readings[0]
+        pairs, first = joined.given, judged[0][1]
+        result, matches = estimate_from_pairs(
             judged,
-            inputs.design,
             self.rule,
             pairs.columns,
-            name=self.name,
+            self.name,
             columns=pairs.headers | truth.headers,
             notes=truth.notes,
         )
@@ -135,9 +138,9 @@ class System:
         lowest = self._lowest_score(result.threshold, tried[:3], pairs)
         if breakdown.errors:
             note = "The list of errors has only those with a record of the sample."
-            errors = breakdown.errors.of_pairs(judged, lowest, pairs.columns)
+            errors = breakdown.errors.of_pairs(first, lowest, pairs.columns)
             result = replace(result, errors=errors, notes=(*result.notes, note))
-        return replace(result, untidy=_untidy(joined, judged, result.candidates))
+        return replace(result, untidy=_untidy(joined, first, result.candidates)), matches
 
     def _lowest_score(
         self, threshold: float | None, highest: list[float], pairs: PairTable
@@ -161,6 +164,26 @@ class System:
                 f"{option('threshold', int(threshold))} if this is a score like any other."
             )
         return -threshold if "distance" in pairs.columns else threshold
+
+
+def estimate_systems(
+    inputs: Inputs,
+    systems: Sequence[System],
+    asked: Asked,
+    mode: Mode | None,
+    left_source: str | None,
+) -> EntityEstimates:
+    """All systems against a sample of whole entities."""
+    readings, breakdowns = [], []
+    for reading in inputs.readings():
+        truth, joined = against_truth(reading, systems, mode, left_source)
+        breakdowns.append(asked.about(inputs, truth, [each.given for each in joined]))
+        sampled = Sampled.of(reading, truth.records, sum(truth.sizes), breakdowns[-1].groupings)
+        readings.append([(sampled, all_candidates(each), truth) for each in joined])
+    found = [s.estimate(own, breakdowns[0]) for s, *own in zip(systems, *readings, strict=True)]
+    results, matches = zip(*found, strict=True)
+    differences = estimate_differences(matches, [r.estimates for r in results], results[0].beta)
+    return EntityEstimates(results=results, differences=differences)
 
 
 def against_truth(
@@ -192,11 +215,12 @@ def against_truth(
     if not inputs.design:
         return against_entities(engine, tables, labels, mode, left_source)
 
-    pairs = tables[0].kept(engine)
-    labels, total = with_all_records(
-        engine, labels, pairs.records(), pairs.table.name, inputs.population, listed=False
-    )
-    truth, joined = against_entities(engine, [pairs], labels, mode, left_source)
+    tables = [each.kept(engine) for each in tables]
+    if left_source is not None and len(sides := source_order(labels.sources, left_source)) == 2:
+        tables = [each if each.has_sources else each.between(*sides) for each in tables]
+    used, name = [each.records() for each in tables], " or ".join(t.table.name for t in tables)
+    labels, total = with_all_records(engine, labels, used, name, inputs.population, listed=False)
+    truth, joined = against_entities(engine, tables, labels, mode, left_source)
     if len(stated.sizes) not in (0, 1, len(labels.sources)):
         raise InputError(
             f"{option('records')} has {len(stated.sizes)} counts, but the number of sources is "

@@ -33,10 +33,16 @@ from matchgauge.display.views import Blocking, Confusion, Sweep
 from matchgauge.errors import InputError
 from matchgauge.linkage.results.base import FromRecords
 from matchgauge.linkage.results.clusters import Clusterings, ClusterResult
-from matchgauge.linkage.results.entity_estimates import ClusterEstimate, EntityEstimate
+from matchgauge.linkage.results.entity_estimates import (
+    ClusterEstimate,
+    ClusterEstimates,
+    EntityEstimate,
+    EntityEstimates,
+)
 from matchgauge.linkage.results.pair_counts import KeyCost
 from matchgauge.linkage.results.pair_estimate import LinkageEstimate
 from matchgauge.linkage.results.pairs import LinkageResult, Systems
+from matchgauge.linkage.results.ranking import Ranked
 from matchgauge.placenames.estimates.checked import checked_precision
 from matchgauge.placenames.estimates.estimate import (
     Estimate,
@@ -65,6 +71,8 @@ KINDS: dict[str, type] = {
     "Clusterings": Clusterings,
     "ClusterEstimate": ClusterEstimate,
     "EntityEstimate": EntityEstimate,
+    "ClusterEstimates": ClusterEstimates,
+    "EntityEstimates": EntityEstimates,
     "Estimate": Estimate,
     "HitCounts": HitCounts,
     "Truth": MeasuredQuality,
@@ -190,7 +198,7 @@ def saved_bytes(result: Any) -> bytes:
 def _without_records(result: Any) -> Any:
     if isinstance(result, FromRecords):
         return replace(result, errors=None)
-    return result.summary if isinstance(result, Systems | Clusterings | Matches) else result
+    return result.summary if isinstance(result, Ranked | Matches) else result
 
 
 def load_result(path: str | Path) -> Any:

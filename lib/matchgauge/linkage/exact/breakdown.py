@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
 from matchgauge.errors import InputError, option
@@ -43,8 +44,6 @@ class Asked(NamedTuple):
 
     def check(self, inputs: Inputs) -> None:
         """Refuse what these inputs cannot answer, before they are read."""
-        remedy = "Groups need the truth for all their records"
-        inputs.refuse_with_a_sample(remedy, by=self.by, by_missing=self.by_missing)
         if self.columns and not (inputs.shown or inputs.of_records):
             raise InputError(
                 f"True pairs do not have the records' {self.columns[0][0]!r}. Give the records as "
@@ -58,12 +57,20 @@ class Asked(NamedTuple):
             given = inputs.given_for_shown if tables is inputs.shown else inputs.given
             return Fields.of(inputs.engine, tables, inputs.stems, given, truth.records, pairs)
 
-        own = sorted(inputs.of_records, key=lambda table: table is not inputs.truth)
+        # A sample lists few records, and stands for the unlabelled ones too.
+        own = (
+            inputs.of_records
+            if inputs.design
+            else sorted(inputs.of_records, key=lambda table: table is not inputs.truth)
+        )
+        counted = truth
+        if truth.true_pairs is None and not inputs.design:
+            counted = replace(truth, records=truth.records.drop_nulls("entity"))
         places = [tables for tables in (inputs.shown, *([table] for table in own)) if tables]
         groupings, errors = {}, None
         for name, by_missing in self.columns:
             tables = next((each for each in places if each[0].named(name)), places[0])
-            grouping = Grouping.of(fields_in(tables), truth, name, by_missing)
+            grouping = Grouping.of(fields_in(tables), counted, name, by_missing)
             groupings[grouping.column, by_missing] = grouping
         if self.errors:
             fields = fields_in(inputs.shown) if inputs.shown else None

@@ -23,7 +23,7 @@ MOST_GROUPS = 1000
 
 @dataclass(frozen=True)
 class Grouping:
-    """One way to group. Here the truth's records are the labelled ones, and have a `group`."""
+    """One way to group. Here the truth has only the records that count, each with its `group`."""
 
     engine: Engine
     column: str
@@ -38,10 +38,7 @@ class Grouping:
         remedy = f"{asked}, or give a table of the records that has it as {option('show')}"
         columns = [t.role("group", given=name, remedy=remedy) for t in fields.tables]
         place, group = fields.tables[0].where(columns[0]), nw.col("group")
-        labelled = (
-            truth.records if truth.true_pairs is not None else truth.records.drop_nulls("entity")
-        )
-        records = fields.joined(labelled, {"group": columns})
+        records = fields.joined(truth.records, {"group": columns})
         markers = engine.reading.unexplained
         if by_missing:
             present = nw.when(group.is_null() | group.is_in(markers)).then(group)
@@ -68,7 +65,7 @@ class Grouping:
         if truth.true_pairs is None:
             true = _pairs_by_group(engine, records, truth.mode, "entity")
         else:
-            true = Counter(dict(tally(engine, _in_groups(truth, truth.true_pairs), "group")))
+            true = Counter(dict(tally(engine, in_groups(truth, truth.true_pairs), "group")))
         names = sorted(values, key=lambda value: (-true[value], value))
         if len(values) > 1:
             names.append(MIXED)
@@ -79,7 +76,7 @@ class Grouping:
     def of_pairs(self, pairs: JudgedPairs, lowest_score: float) -> list[Group]:
         """The counts of each group, where a match has at least the `lowest_score`."""
         marked = pairs.frame.with_columns(taken=pairs.is_taken(lowest_score))
-        grouped = _in_groups(self.truth, marked.filter(nw.col("taken") | nw.col("is_match")))
+        grouped = in_groups(self.truth, marked.filter(nw.col("taken") | nw.col("is_match")))
         rows = tally(self.engine, grouped, "group", "is_match", "taken")
         found = Counter({(name, is_match, taken): n for name, is_match, taken, n in rows})
         groups = []
@@ -117,7 +114,8 @@ class Grouping:
         return Group(tp=tp, fp=fp, fn=self.matches[name] - tp, **more)
 
 
-def _in_groups(truth: Records, pairs: Frame) -> Frame:
+def in_groups(truth: Records, pairs: Frame) -> Frame:
+    """Add its `group` to each pair."""
     one, other = nw.col("low_group"), nw.col("high_group")
     group = nw.when(one == other).then(one).otherwise(nw.lit(MIXED))
     group = nw.when(one.is_null() | other.is_null()).then(nw.lit(MISSING)).otherwise(group)

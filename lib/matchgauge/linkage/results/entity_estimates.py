@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -19,17 +19,22 @@ from matchgauge.display.estimates import (
     listed,
     value_of,
 )
+from matchgauge.display.groups import GroupEstimate, group_notes, group_sentences, group_tables
 from matchgauge.display.text import Section, listings
 from matchgauge.formulas import (
     BLOCKING_MEASURES,
     COUNTS,
     MEASURES,
     EntityDesign,
+    EntityDraw,
     Mode,
     Partners,
+    ThresholdRule,
     ratio,
 )
 from matchgauge.linkage.results.base import FromRecords
+from matchgauge.linkage.results.ranking import One, Ranked
+from matchgauge.linkage.sampled.resolution import Resolution
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -58,17 +63,73 @@ class EntitySample:
     records: int
     largest_entity: int
     unreached_matches: int  # predicted ones, in strata that have no labelled record
+    crowded_matches: int = 0  # those of records with far more partners than any entity has
+    max_entity: int | None = None  # as the user gave it
+    totals: Literal["known", "sample"] | None = None  # None in a result of version 0.2.0
+    resolution: Resolution | None = None
 
     @classmethod
-    def of(cls, sample: Partners, rest: Partners, design: EntityDesign) -> EntitySample:
-        sizes = np.bincount(sample.entity, sample.records)
+    def of(cls, draw: EntityDraw, pairs: Partners, resolution: Resolution | None) -> EntitySample:
+        rest = pairs.where((pairs.entity < 0) & draw.is_scaled)
+        is_unreached = ~np.isin(rest.stratum, pairs.stratum[pairs.entity >= 0])
         return cls(
-            design=design,
-            entities=sizes.size,
-            labelled_records=int(sizes.sum()),
-            records=int(sizes.sum() + rest.records.sum()),
-            largest_entity=int(sizes.max()),
-            unreached_matches=int(rest.known[0] @ ~np.isin(rest.stratum, sample.stratum)),
+            design=draw.design,
+            entities=draw.sizes.size,
+            labelled_records=int(draw.sizes.sum()),
+            records=draw.records,
+            largest_entity=int(draw.sizes.max()),
+            unreached_matches=rest.where(is_unreached).pairs,
+            crowded_matches=rest.where(rest.open >= 2 * draw.largest).pairs,
+            max_entity=draw.max_entity,
+            totals="known" if draw.is_scaled else "sample",
+            resolution=resolution,
+        )
+
+    def rows(self) -> wording.Rows:
+        return {
+            "Whole entities": f"{self.entities:,}, {_DESIGNS[self.design]}",
+            "Their records": f"{self.labelled_records:,} of {self.records:,}",
+            "Largest entity seen": self.largest_entity,
+        }
+
+    def drawn(self) -> str:
+        """How the entities were drawn and resolved."""
+        said = [
+            f"We resolved {self.entities:,} whole entities, {_DESIGNS[self.design]}; they hold "
+            f"{self.labelled_records:,} of the {self.records:,} records."
+        ]
+        if not (self.resolution and self.resolution.searched):
+            said.append(
+                "Their members were found by other means than matchgauge's search. Partners that "
+                "were overlooked flatter recall and understate precision."
+            )
+        return " ".join([*said, *(self.resolution.sentences() if self.resolution else ())])
+
+    def method(self) -> str:
+        """How the estimates and their intervals follow, and what they assume."""
+        scaling = (
+            "and not scaled to the totals of these records, so no counts are given"
+            if self.totals == "sample"
+            else "and records were stratified afterwards by their number of predicted partners, "
+            "which is known for all"
+        )
+        intervals = (
+            "Intervals follow Fay and Feuer (1997): they come from the variance between entities, "
+            "with one more draw added where it moves the measure most. They allow for any answer "
+            "where a sheet is unsure or has a gap."
+            if self.totals
+            else "The intervals are those of matchgauge 0.2.0, which had calibrated constants; "
+            "estimate again from the sheet for today's."
+        )
+        assumed = (
+            f"They assume that no entity has more than {self.max_entity:,} records."
+            if self.max_entity
+            else "Those of pairwise recall and F assume that the system has split no entity larger "
+            f"than the largest in the sample, of size {self.largest_entity:,}."
+        )
+        return (
+            f"Entities were weighted by their chance of being drawn, {scaling}. {intervals} "
+            f"{assumed}"
         )
 
 
@@ -81,6 +142,12 @@ class _FromEntities(Estimated, FromRecords):
     sample: EntitySample
     estimates: Estimates
     predicted_matches: int
+    name: str = ""
+    groups: tuple[GroupEstimate, ...] = ()
+
+    @abstractmethod
+    def _found(self) -> str:
+        """The estimates, in words."""
 
     @abstractmethod
     def _shares(self) -> dict[str, str]:
@@ -92,7 +159,7 @@ class _FromEntities(Estimated, FromRecords):
         return display.plot_intervals(rows, ax=ax)
 
     def remarks(self) -> list[str]:
-        notes = list(self.notes)
+        notes = [*self.notes, *group_notes(self.groups)]
         if self.sample.labelled_records == self.sample.records:
             return [
                 *notes,
@@ -104,6 +171,14 @@ class _FromEntities(Estimated, FromRecords):
                 f"About {unreached:,} of the predicted matches join records with more, or fewer, "
                 "partners than any in the sample. The intervals allow for all or none of them "
                 "being right; the estimates only guess. A larger sample would tell."
+            )
+        crowded = self.sample.crowded_matches
+        if crowded > _NOTABLE_SHARE * self.predicted_matches and not self.sample.max_entity:
+            notes.append(
+                f"About {crowded:,} of the predicted matches join records with far more partners "
+                "than any sampled entity has records. The sample cannot rule out a giant entity "
+                "among them, so the intervals are wide. If you know the most records that an "
+                "entity can have, even roughly, give that as --max-entity (max_entity= in Python)."
             )
         if self.sample.largest_entity == 1 and self.predicted_matches:
             notes.append(
@@ -118,7 +193,8 @@ class _FromEntities(Estimated, FromRecords):
         return {name: each and each.value for name, each in found.items()}
 
     def _described(self, *untidy: str) -> dict[str, Any]:
-        return {
+        groups = {"groups": [group.to_dict() for group in self.groups]} if self.groups else {}
+        return groups | {
             "predicted_matches": self.predicted_matches,
             "intervals": listed(self.intervals),
             "sample": asdict(self.sample),
@@ -127,33 +203,22 @@ class _FromEntities(Estimated, FromRecords):
 
     def _sections(self, counts: dict[str, str], exact: wording.Rows) -> list[Section]:
         """`counts` has the label of each estimated count, and `exact` the rows of known values."""
-        sample = {
-            "Whole entities": f"{self.sample.entities:,}, {_DESIGNS[self.sample.design]}",
-            "Their records": f"{self.sample.labelled_records:,} of {self.sample.records:,}",
-            "Largest entity seen": self.sample.largest_entity,
-        }
         return [
             self._table("Quality", self._shares()),
-            self._table("Record pairs", counts),
-            *listings({"Known exactly": exact, "Sample": sample, "Input": self.input_rows()}),
+            self._table("Record pairs", {} if self.sample.totals == "sample" else counts),
+            *group_tables(self.groups),
+            *listings(
+                {"Known exactly": exact, "Sample": self.sample.rows(), "Input": self.input_rows()}
+            ),
         ]
 
     def _scores(self, prefix: str = "") -> str:
         precision, recall, f_measure = (self._stated(prefix + name) for name in _SHARES)
         return f"precision was {precision}, recall {recall} and the F-measure {f_measure}"
 
-    def _paragraphs(self, found: str) -> list[str]:
-        """The sample, what was `found` in it, and the method."""
+    def paragraphs(self) -> list[str]:
         sample = self.sample
-        return [
-            f"We resolved {sample.entities:,} whole entities, {_DESIGNS[sample.design]}; they hold "
-            f"{sample.labelled_records:,} of the {sample.records:,} records. {found}",
-            "Entities were weighted by their chance of being drawn, and records were stratified "
-            "afterwards by their number of predicted partners, which is known for all. Intervals "
-            "come from the variance between entities, widened for one unseen entity. They assume "
-            "that the entities were resolved without error, and that the system has scattered "
-            f"none much larger than the largest seen, of size {sample.largest_entity:,}.",
-        ]
+        return [sample.drawn(), self._found(), *group_sentences(self.groups), sample.method()]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -168,6 +233,8 @@ class ClusterEstimate(_FromEntities):
         The 95% interval of each, under a name such as "pairwise.precision".
     estimates : dict
         The same with each `value`, also for counts such as "pairwise.fn".
+    groups : tuple of GroupEstimate
+        The pairwise measures, and B-cubed, for each group that was asked for.
 
     Examples
     --------
@@ -205,8 +272,8 @@ class ClusterEstimate(_FromEntities):
         rows = {way: flat(self.estimates, _SHARES, f"{way}.") for way in _WAYS}
         return pd.DataFrame.from_dict(rows, orient="index").rename_axis("measure")
 
-    def paragraphs(self) -> list[str]:
-        return self._paragraphs(
+    def _found(self) -> str:
+        return (
             f"Over the {self.predicted_matches:,} pairs that share a cluster, estimated pairwise "
             f"{self._scores('pairwise.')}. Estimated B-cubed {self._scores('b_cubed.')}."
         )
@@ -237,6 +304,8 @@ class EntityEstimate(_FromEntities):
         The 95% interval of each, and of such as "fn" and "blocking.pairs_completeness".
     estimates : dict
         The same with each `value`.
+    groups : tuple of GroupEstimate
+        The same for each group that was asked for.
 
     Examples
     --------
@@ -247,7 +316,6 @@ class EntityEstimate(_FromEntities):
     0.5
     """
 
-    name: str
     mode: Mode
     records: tuple[int, ...]  # in each source, or in all
     total_pairs: int | None
@@ -290,11 +358,11 @@ class EntityEstimate(_FromEntities):
         labels = {name: MEASURES[name] for name in _SHARES}
         return display.plot_bands(self.to_frame(), labels, mark=self.threshold, ax=ax)
 
-    def paragraphs(self) -> list[str]:
+    def _found(self) -> str:
         taken = "taken as matches"
         if self.threshold is not None:
             taken = wording.taken_at(wording.threshold_text(self.threshold), self.distances)
-        return self._paragraphs(
+        return (
             f"For the {self.predicted_matches:,} pairs {taken}, estimated "
             f"{self._scores()}. Recall counts the true matches that are not among the pairs: the "
             f"{self.candidates:,} candidate pairs hold a share of "
@@ -322,3 +390,98 @@ class EntityEstimate(_FromEntities):
         if self.beta != 1:
             shares["f_beta"] = f"F{self.beta:g}"
         return shares | {"blocking.pairs_completeness": BLOCKING_MEASURES["pairs_completeness"]}
+
+
+class _RankedEstimates(Ranked[One]):
+    """Several systems' estimates from one sample of entities."""
+
+    template = "entities"
+
+    @staticmethod
+    def rows_of(result: One) -> tuple[dict[str, wording.Rows], dict[str, wording.Rows]]:
+        quality = {
+            label: {
+                "Estimate": result.estimates[name].value,
+                "95% interval": result.intervals[name],
+            }
+            for name, label in result._shares().items()
+        }
+        known: wording.Rows = {"Predicted matches": result.predicted_matches}
+        if isinstance(result, EntityEstimate):
+            side = "Greatest distance" if result.distances else "Threshold"
+            known[side] = wording.threshold_text(result.threshold)
+        return quality, {"Known exactly": known}
+
+    def sections(self) -> list[Section]:
+        """The differences come first, since overlapping intervals do not show a tie."""
+        first, differences, *others = super().sections()
+        return [differences, first, *others, *listings({"Sample": self[0].sample.rows()})]
+
+    def paragraphs(self) -> list[str]:
+        sample = self[0].sample
+        leaders = (
+            " ".join([f"{self[at].name}:", *self[at].paragraphs()[1:-1]]) for at in self.ranking[:2]
+        )
+        paired = "Differences are paired: each rests on the pairs on which two systems differ."
+        return [*self._comparison(), sample.drawn(), *leaders, f"{sample.method()} {paired}"]
+
+    def to_frame(self) -> pd.DataFrame:
+        """Each system's frame, one below another, with a `system` column."""
+        frames = [result.to_frame() for result in self]
+        return self._stacked([each.reset_index(drop=not each.index.name) for each in frames])
+
+    def plot(self, ax: Axes | None = None) -> Any:
+        """How far each system is behind the first."""
+        return self.plot_differences(ax) if len(self) > 1 else self[0].plot(ax)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class ClusterEstimates(_RankedEstimates[ClusterEstimate]):
+    """Several systems' clusters against one sample: a sequence of `ClusterEstimate`, as given.
+
+    Attributes
+    ----------
+    ranking : list of int
+        The systems' places, best estimated pairwise F first.
+    differences : tuple of Difference
+        Each system against each other one in the pairwise measures, with paired 95% intervals.
+
+    Examples
+    --------
+    >>> import matchgauge as mg
+    >>> systems = {"a": [1, 1, 1, 1], "b": [1, 1, 2, 3]}
+    >>> mg.estimate_clusters(systems, ["E", "E", None, None], sample="entities").ranking
+    [1, 0]
+    """
+
+    results: tuple[ClusterEstimate, ...]
+
+    def _ranked_by(self) -> tuple[str, str, list[float]]:
+        return "f_measure", "Pairwise F", [result.pairwise.f_measure for result in self]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class EntityEstimates(_RankedEstimates[EntityEstimate]):
+    """Several systems' pairs against one sample: a sequence of `EntityEstimate`, as given.
+
+    Attributes
+    ----------
+    ranking : list of int
+        The systems' places, best estimated F first.
+    differences : tuple of Difference
+        Each system against each other one, with paired 95% intervals.
+
+    Examples
+    --------
+    >>> import matchgauge as mg
+    >>> files = ["data/examples/pairs.csv", "data/examples/pairs-rival.csv"]
+    >>> systems = mg.evaluate_linkage(files, "data/examples/resolved.csv", threshold=0.6)
+    >>> [each.measure for each in systems.differences if each.system == 0]
+    ['precision', 'recall', 'f_measure', 'f_beta']
+    """
+
+    results: tuple[EntityEstimate, ...]
+
+    def _ranked_by(self) -> tuple[str, str, list[float]]:
+        name = ThresholdRule(beta=self[0].beta).f_name
+        return "f_beta", name, [result.estimates["f_beta"].value for result in self]

@@ -6,6 +6,7 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 from matchgauge import display
@@ -158,7 +159,7 @@ class Ranked(Evaluation, Generic[One]):
         """By each system's place, best first, its rank and a short name."""
         names = [result.name for result in self]
         if [*map(shortened, names)] != names:
-            names = [shortened(_FILE_ENDING.sub("", name)) for name in names]
+            names = _told_apart([_FILE_ENDING.sub("", name) for name in names])
         return {at: f"{rank}. {names[at]}" for rank, at in enumerate(self.ranking, start=1)}
 
     def _between(self, system: int, against: int) -> dict[str, Difference]:
@@ -228,6 +229,22 @@ class Ranked(Evaluation, Generic[One]):
         names = [result.name for result in self]
         stacked = pd.concat(frames, keys=names, names=["system", None])
         return stacked.reset_index("system").reset_index(drop=True)
+
+
+def _told_apart(names: list[str]) -> list[str]:
+    """Short names that differ where the whole ones do. The words that all share go first.
+
+    >>> _told_apart(["settlements_jaro_predictions", "settlements_cosine_predictions"])
+    ['jaro', 'cosine']
+    """
+    words = [re.findall(r"[^\W_]+|.", name) for name in names]
+    start, end = (
+        len([*takewhile(lambda each: len(set(each)) == 1, zip(*rows, strict=False))])
+        for rows in (words, map(reversed, words))
+    )
+    own = ["".join(each[start : len(each) - end]) for each in words]
+    short = [*map(shortened, own if all(own) and [*map(shortened, names)] != names else names)]
+    return short if len(set(short)) == len(names) else names
 
 
 def _by_system(systems: dict[str, dict[str, Rows]]) -> list[Section]:
