@@ -78,6 +78,8 @@ def texts(numbers):
         ("an F of 0.85 ± 0.02 on all", "F of {}", "0.85"),
         ("an F of 0.85 ± 0.02 on all", "F of {} on", "0.85 ± 0.02"),
         ("an F of 0.85 [0.81, 0.89] on all", "F of {} on", "0.85 [0.81, 0.89]"),
+        ("准确率达到83%。", "达到{}", "83%"),
+        ("a final F of 0.8", "ﬁnal F of {}", "0.8"),
         ("it took 12 ms", "took {}", "12 ms"),
         ("its top-5 accuracy", "top-{} accuracy", "5"),
     ],
@@ -349,6 +351,14 @@ def test_the_json_and_a_saved_audit_have_the_coverage(example, command, tmp_path
     assert audit.coverage.to_dict() == coverage
     mg.save_result(audit, tmp_path / "a.counts.npz")
     assert mg.load_result(tmp_path / "a.counts.npz").to_dict() == audit.to_dict()
+
+
+def test_a_pdf_that_is_replaced_meanwhile_is_shown_as_it_was_checked(example, command, tmp_path):
+    with example.with_name("analysis.py").open("a") as script:
+        script.write(f"Path({str(example.with_name('paper.pdf'))[::-1]!r}[::-1]).write_text('')")
+    done = command("verify", example, "--report", tmp_path / "r.html")
+    assert done.returncode == 1 and "paper.pdf changed meanwhile" in done.stdout
+    assert (tmp_path / "r.html").read_text("utf-8").count("data:image/webp") == 1
 
 
 @pytest.mark.browser

@@ -36,7 +36,8 @@ _VALUE = rf"""
 _STARS = r"(?:(?<=\d)|(?<=\d[)\]%])) (?:\^?\*++(?![ ]?\d) | [ ]\^?\*++(?=[\t\n]))"
 # Digits that belong to a name, as in F1, F_1, R^2 and GPT-2, are taken up by the first branch.
 _NUMBERS = re.compile(
-    rf"(?:[^\W\d_](?:_|-\n?)?|\^-?)\d++(?:[.,]\d++)*+ | (?P<number>{_VALUE}|{_STARS})", re.VERBOSE
+    rf"(?:[A-Za-zΑ-ω](?:_|-\n?)?|\^-?)\d++(?:[.,]\d++)*+ | (?P<number>{_VALUE}|{_STARS})",
+    re.VERBOSE,
 )
 # At the braces stands one number. Its spread or range is read too if the quote goes on after them.
 _QUOTED = r"""(?P<number>(?x-i: (?:#(?:\^?\*++)??) (?: \s*_?±\s*# | \s*\(#\) | \s*(?:-|to)\s*# )??
@@ -153,7 +154,7 @@ class Printout:
         # A sign such as < belongs to the number, although the quote may spell it out.
         plain = normalize("NFKC", quote).translate(ALIKE)  # a PDF viewer copies ligatures
         before, after = re.split(r"(?:[<>≤≥]\s*)?\{\}", plain, maxsplit=1)
-        start = r"(?<![^\W_])" if before.strip() else ""
+        start = r"(?<![a-z\d])" if before.strip() else ""
         pattern = rf"{start}{_loosely(before)}\s*{_QUOTED}\s*{_loosely(after)}"
         return [found.span("number") for found in re.finditer(pattern, self._text, re.IGNORECASE)]
 
