@@ -194,14 +194,15 @@ As Smith (2019) and others [3, 4] did on 6 May 2020, we use F1, R^2, GPT-2 and v
 https://example.org/7. See Table 2, Figs. 3 and 4b, Section 3.1, Eq. (5) and p. 12.
 
 In Table 2, 45 of 2000 pairs gave 0.81–0.89 (95% CI [28, 41]), -3.5 or 4.4Mbp, with n = 1999.
+We ran the algorithm 40 times, and its recall—97%—is high.
 
 # References
 
 Smith, A. 17 ways. Journal 12, 345.
 """
     unchecked = mg.verify_claims(paper(text)).coverage.unchecked
-    assert " ".join(texts(unchecked)) == "45 2000 0.81 0.89 95% 28 41 -3.5 4.4 1999"
-    assert {each.place for each in unchecked} == {"p.md, line 6"}
+    assert " ".join(texts(unchecked)) == "45 2000 0.81 0.89 95% 28 41 -3.5 4.4 1999 40 97%"
+    assert {each.place for each in unchecked} == {"p.md, line 6", "p.md, line 7"}
 
 
 @pytest.mark.parametrize("named", [True, False])

@@ -26,7 +26,9 @@ from matchgauge.running.labels import is_numeric
 
 Span = tuple[int, int]  # where something starts and ends in the text
 # Signs that a typesetter replaces. One character for one, so that places stay what they are.
-ALIKE = str.maketrans("‐‑−–—‘’“”∗⋆⩽⩾", "-----''\"\"**≤≥")
+ALIKE = str.maketrans("‐‑−–—‘’“”∗⋆⩽⩾", "---- ''\"\"**≤≥")
+# Line by line: a bound and a sign; the digits; a power of ten; a percent sign or a word such as
+# million; a unit. The ++ and *+ keep a quote from reading only some of the digits.
 _VALUE = rf"""
     (?:[<>≤≥]\s?)? (?:(?<![\w)\]%^-])[-+])? (?<![\d.])
     (?:(?:[1-9]\d{{0,2}}(?:[ ]\d{{3}})+(?!\d)|\d++)(?:[.,·]\d++)*+|(?<![\w.])\.\d++)
@@ -42,11 +44,14 @@ _NUMBERS = re.compile(
 # At the braces stands one number. Its spread or range is read too if the quote goes on after them.
 _QUOTED = r"""(?P<number>(?x-i: (?:#(?:\^?\*++)??) (?: \s*_?±\s*# | \s*\(#\) | \s*(?:-|to)\s*# )??
     | (?:#\s*)? [(\[] # \s*(?:[,;-]|to)\s* # [)\]] ))""".replace("#", _VALUE)
-_THING = """tab(?:le|\\.) fig(?:ure|\\.?) sec(?:tion|t?\\.) eq(?:uation|n?\\.?) appendix chapter
-    algorithm listing theorem lemma proposition corollary definition footnote page column version
-    step"""
-_MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:[a-z]{0,5}(?:y|r|h|l|e|t)|\\.)?"
-_LABEL = r"\(?[A-Z]?\.?\d++(?:\.\d+)*+[a-z]?\)?+(?!\s?%|,\d{3})"
+# What a paper numbers. In "our algorithm 40 times", the small letter shows that it is no name.
+_THING = (
+    r"\b(?:(?i:table|tab\.|figure|fig\.?|section|sect?\.|equation|eqn?\.?|appendix|chapter|page"
+    r"|footnote|column|version)|Algorithm|Listing|Theorem|Lemma|Proposition|Corollary|Definition"
+    r"|Step)"
+)
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.?"
+_LABEL = r"\(?(?:[A-Z]\.?)?(?!0\.)\d++(?:\.\d+)*+[a-z]?\)?+(?!\s?%|,\d{3})"
 _LEFT_OUT = re.compile(
     "|".join(
         [
@@ -58,10 +63,11 @@ _LEFT_OUT = re.compile(
             r"\bpp?\.\s?\d+(?:-\d+)?|\b\d+(?:\.\d+){2,}|\b10\.\d{4,}/\S+",
             r"(?<!\S)(?=\S*(?:://|www\.|(?i:doi|arxiv)[:.]|\w@\w+\.))\S+",
             # The numbering of things: after their name, in round brackets, or opening a heading.
-            rf"(?:\b(?i:{'|'.join(_THING.split())})|§)\s?{_LABEL}",
-            rf"\b(?i:{'|'.join(_THING.split())})s\.?\s{_LABEL}(?:(?:,?\s(?:and|to)\s|,\s|-){_LABEL})*",
-            r"\([1-9]\d?\)|(?:\.\s){3}\d+$",
-            r"^1?[1-9](?:[.):]?|(?:\.\d\d?)+\.?(?=[^\n,]{0,60}(?:$|\. \.)))(?=[ ][A-Z][a-z ])",
+            rf"(?:{_THING}|§)\s?{_LABEL}",
+            rf"{_THING}s\.?\s{_LABEL}(?:(?:,?\s(?:and|to)\s|,\s|-){_LABEL})*",
+            r"\([1-9]\d?\)",
+            r"(?:\.\s){3}\d+$",  # a page in a table of contents
+            r"^(?:1\d|[1-9])(?:[.):]?|(?:\.\d\d?)+\.?(?=[^\n,]{0,60}(?:$|\. \.)))(?=[ ][A-Z][a-z ])",
         ]
     ),
     re.MULTILINE,
