@@ -7,12 +7,12 @@ from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 from matchgauge.manuscripts.grids import has_values, layouts_of
-from matchgauge.manuscripts.layout import Line, Rule, Run, extent, overlap, rules_of, turned
+from matchgauge.manuscripts.layout import Line, Rule, Run, as_one, extent, overlap, rules_of, turned
 from matchgauge.manuscripts.model import Box, Table, Word
 from matchgauge.running.labels import is_numeric
 
 _NUMBER = (
-    r"\s*((?:[A-Z][.-]?)?\d+(?:[.-]\d+)*[a-z]?|[IVXL]+|[A-Z])"
+    r"\s*((?:[A-Z][.-]?)?\d+(?:[.-]\d+)*[a-zA-Z]?|[IVXL]+|[A-Z])"
     r"(?:$|\s*[:|—–]|\.(?!\d)|\s+[^\sa-z,;)]|\s+continued)"
 )
 CAPTION = re.compile(rf"((?i:supplement\w+|appendix|extended data) )?(?i:t ?able|tab\.){_NUMBER}")
@@ -33,10 +33,10 @@ class _Found(NamedTuple):
 def tables_in(pages: list[list[Line]], drawn: Drawn) -> list[Table]:
     """A caption's table is next to it. Of two, it is the one that no other caption needs."""
     options = {
-        line[0]: _on_both_sides(pages, n, i, drawn)
+        caption: _on_both_sides(pages, n, i, drawn)
         for n, lines in enumerate(pages)
-        for i, line in enumerate(lines)
-        if CAPTION.match(line[0].text) and not (i and _runs_on(lines[i - 1], line[0]))
+        for i, caption in enumerate(map(as_one, lines))
+        if CAPTION.match(caption.text) and not (i and _runs_on(lines[i - 1], caption))
     }
     owners: dict[Word, list[Run]] = {}
     while True:
@@ -60,7 +60,7 @@ def tables_in(pages: list[list[Line]], drawn: Drawn) -> list[Table]:
             break
     for word in owners:
         word.role = "table"
-    tables = []
+    tables: list[Table] = []
     for caption, found in options.items():
         rivals = {c for each in found for run in each.runs for c in owners[run.words[0]]}
         tables += _tables(caption, found, is_sure=len(rivals) == len(found) == 1)
@@ -93,7 +93,7 @@ def _tables(caption: Run, found: list[_Found], is_sure: bool) -> Iterator[Table]
 
 
 def _on_both_sides(pages: list[list[Line]], n: int, i: int, drawn: Drawn) -> list[_Found]:
-    caption = pages[n][i][0]
+    caption = as_one(pages[n][i])
     rules: list[Rule] = []
 
     def laid_out(n: int, below: float | None = None) -> list[Line]:
@@ -157,6 +157,7 @@ def _beside(
     taken: list[Line] = []
     steps: list[float] = []
     rows: list[Line] = []  # the lines with columns
+    passed_over: list[Line] = []  # the rest of the caption, or notes
     rest: list[Line] = []
     for line in lines:
         y, whole = way * line[0].y, extent(line)
@@ -166,7 +167,7 @@ def _beside(
         passed = [way * r.y for r in page if reach < way * r.y < y and overlap(r, caption) > 0]
         step = max(b - a for a, b in pairwise([reach, *sorted(crossed + passed), y]))
         step /= max(line[0].size, caption.size)
-        is_paragraph = bool(rows) and _is_prose(line)
+        is_paragraph = bool(rows) and step > 0.5 and _is_prose(line)
         if is_paragraph:  # if it is wider than the rules, or the second of its kind
             is_wider = any(over) and all(
                 overlap(r, whole) < 0.9 * (whole.right - whole.left) for r in over
@@ -174,14 +175,28 @@ def _beside(
             is_second = _is_prose(taken[-1]) and _fills(extent(taken[-1]), rows) and not crossed
             is_paragraph = _fills(whole, rows) and (is_wider or is_second)
         is_far = step > _WIDEST_STEP * (2 if crossed and not rows else 1)  # a header may be tall
-        if y < start or is_far or is_paragraph or _ANY_CAPTION.match(line[0].text):
+        is_far = is_far or (way < 0 and y - reach > 4 * _WIDEST_STEP * caption.size)
+        if y < start or is_far or is_paragraph or _ANY_CAPTION.match(as_one(line).text):
             rest = [line]
             break
         if len(line) > 1 and not _is_prose(line):
             rows.append(line)
-        if taken or crossed or rows:
-            taken.append(line)
-            steps.append(step)
+        # Cells of several lines are drawn one by one, and show as a table when two stand abreast.
+        abreast = [
+            each
+            for each in passed_over
+            if not taken
+            and way * each[0].y > y - line[0].size / 2
+            and overlap(extent(each), whole) < 0
+        ]
+        abreast = abreast if y > start + caption.size else []  # a caption may stand beside it
+        if taken or crossed or rows or abreast:
+            taken += [*abreast, line]
+            steps += [0] * len(abreast) + [step]
+        else:
+            passed_over.append(line)
+            if way < 0 and sum(each[0].size >= caption.size for each in passed_over) > 4:
+                return None  # that is text, and no notes under a table
         reach = max(reach, y)
     if len(rows) < 2:
         return None
@@ -195,7 +210,8 @@ def _beside(
     count = 0
     for n, (line, step) in enumerate(zip(taken, steps, strict=True), start=1):
         is_inside = way * line[0].y < closing
-        if not is_inside and n > 1 and (step > _WIDEST_LAST_STEP or _is_prose(line)):
+        is_near = step < (_WIDEST_LAST_STEP if has_values(line) or not wide else 1.8)
+        if not is_inside and n > 1 and (not is_near or _is_prose(line)):
             break
         is_indented = line[0].left > rows[0][0].left
         if is_inside or has_values(line, is_indented) or (way < 0 and len(line) > 1):
@@ -204,7 +220,7 @@ def _beside(
     runs = [r for line in taken[:count][::way] for r in line if line[0].left < edge]
     beyond = []
     for line in islice(chain(taken[count:], rest, lines), 4):
-        if _ANY_CAPTION.match(line[0].text):
+        if _ANY_CAPTION.match(as_one(line).text):
             break
         if sum(is_numeric(run.text) for run in line) > max(1, len(line) / 2):
             beyond.append(line)
@@ -220,5 +236,6 @@ def _beside(
 
 def _fills(thing: Rule, rows: list[Line]) -> bool:
     """Is it nearly as wide as the fullest of the first rows?"""
-    row = extent(max(rows[:8], key=len))
+    fullest = max(rows[:8], key=len)
+    row = extent(fullest)
     return overlap(thing, row) > 0.8 * (row.right - row.left)

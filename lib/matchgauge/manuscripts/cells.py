@@ -15,6 +15,7 @@ from matchgauge.running.labels import Label, is_numbered, is_numeric, label_colu
 MAX_CELLS = 20_000
 # A standard error or an interval, as it is printed under its value.
 SPREAD = re.compile(r"([(\[].*[)\]]\^?\W*|±.*)?")
+NUMBER = re.compile(r"\W{0,2}\d")  # how a cell with numbers starts, in whatever form
 _NOTES = ("Note:", "Notes:")
 
 
@@ -42,14 +43,21 @@ def labelled_cells(table: Table, header_rows: int = 0, labels: int = 0) -> list[
     # Only in a PDF may a row that looks odd have been misread.
     doubt = table.doubt or (doubt if table.place.page else "")
     is_typeset = table.place.file.suffix.lower() not in (".csv", ".tsv")
-    may_be_values = bool(count and grid and grid[0][0]) and all(map(is_numeric, grid[0][1:]))
-    if may_be_values and is_typeset and not table.header_rows:
+    if count and is_typeset and _may_be_values(grid, bool(table.header_rows)):
         doubt = doubt or "its first row has a label and numbers, and may be no header"
     if doubt and not header_rows:
         raise InputError(_question(table, doubt, grid, count))
     if not cells:
         raise InputError(f"{table.name} has no cell with both a row and a column")
     return cells
+
+
+def _may_be_values(grid: Grid, is_ruled: bool) -> bool:
+    """Has the first row a label and numbers, and no rule under it or decimals like the next?"""
+    if len(grid) < 2 or not grid[0][0] or not any(map(is_numeric, grid[0][1:])):
+        return False
+    first, second = ([re.sub(r"\d", "0", entry) for entry in row[1:]] for row in grid[:2])
+    return not is_ruled or (first == second and "." in first[0])
 
 
 def _question(table: Table, doubt: str, grid: Grid, header_rows: int) -> str:
@@ -120,7 +128,9 @@ def _cells(header: Grid, rows: Grid, labels: int) -> tuple[list[Cell], str]:
         if entry
     ]
     # Numbers that label rows, such as years, come again in each group or are whole.
-    numbers = [entry for row in body for entry in row[1:count] if is_numeric(entry)]
+    numbers = [
+        entry for row in body for entry in row[1:count] if re.fullmatch(r"[\W\d]*\d\W*", entry)
+    ]
     are_values = 2 * len(set(numbers)) > len(numbers) and not all(map(str.isdecimal, numbers))
     is_bare = any(b[0] is a[0] and not any(b[1:count]) for a, b in pairwise(body))
     is_odd = len(set(names)) < len(names) or is_bare or (are_values and not labels)
@@ -140,12 +150,18 @@ def _body(rows: Grid) -> tuple[Grid, list[str]]:
     indents = set()
     for row in rows:
         label = row[0]
-        goes_on = bool(body) and (label in ("", body[-1][0]) or re.match(r"[(a-z]", label))
+        goes_on = bool(body) and (
+            label in ("", body[-1][0]) or re.match(r"[a-z]|\((?!\w\))", label)
+        )
         if goes_on and any(row[1:]) and all(map(SPREAD.fullmatch, row[1:])):
             below = [Entry() if label == body[-1][0] else label, *row[1:]]
             body[-1] = [Entry(a.words + b.words) for a, b in zip(body[-1], below, strict=True)]
             continue
         if not any(row[1:]):
+            is_short = _indent(label) and len(label.words) < 6  # only in a PDF, and no note
+            if goes_on and is_short and above[0] is body[-1][0] and above[0][:1].isupper():
+                body[-1][0] = above[0] = Entry(above[0].words + label.words)  # its second line
+                continue
             title = label
         elif label not in _NOTES:
             label = label or (body[-1][0] if body else label)

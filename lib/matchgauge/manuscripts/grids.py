@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from matchgauge.manuscripts.cells import SPREAD
+from matchgauge.manuscripts.cells import NUMBER, SPREAD
 from matchgauge.manuscripts.layout import UNKNOWN, Line, Rule, Run, extent, overlap
 from matchgauge.manuscripts.model import Entry, Grid
 from matchgauge.running.labels import is_numeric
@@ -104,13 +104,14 @@ class Layout:
         labels = min((run for row in rows[first:] for run in row), key=lambda run: run.left)
         for i, row in enumerate(rows[first + 1 :], start=first + 1):
             is_labelled = row[0].left < labels.right
-            divides_columns = i + 1 in self.ruled and len(row[1:]) > max(map(len, rows[:i]))
+            divides_columns = len(row[1:]) > max(map(len, rows[:i]))
+            divides_columns = divides_columns and all(overlap(*two) < 0 for two in pairwise(row))
             if has_values(row):
                 is_body = (is_labelled or i >= rule) and not (divides_columns and i + 1 == rule)
             elif len(row) == 1:
                 is_under_rule = any(overlap(each, row[0]) > 0 for each in self.rules_above[i])
                 is_body = (is_under_rule and i + 1 != rule) or (
-                    is_labelled and not i < rule < len(rows)
+                    is_labelled and not i + 1 < rule < len(rows)
                 )
             else:
                 is_body = is_labelled and i >= rule and not divides_columns
@@ -148,15 +149,18 @@ class Layout:
         grid = [self._body_row(row) for row in body]
         self._fill_groups(grid)
         header = self._header()
-        names = [
-            tuple(filter(None, column[: self.header]))
-            for column in [*zip(*header, *grid, strict=True)][1:]
-            if any(re.match(r"\W{0,2}\d", entry) for entry in column[self.header :])
+        names = [tuple(filter(None, column)) for column in zip(*header, strict=True)]
+        numeric = [
+            j for j, c in enumerate(zip(*grid, strict=True)) if j and any(map(NUMBER.match, c))
         ]
-        if len(set(names)) < len(names) or (() in names and len(names) > 1):
+        named = [name for j, name in enumerate(names) if j in numeric or (j and name)]
+        if len(set(named)) < len(named) or (() in named and numeric[1:]):
             self.doubts.append("not every column has a header of its own")
-        if not names:
+        if not numeric:
             self.doubts.append("it has no column of numbers")
+        for [run] in (row for row in body if len(row) == 1):
+            if (under := self._under(run))[0] and under[-1] < min(numeric, default=0):
+                self.doubts.append(f"it is not clear in which row {run.text} stands")
         if any(UNKNOWN in entry and re.search(r"\d", entry) for row in grid for entry in row[1:]):
             self.doubts.append(f"the file does not say which sign stands at {UNKNOWN}")
         return [*header, *grid]
@@ -210,16 +214,28 @@ class Layout:
                 for row in rows if len(labels) == 1 else ():
                     row[j] = labels[0]
                 if not j and labels and not rows[0][j]:
-                    self.doubts.append(f"it is not clear which rows belong to {labels[0]}")
+                    self._fill_from_the_middle(rows)
             if all(row[j] for row in body if any(row[j + 1 :])) and j:
                 return
+
+    def _fill_from_the_middle(self, rows: Grid) -> None:
+        """Labels that do not start their groups must each stand beside the middle row of one."""
+        filled: list[Entry] = []
+        for i, row in enumerate(rows):
+            if row[0]:
+                filled += [row[0]] * (2 * (i - len(filled)) + 1 if i >= len(filled) else len(rows))
+        if len(filled) != len(rows):
+            self.doubts.append(f"it is not clear which rows belong to {filled[0]}")
+            return
+        for row, label in zip(rows, filled, strict=True):
+            row[0] = label
 
     def _header(self) -> Grid:
         """From its last row up, since a phrase spans the columns that it helps to tell apart."""
         levels: Grid = []
         for i in reversed(range(self.header)):
             row = self.rows[i]
-            below = [" ".join(levels_j).strip() for levels_j in zip(*levels, strict=True)]
+            below = ["".join(column).replace(" ", "") for column in zip(*levels, strict=True)]
             ruled = {run: self._over_rule(run, i) for run in row}
             spans = {run: ruled[run] or self._under(run) for run in row}
             fields: list[list[Run]] = [[] for _ in self.columns]
@@ -285,7 +301,7 @@ class Layout:
             is_all = span == [*range(first, last + 1)]
             if off < slack * (2 if is_needed else 1):
                 if is_needed or is_all or not is_over_one:
-                    return span if len(span) > 1 or is_over_one else onwards
+                    return span if len(span) > 1 else onwards
             elif (
                 span[0] == under[0] and len(span) > len(onwards) and (is_needed or not is_over_one)
             ):

@@ -48,10 +48,14 @@ _COLUMN = re.compile(
     r"[lcrX|\s{}]|[pmb]\{[^{}]*\}|\*\{\d+\}|D\{\.\}\{\.\}\{[-\d.]+\}"
     r"|[@>]\{(?:\\(?:extracolsep|hspace)\{[^{}]*\}|\\(?:centering|ragged\w+|arraybackslash))*\}"
 )
+_FIELD_END = re.compile(
+    r"&|(?:\\\\\*?|\\tabularnewline)(?:\s*\[[-\d. ]+\w\w\])?|\Z|(?P<other>\\.|[{}])"
+)
+_RULE = re.compile(r"\\(midrule|hline)")
 _PARTIAL_RULE = re.compile(r"\\cmidrule(\[.*?\])?(\(.*?\))?\{.*?\}")
 # By their arguments: commands that print nothing, and commands that print their last argument.
 _SILENT = {
-    "": "hline endhead endfirsthead endfoot endlastfoot bf it em rm sf tt sc bfseries itshape"
+    "": "hline tabularnewline endhead endfirsthead endfoot endlastfoot bf it em rm sf tt sc bfseries itshape"
     " boldmath tiny scriptsize footnotesize small normalsize large centering noindent maketitle",
     "[": "toprule midrule bottomrule addlinespace footnotemark",
     "*[{": "cline noalign label ref eqref tnote cellcolor rowcolor color phantom hspace vspace"
@@ -100,7 +104,7 @@ class _Source:
         self.lines = list(self._lines(path, ()))
         self.text = "".join(line for line, _ in self.lines)
         self.starts = [0, *accumulate(len(line) for line, _ in self.lines)]
-        self.body = self.text.find(r"\begin{document}") + 1
+        self.body = max(0, self.text.find(r"\begin{document}"))
         # A journal's style defines \small and \cite anew, which changes no number.
         self.defined = {
             *_DEFINED.findall(self.text),
@@ -132,15 +136,18 @@ class _Source:
         return self.lines[bisect_right(self.starts, position, hi=len(self.lines)) - 1][1]
 
     def manuscript(self) -> Manuscript:
+        tabulars = list(_TABULAR.finditer(self.text, self.body))
+        tables = [*map(self._table, tabulars)]
+        if refusal := self._refusal(self.body, len(self.text), is_table=False):
+            return Manuscript(self.path, self.files, [], tables, refusal=refusal)
         words: list[Word] = []
-        tables, done = [], max(0, self.body - 1)
-        for tabular in _TABULAR.finditer(self.text, done):
-            tables.append(self._table(tabular))
-            words += [*self._words(done, tabular.start()), *tables[-1].words]
+        done = self.body
+        for tabular, table in zip(tabulars, tables, strict=True):
+            words += [*self._words(done, tabular.start()), *table.words]
             done = tabular.end()
-        words += self._words(done, len(self.text))
-        refusal = self._refusal(self.body, len(self.text), is_table=False)
-        return Manuscript(self.path, self.files, words, tables, refusal=refusal)
+        return Manuscript(
+            self.path, self.files, [*words, *self._words(done, len(self.text))], tables
+        )
 
     def _words(self, start: int, end: int) -> Iterator[Word]:
         listed = [range(*found.span()) for found in _BIBLIOGRAPHY.finditer(self.text)]
@@ -167,6 +174,8 @@ class _Source:
         refusal = self._refusal(start, end, is_table=True)
         if odd := _COLUMN.sub("", tabular["columns"]):
             refusal = not_plain(place, f"the column type {odd}")
+        if len(marks) > 1 == len(_TABULAR.findall(around)):
+            refusal = not_plain(place, "one table under several labels")
         if opened := _left_open(self.text[self.body : tabular.start()]):
             refusal = not_plain(place, f"a table inside {opened}")
         grid, header_rows = self._grid(start, end)
@@ -180,12 +189,12 @@ class _Source:
         """A field that spans several is in each, except to the right of the first column."""
         fields: dict[tuple[int, int], Entry] = {}
         i = j = depth = header_rows = 0
-        for mark in re.compile(r"\\\\\*?(\[.*?\])?|\\.|[&{}]|\Z").finditer(self.text, start, end):
+        for mark in _FIELD_END.finditer(self.text, start, end):
             depth += (mark[0] == "{") - (mark[0] == "}")
-            if depth or not re.match(r"&|\\\\|$", mark[0]):
+            if depth or mark["other"] is not None:
                 continue
             source = _PARTIAL_RULE.sub("", self.text[start : mark.start()])
-            if not header_rows and any(j for _, j in fields) and re.search(_RULES, source):
+            if not header_rows and any(j for _, j in fields) and _RULE.search(source):
                 header_rows = len({i for i, _ in fields})
             place = self.place(start + len(self.text[start : mark.start()].rstrip()))
             entry = Entry(Word(text, place, "table") for text in latex_text(source).split())
@@ -198,9 +207,6 @@ class _Source:
             return [], 0
         width = 1 + max((j for _, j in fields), default=0)
         return [[fields.get((i, j), Entry()) for j in range(width)] for i in range(i)], header_rows
-
-
-_RULES = r"\\(midrule|hline)"
 
 
 def _left_open(text: str) -> str:
@@ -224,12 +230,13 @@ def _span(command: str, source: str) -> int:
     return int(found[1]) if found else 1
 
 
+@cache
 def _is_known(command: str) -> bool:
     """Is it one of ours, or a symbol or an accent that pylatexenc can print?"""
+    if command[1:] in (*_commands(), "cmidrule") or not command[1].isalpha():
+        return True
     printed = latex_text(command + "{a}")
-    return command[1:] in (*_commands(), "cmidrule", "(", ")") or (
-        ("\\" not in printed and printed != "a") or not command[1].isalpha()
-    )
+    return "\\" not in printed and printed not in ("", "a")
 
 
 @cache

@@ -7,7 +7,7 @@ ems: multiples of the size of the type.
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 from matchgauge.manuscripts.model import Box, Word
@@ -64,6 +64,10 @@ def overlap(a: Run | Rule, b: Run | Rule) -> float:
 def extent(runs: Iterable[Run | Rule]) -> Rule:
     lefts, rights, ys = zip(*((run.left, run.right, run.y) for run in runs), strict=True)
     return Rule(min(lefts), max(rights), max(ys))
+
+
+def as_one(line: Line) -> Run:
+    return replace(line[0], words=[w for run in line for w in run.words], right=line[-1].right)
 
 
 def lines_of(words: Iterable[Run]) -> list[Line]:

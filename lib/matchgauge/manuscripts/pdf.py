@@ -216,8 +216,8 @@ def _mark_margins(pages: list[list[Run]]) -> None:
     """
     outermost: list[tuple[str, list[Run]]] = []
     for page in filter(None, pages):
-        text = [run for run in page if not run.text.isdecimal()] or page
-        left, right = min(run.left for run in text), max(run.right for run in text)
+        body = [run for run in page if not run.text.isdecimal()] or page
+        left, right = min(run.left for run in body), max(run.right for run in body)
         for beside in ([r for r in page if r.right < left], [r for r in page if r.left > right]):
             steps = Counter(int(b.text[:9]) - int(a.text[:9]) for a, b in pairwise(beside))
             for run in beside if steps[1] + steps[5] > max(1, 0.6 * len(beside)) else ():
