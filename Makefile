@@ -13,7 +13,7 @@ NOTEBOOKS ?= $(wildcard notebooks/*.ipynb notebooks/reports/*.ipynb)
 PYTEST := $(PY) -m pytest -n logical --maxprocesses 8
 SLOW := browser or rebuild or spark or study
 
-.PHONY: reproduce test test-slow test-install test-lowest lint docs refresh pin lab bench spark lock clean
+.PHONY: reproduce test test-slow test-install test-lowest lint docs refresh pin lab studies bench spark lock clean
 
 reproduce: $(INSTALLED)
 	$(PY) -m matchgauge reproduce --out build/report --figures figures $(addprefix --set ,$(SET))
@@ -50,6 +50,9 @@ pin: $(INSTALLED)
 lab: $(INSTALLED)
 	PATH="$(if $(INSTALLED),$(CURDIR)/.venv/bin:)$$PATH" $(PY) -m jupyterlab --allow-root \
 		--LabApp.default_url=/lab/tree/start.ipynb notebooks
+
+studies: $(INSTALLED)
+	$(PY) -m studies $(STUDIES)
 
 bench: $(INSTALLED)
 	$(PY) -m pip install --quiet "splink>=5" "mlscorecheck>=1.0.3"

@@ -50,5 +50,12 @@ def cases(folder: Path, size: Size) -> Iterator[Case]:
     sheet["label"] = sheet["rec_id_l"].map(entity) == sheet["rec_id_r"].map(entity)
     estimate = partial(mg.estimate_linkage, pairs, sheet, mode="dedupe")
     yield Case(f"estimate_linkage, {count:,} pairs", lambda: estimate().to_dict())
+    recheck = partial(mg.sample_pairs, pairs, labels=sheet, mode="dedupe", recheck=True)
+    yield Case(f"a recheck, {count:,} pairs", recheck)
+    options = {"threshold": float(THRESHOLD), "mode": "dedupe", "min_precision": 0.99}
+    yield Case(
+        f"a draw for a precision, {count:,} pairs", partial(mg.sample_pairs, pairs, **options)
+    )
     found = estimate()
+    yield Case("the labels that a width needs", lambda: found.labels_needed(0.03))
     yield Case("intervals from the strata's counts", lambda: replace(found).intervals)

@@ -1,14 +1,16 @@
 """Measure the estimates from checked pairs, for the tables of docs/sampling.md.
 
-python -m studies.sampling_accuracy [--repeats 200] [--seed 2027]
+python -m studies.sampling_accuracy [--repeats 400] [--seed 2027]
 
-The outside data is read from MATCHGAUGE_TEST_DATA. Labels come from each set's complete truth.
+The outside data is read from MATCHGAUGE_TEST_DATA, and left out where that is not set. Labels come
+from each set's complete truth. Samples are drawn as counts: within a stratum, they are
+hypergeometric. Their allocation, rechecks and intervals are those of the library.
 """
 
 import argparse
 import os
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -16,19 +18,23 @@ import pandas as pd
 
 import matchgauge as mg
 from matchgauge import formulas
+from matchgauge.linkage.sampled.pair_sheets import PairLabels
 from studies.markdown_tables import print_markdown
 
-# Declared inputs: the threshold, and the error of F that OASIS (Marchant and Rubinstein) had there
-# with 300 labels, at the better of its default strata and 30.
+# The pairs, their truth and the threshold.
 SETS = {
-    "dblp-acm": ("pairs.csv.gz", "DBLP-ACM_perfectMapping.csv", 0.7875, 0.0301),
-    "abt-buy": ("pairs.csv.gz", "true_pairs.csv", 0.5912, 0.0613),
-    "amazon-google": ("pairs.csv.gz", "true_pairs.csv", 0.6683, 0.0625),
-    "febrl3": ("splink_predictions.csv.gz", "truth.csv", 0.4212, 0.0127),
-    "settlements": ("pairs.csv", "truth.csv", 0.8327, 0.0078),
-    "historical": ("pairs.parquet", "records.parquet", 0.0, 0.0052),
+    "dblp-acm": ("pairs.csv.gz", "DBLP-ACM_perfectMapping.csv", 0.7875),
+    "abt-buy": ("pairs.csv.gz", "true_pairs.csv", 0.5912),
+    "amazon-google": ("pairs.csv.gz", "true_pairs.csv", 0.6683),
+    "febrl3": ("splink_predictions.csv.gz", "truth.csv", 0.4212),
+    "settlements": ("pairs.csv", "truth.csv", 0.8327),
+    "historical": ("pairs.parquet", "records.parquet", 0.0),
 }
-SHORT = ("P", "R", "F")
+# Declared inputs: the error of F that OASIS (Marchant and Rubinstein) had on those sets with 300
+# labels, at the better of its default strata and 30.
+OASIS = dict(zip(SETS, (0.0301, 0.0613, 0.0625, 0.0127, 0.0078, 0.0052), strict=True))
+SHORT = ["P", "R above floor", "R", "F"]
+Generator = np.random.Generator
 
 
 def outside_pairs(folder: Path, name: str) -> pd.DataFrame:
@@ -48,154 +54,235 @@ def outside_pairs(folder: Path, name: str) -> pd.DataFrame:
     return pd.DataFrame({"id_l": left, "id_r": right, "score": score, "label": label})
 
 
-def made_up_pairs(rng: np.random.Generator) -> Iterator[tuple[str, pd.DataFrame, float]]:
-    """Shapes that the outside data lacks. Non-matches score about 0, and matches `gap` more."""
-
-    def pairs(matches: int, others: int, gap: float, records: int = 0) -> pd.DataFrame:
-        records = records or matches * 3 // 2
-        left, right = (np.r_[np.arange(matches), rng.integers(0, records, others)] for _ in "lr")
-        label = np.arange(matches + others) < matches
-        score = rng.normal(gap * label)
-        table = pd.DataFrame(
-            {"id_l": left, "id_r": right + records, "score": score, "label": label}
-        )
-        return table.drop_duplicates(["id_l", "id_r"])
-
-    yield "no overlap", pairs(2000, 40_000, 12), 6
-    yield "heavy overlap", pairs(2000, 20_000, 1.5), 1.5
-    yield "useless score", pairs(3000, 7000, 0), 0.5
-    yield "five scores", pairs(2000, 40_000, 4).assign(score=lambda t: (t.score / 2).round()), 2
-    yield "600 candidates", pairs(150, 450, 2.5), 1.5
-    yield "one match in 1,000", pairs(200, 200_000, 5, 20_000), 4
-    yield "95% matches", pairs(20_000, 1000, 2.5), 0
-    yield "all accepted", pairs(3000, 2000, 3), -9
-    yield "none accepted", pairs(3000, 2000, 3), 9
-    table = pairs(2000, 40_000, 6, 10**6)
-    is_chosen = rng.random(len(table)) < 0.05
-    yield "5% false at any score", table.assign(label=table.label & ~is_chosen), 3.5
-    table = pairs(2000, 10_000, 6)
-    is_hidden = table.label & (rng.random(len(table)) < 0.08)
-    yield "8% of matches score like non-matches", table.assign(score=table.score - 6 * is_hidden), 3
+def unrivalled(rng: Generator, *parts: tuple[int, float, float, float]) -> pd.DataFrame:
+    """Pairs that share no record. A part has a size, a normal score, and a share of matches."""
+    score = np.concatenate([rng.normal(mean, spread, size) for size, mean, spread, _ in parts])
+    label = np.concatenate([np.arange(size) < share * size for size, _, _, share in parts])
+    ids = np.arange(score.size)
+    return pd.DataFrame({"id_l": ids, "id_r": ids + ids.size, "score": score, "label": label})
 
 
-def checked(whole: mg.LinkageEstimate, labels: int, rng: np.random.Generator) -> mg.LinkageEstimate:
-    """The estimate after three rounds. Within a stratum, a draw is hypergeometric."""
-    true = whole.strata
-    seen = formulas.Strata(true.size, 0 * true.size, 0 * true.size, 0 * true.size)
-    for size in np.diff(np.linspace(0, labels, 4).round()).astype(int):
-        added = formulas.allocate_pairs(seen, whole.prior, whole.is_accepted, size, rng)
+def with_rivals(rng: Generator, matches: int, others: int, gap: float) -> pd.DataFrame:
+    """Non-matches score about 0 and matches `gap` more. Most records are in several pairs."""
+    records = matches * 3 // 2
+    left, right = (np.r_[np.arange(matches), rng.integers(0, records, others)] for _ in "lr")
+    label = np.arange(matches + others) < matches
+    score = rng.normal(gap * label)
+    table = pd.DataFrame({"id_l": left, "id_r": right + records, "score": score, "label": label})
+    return table.drop_duplicates(["id_l", "id_r"])
+
+
+def made_up_pairs(rng: Generator) -> Iterator[tuple[str, pd.DataFrame, float]]:
+    """Shapes that the outside data lacks. Only the first five were seen while choosing a design."""
+    yield "hidden", unrivalled(rng, (1800, 6, 1, 1), (200, 0, 1, 1), (100_000, 0, 1, 0)), 3.7
+    yield "twins", unrivalled(rng, (5000, 6, 1, 1), (50_000, 0, 1, 0), (200, 8.5, 0.3, 0)), 3.3
+    yield "clean", unrivalled(rng, (2000, 5, 1, 1), (40_000, 0, 1, 0)), 3
+    yield "heavy overlap", with_rivals(rng, 2000, 20_000, 1.5), 1.5
+    yield "useless score", with_rivals(rng, 3000, 7000, 0), 0.5
+    yield "nine in ten false", unrivalled(rng, (5000, 5, 1, 0.1), (30_000, 0, 1, 0.002)), 3
+    yield "one in four false", unrivalled(rng, (20_000, 6, 1, 0.75), (40_000, 0, 1, 0.01)), 3
+    yield "reversed score", with_rivals(rng, 2000, 8000, -2), 0.5
+    table = with_rivals(rng, 2000, 40_000, 4)
+    yield "five scores", table.assign(score=(table.score / 2).round()), 2
+    yield "two scores", table.assign(score=1.0 * (table.score > 2.5)), 1
+    yield "400 candidates", with_rivals(rng, 100, 300, 2.5), 1.5
+    yield "one match in 1,000", unrivalled(rng, (200, 5, 1, 1), (200_000, 0, 1, 0)), 4
+    # Each clump lies where a label has the most weight, and is missed by some of the samples.
+    parts = (20_000, 6, 1, 1), (350, 12, 0.1, 0), (40_000, 0, 1, 0)
+    yield "false clump at the top", unrivalled(rng, *parts), 3
+    parts = (10_000, 9, 1, 1), (8000, 3, 0.5, 0), (600, 1.5, 0.01, 1), (40_000, -3, 1, 0)
+    yield "true clump at the floor", unrivalled(rng, *parts), 5
+    parts = (10_000, 9, 1, 1), (1000, 5.3, 0.1, 0.5), (1000, 4.7, 0.1, 0.5), (30_000, 0, 1, 0)
+    yield "coin flips at the threshold", unrivalled(rng, *parts), 5
+
+
+@dataclass(frozen=True)
+class Linkage:
+    """An estimate with every pair labelled, and the sides for which its samples are drawn."""
+
+    whole: mg.LinkageEstimate
+    sides: tuple[np.ndarray, np.ndarray]
+
+    @classmethod
+    def of(cls, table: pd.DataFrame, drawn_at: float, stated_at: float | None = None) -> "Linkage":
+        pairs = table.drop(columns="label")
+        sheet = mg.sample_pairs(pairs, threshold=drawn_at, size=1)
+        laid_out = mg.estimate_linkage(pairs, sheet.assign(label=1), threshold=stated_at)
+        scores = pd.concat([table.score.set_axis(table[side]) for side in ("id_l", "id_r")])
+        best = scores.groupby(level=0).max()
+        best_of = sum(table[side].map(best) == table.score for side in ("id_l", "id_r"))
+        band = np.searchsorted(np.unique(-laid_out.lowest), -table.score)
+        size, right = table.label.groupby([best_of, band]).agg(["size", "sum"]).to_numpy().T
+        assert (size == laid_out.strata.size).all()
+        true = replace(laid_out.strata, right=right, wrong=size - right)
+        sides = laid_out.lowest >= drawn_at, laid_out.lowest >= sheet.attrs["floor"]
+        return cls(replace(laid_out, strata=true), sides)
+
+    def rounds(
+        self, sizes: list[int], rng: Generator, precision_only: bool = False
+    ) -> Iterator[formulas.Strata]:
+        """What has been seen after each round."""
+        seen = replace(self.whole.strata, right=0 * self.sides[0], wrong=0 * self.sides[0])
+        for size in sizes:
+            yield (seen := self.after(seen, size, rng, precision_only))
+
+    def after(
+        self, seen: formulas.Strata, size: int, rng: Generator, precision_only: bool
+    ) -> formulas.Strata:
+        true = self.whole.strata
+        added = formulas.allocate_pairs(seen, *self.sides, size, rng, precision_only=precision_only)
         right = rng.hypergeometric(true.right - seen.right, true.wrong - seen.wrong, added)
-        seen = replace(seen, right=seen.right + right, wrong=seen.wrong + added - right)
-    return replace(whole, strata=seen)
+        return replace(seen, right=seen.right + right, wrong=seen.wrong + added - right)
+
+    def measures(self, seen: formulas.Strata) -> np.ndarray:
+        """For each measure its value, low end and high end."""
+        return np.array([*replace(self.whole, strata=seen).estimates.values()])
+
+    @property
+    def truth(self) -> np.ndarray:
+        true, whole = self.whole.strata, self.whole
+        tp, accepted = true.right @ whole.is_accepted, whole.predicted_matches
+        matches = true.right.sum()
+        wholes = accepted, true.right @ whole.is_above_floor, matches, (accepted + matches) / 2
+        return tp / np.array(wholes)
+
+    def coverage(self, found: np.ndarray) -> np.ndarray:
+        """For each measure, the share of the samples whose interval holds the truth."""
+        _, low, high = np.moveaxis(np.asarray(found), -1, 0)
+        return ((low <= self.truth + 1e-12) & (self.truth <= high + 1e-12)).mean(axis=0)
 
 
-def baseline_errors(table: pd.DataFrame, threshold: float, rng: np.random.Generator) -> list[float]:
-    """Of F from 300 labels: at random, and shared equally among ten equal ranges of the score."""
-    is_accepted, score = table.score >= threshold, table.score
-    tenth = ((score - score.min()) / np.ptp(score) * 10).astype(int).clip(upper=9)
-    bands = table.label.groupby([is_accepted, tenth]).agg(["size", "sum"])
-    size, right = bands.to_numpy().T
-    above = bands.index.get_level_values(0).to_numpy(bool)
+def half_filled(seen: formulas.Strata, rng: Generator) -> formulas.Strata:
+    """A sheet is shuffled, so its upper half is a random half."""
+    labels = np.r_[seen.right, seen.wrong]
+    right, wrong = np.split(rng.multivariate_hypergeometric(labels, labels.sum() // 2), 2)
+    return replace(seen, right=right, wrong=wrong)
 
-    def f(matches: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-        return 2 * (matches @ above) / np.maximum(pairs @ above + matches.sum(axis=-1), 1)
 
-    cells = rng.multivariate_hypergeometric(np.r_[right, size - right], 300, 4000)
-    matches, others = np.split(cells, 2, axis=1)
-    each = np.minimum(size, 300 // size.size)
-    scaled = rng.hypergeometric(right, size - right, each, (4000, size.size)) * size / each
-    estimates = f(matches, matches + others), f(scaled, size)
-    return [float(np.sqrt(np.mean((found - f(right, size)) ** 2))) for found in estimates]
+def with_doubts(seen: formulas.Strata, is_accepted: np.ndarray, rng: Generator) -> formulas.Strata:
+    """The reviewer is unsure of half of the linker's errors, and of nothing else."""
+    right, wrong = (
+        rng.binomial(errors, 0.5)
+        for errors in (seen.right * ~is_accepted, seen.wrong * is_accepted)
+    )
+    return replace(seen, right=seen.right - right, wrong=seen.wrong - wrong, unsure=right + wrong)
+
+
+def with_slips(
+    seen: formulas.Strata, is_accepted: np.ndarray, rng: Generator, recheck: bool
+) -> tuple[formulas.Strata, int]:
+    """The labels if 3% of all looks slip, and the number of looks after the first."""
+    strata = np.arange(seen.size.size)
+    place = np.r_[strata.repeat(seen.right), strata.repeat(seen.wrong)]
+    sides, matches = dict(enumerate(is_accepted[place].tolist())), seen.right.sum()
+    found, sheet, number, looks = PairLabels(), list(sides), 0, -place.size
+    while sheet:
+        for code, slips in zip(sheet, rng.random(len(sheet)) < 0.03, strict=True):
+            found.looks[code].seen.add((number, "right" if (code < matches) != slips else "wrong"))
+        number, looks = number + 1, looks + len(sheet)
+        sheet = found.to_recheck(sides, rng) if recheck else []
+    answers = np.array([found.looks[code].answer for code in sides])
+    counts = {
+        name: np.bincount(place[answers == name], minlength=strata.size)
+        for name in ("right", "wrong", "unsure")
+    }
+    return replace(seen, **counts), looks
+
+
+def stopped_early(linkage: Linkage, paths: np.ndarray) -> np.ndarray:
+    """The worst coverage if one stops at the first round in which an interval is narrow enough.
+
+    `paths` is by sample, round and measure. The widths tried are the medians of the rounds.
+    """
+    widths, coverages = paths[..., 2] - paths[..., 1], []
+    for wanted in np.median(widths, axis=0):
+        is_narrow = widths <= wanted
+        is_narrow[:, -1] = True
+        stop = is_narrow.argmax(axis=1)[:, None, :, None]
+        coverages.append(linkage.coverage(np.take_along_axis(paths, stop, axis=1)[:, 0]))
+    return np.min(coverages, axis=0)
 
 
 def trial(
-    table: pd.DataFrame, threshold: float, labels: int, repeats: int, rng: np.random.Generator
-) -> dict[str, float]:
-    whole = mg.estimate_linkage(table.drop(columns="label"), table, threshold=threshold)
-    names, curve = list(formulas.SAMPLED_MEASURES), whole.to_frame()
-    true, true_band = np.array([getattr(whole, name) for name in names]), curve[names].to_numpy()
-    precision_at = dict(zip(curve.threshold, curve.precision, strict=True))
-    rows, holds, kept, widths = [], [], [], []
-    for repeat in range(repeats):
-        estimate = checked(whole, labels, rng)
-        rows.append([(getattr(estimate, name), *estimate.intervals[name]) for name in names])
-        band = estimate.to_frame()
-        low, high = (band[[name + end for name in names]].to_numpy() for end in ("_low", "_high"))
-        holds.append((low <= true_band + 1e-12) & (true_band <= high + 1e-12))
-        chosen = {wanted: estimate.threshold_for(wanted) for wanted in (0.5, 0.8, 0.9, 0.95)}
-        kept.append([at is None or precision_at[at] >= wanted for wanted, at in chosen.items()])
-        if labels == 100 and repeat < 20:  # follow the advice for half the width
-            wanted = np.ptp(rows[-1][2][1:]) / 2
-            later = checked(whole, labels + estimate.labels_needed(wanted), rng)
-            widths.append(np.ptp(later.intervals[names[2]]) / wanted)
-    value, low, high = np.array(rows).transpose(2, 0, 1)
-    covered = np.where(
-        np.isnan(true), np.nan, ((low <= true + 1e-12) & (true <= high + 1e-12)).mean(0)
-    )
+    table: pd.DataFrame, threshold: float, repeats: int, rng: Generator
+) -> tuple[dict[str, float], dict[str, np.ndarray]]:
+    """The errors and widths from 300 labels, and the coverage of each measure in each case."""
+    linkage = Linkage.of(table, threshold)
+    is_accepted = linkage.whole.is_accepted
+    rounds = [list(linkage.rounds([100] * 10, rng)) for _ in range(repeats)]
+    paths = np.array([list(map(linkage.measures, each)) for each in rounds])
+    usual = [each[2] for each in rounds]
+    rechecked, looks = zip(*(with_slips(s, is_accepted, rng, True) for s in usual), strict=True)
+    cases = {
+        "30 labels": [next(linkage.rounds([30], rng)) for _ in usual],
+        "half filled": [half_filled(each[0], rng) for each in rounds],
+        "unsure": [with_doubts(seen, is_accepted, rng) for seen in usual],
+        "slips": [with_slips(seen, is_accepted, rng, False)[0] for seen in usual],
+        "slips, rechecked": rechecked,
+        "1,000 rechecked": [with_slips(each[9], is_accepted, rng, True)[0] for each in rounds],
+    }
+    held = {f"{100 * (at + 1):,} labels": linkage.coverage(paths[:, at]) for at in (2, 0, 9)}
+    held["stopped early"] = stopped_early(linkage, paths)
+    held |= {case: linkage.coverage([*map(linkage.measures, all)]) for case, all in cases.items()}
+    scores, accepted = np.sort(table.score)[::-1], linkage.whole.predicted_matches
+    for case, share in (("stricter threshold", 0.6), ("looser threshold", 1.4)):
+        moved = Linkage.of(table, threshold, scores[min(int(share * accepted), scores.size - 1)])
+        found = [moved.measures([*moved.rounds([100] * 3, rng)][-1]) for _ in usual]
+        held[case] = moved.coverage(found)
+    value, low, high = np.moveaxis(paths[:, 2], -1, 0)
+    widths = np.median(high - low, axis=0)
     figures = {
-        "error": np.sqrt(np.mean((value - true) ** 2, axis=0)),
-        "covers": covered,
-        "width": np.median(high - low, axis=0),
+        "error of F": np.sqrt(np.mean((value[:, 3] - linkage.truth[3]) ** 2)),
+        **{f"width of {name}": width for name, width in zip(SHORT[:3], widths, strict=False)},
+        "further looks": np.median(looks),
     }
+    return figures, held
+
+
+def target_shown(precision: float, repeats: int, rng: Generator) -> dict[str, float]:
+    """Draw for a precision of 0.99 as often as the tool advises, up to 3,000 labels."""
+    linkage = Linkage.of(unrivalled(rng, (100_000, 6, 1, precision), (1000, -9, 1, 0)), -2)
+    nothing, spent = next(linkage.rounds([0], rng)), []
+    first = replace(linkage.whole, strata=nothing).labels_to_show(0.99)
+    for _ in range(repeats):
+        seen, more = nothing, first
+        while more and seen.checked.sum() + more <= 3000:
+            seen = linkage.after(seen, more, rng, True)
+            more = replace(linkage.whole, strata=seen).labels_to_show(0.99)
+        spent.append(seen.checked.sum() if more == 0 else np.inf)
     return {
-        **{
-            f"{what} {m}": v for what, vs in figures.items() for m, v in zip(SHORT, vs, strict=True)
-        },
-        "band, mean": np.mean(holds),
-        "band, worst point": np.mean(holds, axis=0).min(),
-        "band, all at once": np.all(holds, axis=(1, 2)).mean(),
-        "required precision met": np.mean(kept, axis=0).min(),
-        "width got / wanted": np.median(widths) if widths else np.nan,
+        "labels in the first sheet": first,
+        "shown by it": np.mean(np.equal(spent, first)),
+        "shown in the end": np.isfinite(spent).mean(),
     }
 
 
-def print_tables(folder: Path, repeats: int, seed: int) -> None:
+def print_tables(repeats: int, seed: int) -> None:
     rng = np.random.default_rng(seed)
-    sets = {name: outside_pairs(folder, name) for name in SETS}
-    usual = pd.DataFrame({n: trial(t, SETS[n][2], 300, repeats, rng) for n, t in sets.items()}).T
-    errors = pd.DataFrame(
-        [
-            [*baseline_errors(table, SETS[name][2], rng), SETS[name][3]]
-            for name, table in sets.items()
-        ],
-        list(sets),
-        ["random", "equal bands", "OASIS"],
-    ).assign(ours=usual["error F"])
-    errors.loc["geometric mean"] = np.exp(np.log(errors).mean())
-    print_markdown("Error of F from 300 labels", errors, 4)
-    print_markdown("Intervals from 300 labels", usual.filter(regex="^(error|width) [PRF]"), 4)
-    print_markdown("The band, from 300 labels", usual.filter(regex="band|required"))
-    cases = {"300 labels": usual}
-    for title, labels, share in (
-        ("100 labels", 100, 1),
-        ("1,000 labels", 1000, 1),
-        ("half as many accepted", 300, 0.5),
-        ("twice as many accepted", 300, 2),
-    ):
-        found = {}
-        for name, table in sets.items():
-            scores = np.sort(table.score)[::-1]
-            moved = scores[min(int(share * (scores >= SETS[name][2]).sum()), scores.size - 1)]
-            found[name] = trial(table, SETS[name][2] if share == 1 else moved, labels, repeats, rng)
-        cases[title] = pd.DataFrame(found).T
-    coverage = {
-        title: case.filter(like="covers").map("{:.3f}".format).agg(" ".join, axis=1)
-        for title, case in cases.items()
-    }
-    print_markdown("Coverage of P, R and F", pd.DataFrame(coverage))
-    print_markdown("Error of F", pd.DataFrame({t: case["error F"] for t, case in cases.items()}), 4)
-    print_markdown("Labels for half the width", cases["100 labels"][["width got / wanted"]], 2)
-    shapes = {
-        name: trial(table, threshold, 300, repeats // 2, rng)
-        | {"equal bands": baseline_errors(table, threshold, rng)[1]}
-        for name, table, threshold in made_up_pairs(rng)
-    }
-    shown = ["equal bands", "error F", "width F", *(f"covers {measure}" for measure in SHORT)]
-    print_markdown("Made-up pairs, 300 labels", pd.DataFrame(shapes).T[shown])
+    sets = list(made_up_pairs(rng))
+    if folder := os.environ.get("MATCHGAUGE_TEST_DATA"):
+        sets[:0] = [(n, outside_pairs(Path(folder, "linkage"), n), SETS[n][2]) for n in SETS]
+    else:
+        print("MATCHGAUGE_TEST_DATA is not set, so the outside data is left out.")
+    figures, held = {}, {}
+    for name, table, threshold in sets:
+        figures[name], held[name] = trial(table, threshold, repeats, rng)
+    usual = pd.DataFrame(figures).T
+    print_markdown("From 300 labels", usual, 4)
+    if folder:
+        errors = pd.DataFrame({"OASIS": OASIS, "ours": usual["error of F"][list(SETS)]})
+        errors.loc["geometric mean"] = np.exp(np.log(errors).mean())
+        print_markdown("Error of F", errors.assign(ratio=errors.ours / errors.OASIS), 4)
+    coverage = pd.DataFrame(held).T
+    print_markdown("Coverage of the worst of the four intervals", coverage.map(np.min))
+    worst = {case: np.min([*column], axis=0) for case, column in coverage.items()}
+    print_markdown("Coverage on the worst set", pd.DataFrame(worst, SHORT).T)
+    shown = {true: target_shown(true, repeats, rng) for true in (0.9995, 0.998, 0.9899, 0.98)}
+    print_markdown("Showing a precision of 0.99, by true precision", pd.DataFrame(shown).T)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=200)
+    parser.add_argument("--repeats", type=int, default=400)
     parser.add_argument("--seed", type=int, default=2027)
-    print_tables(Path(os.environ["MATCHGAUGE_TEST_DATA"], "linkage"), **vars(parser.parse_args()))
+    print_tables(**vars(parser.parse_args()))

@@ -124,6 +124,13 @@ PANELS = {
             float,
         ),
         Option(
+            "floor",
+            "SCORE",
+            "From checked pairs, recall is shown down to this score. By default, that of the"
+            " --labels, or one that takes in as many rejected pairs as there are accepted ones.",
+            float,
+        ),
+        Option(
             "min_recall", "R", "Take the threshold with the best precision at this recall.", float
         ),
         Option(
@@ -246,9 +253,17 @@ PANELS = {
             needs=("review",),
         ),
         Option(
+            "recheck",
+            "",
+            "Draw the --labels that are due a blind second or third look, mixed with others.",
+            bool,
+            needs=("labels",),
+            excludes=("min_precision", "floor"),
+        ),
+        Option(
             "width",
             "W",
-            "Say how many more labels an interval of F this wide needs. By default, 0.05.",
+            "Say how many more labels narrow precision and recall to this. By default, 0.05.",
             float,
         ),
     ],

@@ -1,99 +1,151 @@
-"""The sampling mathematics against quadrature, Neyman's formula and simulation."""
+"""The allocation of labels and the intervals, against closed forms and by enumeration."""
 
+import itertools
 import math
 
 import numpy as np
 import pytest
-from scipy import special, stats
+from scipy import optimize, stats
 
 from matchgauge import formulas
-from matchgauge.formulas import Logits, Strata
+from matchgauge.formulas import Strata
+
+FIRST = np.array([True, False])
+BOTH = np.array([True, True])
 
 
-def strata(size, right, wrong, unsure=None):
-    return Strata(*map(np.array, (size, right, wrong, unsure or [0] * len(size))))
+def strata(size, right, wrong, unsure=None, zone=None):
+    counts = map(np.array, (size, right, wrong, unsure or [0] * len(size)))
+    return Strata(*counts, None if zone is None else np.array(zone))
 
 
-def independent(count):
-    return Logits(np.zeros(count), 9 * np.eye(count))
+def ends(known):
+    return tuple(limit.end for limit in formulas.match_limits(known, known.size > 0))
 
 
-@pytest.mark.parametrize(("right", "wrong"), [(0, 50), (1, 1), (30, 10), (400, 0), (500, 500)])
-def test_one_stratum_has_the_moments_of_its_exact_posterior(right, wrong):
-    x = np.linspace(-25, 25, 50_001)
-    density = stats.norm.pdf(x, 0, 3) * stats.binom.pmf(right, right + wrong, special.expit(x))
-    mean = np.average(x, weights=density)
-    deviation = np.sqrt(np.average((x - mean) ** 2, weights=density))
-    fit = formulas.fit_logits(strata([10**6], [right], [wrong]), independent(1))
-    assert fit.mean[0] == pytest.approx(mean, abs=deviation / 20)
-    assert math.sqrt(fit.covariance[0, 0]) == pytest.approx(deviation, rel=0.05)
+def measures(known, is_accepted=FIRST, is_above_floor=BOTH):
+    matches = formulas.expected_matches(known, is_accepted, is_above_floor)
+    return formulas.sampled_measures(known, matches, is_accepted, is_above_floor)
 
 
-def test_an_unchecked_stratum_follows_its_neighbour_as_far_as_the_prior_ties_them():
-    prior = Logits(np.zeros(3), np.array([[4, 3, 0], [3, 4, 0], [0, 0, 4.0]]))
-    fit = formulas.fit_logits(strata([900] * 3, [90, 0, 0], [10, 0, 0]), prior)
-    assert fit.mean[1:] == pytest.approx([0.75 * fit.mean[0], 0])
-
-
-def test_draws_agree_with_the_beta_binomial_where_the_data_outweigh_the_prior():
-    draws = formulas.plausible_right(strata([1000], [120], [280]), independent(1))[:, 0]
-    expected = 120 + stats.betabinom(600, 120, 280).ppf([0.05, 0.5, 0.95])
-    assert np.quantile(draws, [0.05, 0.5, 0.95]) == pytest.approx(expected, abs=4)
-
-
-def test_independent_strata_get_about_neymans_shares():
-    known = strata([10**6, 10**6, 3 * 10**6], [50, 10, 50], [50, 90, 50])
-    added = formulas.allocate(known, independent(3), np.ones(3), 2000, np.zeros(3, int))
-    neyman = known.size * np.sqrt([0.25, 0.09, 0.25])
-    assert (added + 100) / 2300 == pytest.approx(neyman / neyman.sum(), abs=0.01)
-
-
-def test_allocation_keeps_the_fixed_labels_and_never_overdraws():
-    known = strata([3, 5, 1000], [1, 0, 0], [1, 0, 0])
-    arguments = known, independent(3), np.ones(3)
-    assert formulas.allocate(*arguments, 10, np.array([4, 2, 0])).tolist() == [1, 2, 7]
-    assert formulas.allocate(*arguments, 5000, np.zeros(3, int)).tolist() == [1, 5, 1000]
-
-
-FIRST = np.array([[True], [False]])
-
-
-def test_a_census_is_exact_and_unsure_labels_give_both_extremes():
-    exact = formulas.sampled_measures(strata([10, 20], [8, 4], [2, 16]), independent(2), FIRST)
-    assert exact[..., 0] == pytest.approx(np.tile([8 / 10, 8 / 12, 16 / 22], (3, 1)))
-    unsure = strata([10, 20], [7, 3], [2, 16], [1, 1])
-    _, low, high = formulas.sampled_measures(unsure, independent(2), FIRST)[..., 0]
-    assert low == pytest.approx([7 / 10, 7 / 11, 14 / 21])
-    assert high == pytest.approx([8 / 10, 8 / 11, 16 / 21])
-
-
-def test_a_large_stratum_with_no_match_seen_still_lowers_the_bound_on_recall():
-    known = strata([1000, 100_000], [50, 0], [0, 100])
-    low = formulas.sampled_measures(known, independent(2), FIRST)[1, 1, 0]
-    most_missed = 100_000 * stats.beta.ppf(0.975, 0.5, 100.5)  # Jeffreys' bound
-    assert 0.15 < low < 1000 / (1000 + most_missed)
-
-
-def test_measures_of_nothing_are_undefined():
-    nothing = np.zeros((2, 1), bool)
-    found = formulas.sampled_measures(strata([2, 3], [0, 0], [2, 3]), independent(2), nothing)
-    assert np.isnan(found).all()
+@pytest.mark.parametrize(("right", "labels"), [(368, 368), (195, 200), (60, 200), (20, 200)])
+def test_one_large_stratum_has_about_the_interval_of_clopper_and_pearson(right, labels):
+    low, high = np.divide(ends(strata([10**7], [right], [labels - right])), 10**7)
+    exact = stats.binomtest(right, labels).proportion_ci()
+    assert (low, high) == pytest.approx(exact, abs=0.002)
+    assert low < exact.low + 1e-5 and high > exact.high - 1e-5
 
 
 @pytest.mark.parametrize(
-    "scores", [[0.0], [math.inf, 1, -math.inf], [1e300, 0, -1e300], [1e-300, 0], [math.inf]]
+    ("sizes", "labels"),
+    [([12], [1]), ([30], [25]), ([200], [10]), ([25, 25], [3, 12]), ([60, 10], [6, 6])],
 )
-@pytest.mark.parametrize("threshold", [-math.inf, 0, 0.5, math.inf])
-def test_extreme_scores_give_a_usable_prior(scores, threshold):
-    scores, pairs = np.array(scores, float), np.full(len(scores), 100.0)
+def test_every_population_is_covered_in_95_of_100_samples(sizes, labels):
+    samples = np.array(list(itertools.product(*(range(n + 1) for n in labels))))
+    low, high = np.transpose([ends(strata(sizes, x, np.subtract(labels, x))) for x in samples])
+    for matches in itertools.product(*(range(size + 1) for size in sizes)):
+        chance = stats.hypergeom.pmf(samples, sizes, matches, labels).prod(axis=1)
+        assert chance @ ((low <= sum(matches)) & (sum(matches) <= high)) >= 0.95, matches
+
+
+def test_what_the_sample_may_have_missed_has_the_largest_weight():
+    _, most = ends(strata([1000, 10**6], [0, 0], [500, 100]))
+    assert most == pytest.approx(10**6 * (1 - 0.025 ** (1 / 100)), rel=0.01)
+
+
+def test_a_zone_without_a_label_and_an_unsure_label_may_be_anything():
+    assert ends(strata([10, 500], [7, 0], [3, 0])) == (7, 507)
+    assert ends(strata([10], [5], [3], [2])) == (5, 7)
+    unsure = ends(strata([1000], [50], [40], [10]))
+    assert unsure == (ends(strata([1000], [50], [50]))[0], ends(strata([1000], [60], [40]))[1])
+
+
+def test_a_stratum_without_a_label_is_spoken_for_by_its_zone():
+    assert ends(strata([990, 10], [90, 0], [10, 0], zone=[0, 0])) == ends(
+        strata([1000], [90], [10])
+    )
+
+
+def test_strata_that_differ_narrow_the_interval():
+    apart = ends(strata([5000, 5000], [98, 2], [2, 98], zone=[0, 0]))
+    assert np.ptp(apart) < np.ptp(ends(strata([10_000], [100], [100]))) / 2
+
+
+def test_recall_solves_the_equation_of_donner_and_zou():
+    known = strata([5000, 8000], [150, 6], [50, 74])
+    (tp, least), (fn, most) = (
+        formulas.match_limits(known, FIRST)[0],
+        formulas.match_limits(known, ~FIRST)[1],
+    )
+
+    def lowest_of_difference(ratio):
+        return tp - ratio * fn - math.hypot(tp - least, ratio * (most - fn))
+
+    ratio = optimize.brentq(lowest_of_difference, 0, 100)
+    value, low, _ = measures(known)["recall_above_floor"]
+    assert (value, low) == pytest.approx((3750 / 4350, ratio / (1 + ratio)))
+
+
+def test_a_full_check_is_exact():
+    found = measures(strata([10, 20], [8, 4], [2, 16]))
+    assert [*found.values()] == [(x, x, x) for x in (0.8, 8 / 12, 8 / 12, 16 / 22)]
+
+
+def test_below_the_floor_the_first_match_counts_only_as_itself():
+    for right, expected in ((1, 1), (3, 3 + 10_000 * 2 / 9)):
+        known = strata([10, 10_010], [10, right], [0, 10 - right])
+        assert formulas.expected_matches(known, FIRST, FIRST)[1] == pytest.approx(expected)
+
+
+def test_what_has_no_denominator_or_no_label_is_undefined():
+    found = measures(strata([2, 3], [0, 0], [2, 3]), ~BOTH)
+    assert np.isnan([*found.values()]).all()
+    value, low, high = measures(strata([100, 900], [50, 0], [0, 0]))["recall_of_candidates"]
+    assert math.isnan(value) and low < 0.1 and high == 1
+
+
+SIDES = np.array([1, 1, 1, 0, 0], bool), np.array([1, 1, 1, 1, 0], bool)
+EMPTY = strata([900, 8100, 7, 9000, 10**6], [0] * 5, [0] * 5, zone=[0, 1, 1, 2, 3])
+
+
+def test_each_side_gets_its_share_and_each_zone_by_the_root_of_its_size():
+    added = formulas.allocate_pairs(EMPTY, *SIDES, 400)
+    assert np.bincount(EMPTY.zone, added).tolist() == [65, 195, 100, 40]
+    only = formulas.allocate_pairs(EMPTY, *SIDES, 400, precision_only=True)
+    assert np.bincount(EMPTY.zone, only).tolist() == [40, 360, 0, 0]
+    assert (formulas.allocate_pairs(EMPTY, *SIDES, 10**7) == EMPTY.size).all()
+
+
+def test_rounds_add_up_to_one_draw_whatever_their_labels_said():
+    first = formulas.allocate_pairs(EMPTY, *SIDES, 130)
+    later = [
+        formulas.allocate_pairs(formulas.projected(EMPTY, first, rate), *SIDES, 270)
+        for rate in (0.0, 1.0)
+    ]
+    assert (later[0] == later[1]).all()
+    assert np.bincount(EMPTY.zone, first + later[0]).tolist() == [65, 195, 100, 40]
+
+
+def test_within_a_zone_a_small_stratum_has_its_fair_chance():
+    rng = np.random.default_rng(0)
+    drawn = sum(formulas.allocate_pairs(EMPTY, *SIDES, 400, rng)[2] for _ in range(500))
+    assert stats.binomtest(drawn, 500, 195 * 7 / 8107).pvalue > 0.001
+
+
+@pytest.mark.parametrize("threshold", [-math.inf, -1e308, 0, 5, math.inf])
+def test_extreme_scores_and_thresholds_have_bands_and_zones(threshold):
+    scores, pairs = np.array([math.inf, 1e308, 1, 0, -math.inf]), np.array([1.0, 5, 10, 100, 3])
     edges = formulas.score_bands(scores, pairs, [threshold])
-    band = np.unique(np.searchsorted(-edges, -scores))
-    prior = formulas.ranked_prior(scores, pairs, [threshold], edges, band, 0 * band)
-    assert np.isfinite(prior.mean).all()
-    assert (np.linalg.eigvalsh(prior.covariance) > 0).all()
+    floor = formulas.usual_floor(scores, pairs, threshold)
+    zone = formulas.sampling_zones(scores, np.zeros(5, int), edges, threshold, floor)
+    assert threshold in edges and floor <= threshold
+    assert not set(zone[scores >= threshold]) & set(zone[scores < threshold])
 
 
-def test_unsure_labels_set_a_floor_to_the_width():
-    assert formulas.labels_for_width(100, 0.3, 0.2, lasting=0.1) == pytest.approx(300, abs=1)
-    assert formulas.labels_for_width(100, 0.3, 0.1, lasting=0.1) == math.inf
-    assert formulas.labels_for_width(100, 0.1, 0.3) == 0
+def test_bands_and_zones_are_those_of_the_stored_sheets():
+    scores, pairs = -np.arange(1.0, 5001), np.ones(5000)
+    edges = formulas.score_bands(scores, pairs, [-1000])
+    ranks = (-edges[4:14]).tolist()
+    assert ranks == [364, 494, 626, 745, 840, 910, 960, 1000, 1040, 1091]  # 0.2.0
+    zone = formulas.sampling_zones(scores, np.ones(5000, int), edges, -1000, -2000)
+    assert np.flatnonzero(np.diff(zone)).tolist() == [744, 909, 999, 1090, 1271, 1999]

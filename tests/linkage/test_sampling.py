@@ -1,7 +1,7 @@
 """Drawing pairs, and estimating from their labels."""
 
 import json
-from dataclasses import replace
+from itertools import combinations
 
 import duckdb
 import numpy as np
@@ -9,6 +9,7 @@ import openpyxl
 import pandas as pd
 import pytest
 from scipy import stats
+from scipy.cluster.hierarchy import DisjointSet
 
 import matchgauge as mg
 from matchgauge import formulas
@@ -31,11 +32,12 @@ def labelled(sheet):
     return sheet.assign(label=(sheet.id_r.astype(int) - sheet.id_l.astype(int) == 1000) * 1)
 
 
-def true_measures(threshold):
+def true_measures(threshold, floor=-np.inf):
     is_match, is_accepted = labelled(PAIRS).label == 1, PAIRS.score >= threshold
     tp = (is_match & is_accepted).sum()
     return (
         tp / is_accepted.sum(),
+        tp / (is_match & (PAIRS.score >= floor)).sum(),
         tp / is_match.sum(),
         2 * tp / (is_match.sum() + is_accepted.sum()),
     )
@@ -69,28 +71,159 @@ def test_rounds_are_shuffled_blind_and_repeat_no_pair(sheets):
 def test_the_intervals_hold_the_truth_at_any_threshold(sheets, threshold):
     found = mg.estimate_linkage(PAIRS, sheets, threshold=threshold)
     assert found.to_dict()["predicted_matches"] == (PAIRS.score >= threshold).sum()
-    for name, true in zip(NAMES, true_measures(threshold), strict=True):
+    for name, true in zip(NAMES, true_measures(threshold, found.floor), strict=True):
         low, high = found.intervals[name]
-        assert low <= true <= high < low + 0.25
+        assert low <= true <= high
+        assert high - low < 0.25 or name in NAMES[2:] or threshold < 1  # few labels lie there
 
 
+@pytest.mark.study
 def test_coverage_and_error_over_repeated_samples():
-    whole, rng = mg.estimate_linkage(PAIRS, labelled(PAIRS), threshold=2), np.random.default_rng(0)
-    true, found, at_random = whole.strata, [], []
-    for _ in range(50):
-        seen = replace(true, right=0 * true.size, wrong=0 * true.size)
-        for _ in range(2):
-            added = formulas.allocate_pairs(seen, whole.prior, whole.is_accepted, 75, rng)
-            right = rng.hypergeometric(true.right - seen.right, true.wrong - seen.wrong, added)
-            seen = replace(seen, right=seen.right + right, wrong=seen.wrong + added - right)
-        found.append(formulas.sampled_measures(seen, whole.prior, whole.is_accepted[:, None]))
-        tp, fp, fn, _ = rng.multivariate_hypergeometric(
-            [whole.tp, whole.fp, whole.fn, whole.tn], 150
-        )
-        at_random.append(2 * tp / (2 * tp + fp + fn))
-    (value, low, high), truth = np.array(found)[..., 0].swapaxes(0, 1), true_measures(2)
-    assert ((low <= truth) & (truth <= high)).mean(axis=0).min() >= 0.92
-    assert np.sqrt(np.mean((value[:, 2] - truth[2]) ** 2)) < np.std(at_random) / 2
+    from studies.sampling_accuracy import trial
+
+    figures, held = trial(labelled(PAIRS).astype({"label": bool}), 2, 200, np.random.default_rng(0))
+    assert held.pop("slips").min() < 0.9
+    assert min(map(min, held.values())) >= 0.92
+    assert figures["error of F"] < 0.02
+
+
+def test_no_label_has_a_say_in_a_later_round(sheets):
+    other = mg.sample_pairs(PAIRS, labels=sheets[0].assign(label=1 - sheets[0].label))
+    assert other.draw.equals(sheets[1].draw)
+
+
+def test_the_floor_is_fixed_before_any_label(sheets, estimate):
+    assert estimate.floor == mg.sample_pairs(PAIRS, threshold=2).attrs["floor"]
+    assert (PAIRS.score >= estimate.floor).sum() == 2 * (PAIRS.score >= 2).sum()
+    below = labelled(PAIRS).label[PAIRS.score < estimate.floor]
+    said = estimate.below_floor
+    assert said["pairs"] == len(below)
+    assert said["fewest_matches"] <= below.sum() <= said["most_matches"]
+    assert f"to {said['most_matches']:,} matches" in estimate.statement()
+    assert "resolve a sample of records" in str(estimate)
+
+
+def test_a_floor_of_ones_own_stays_with_the_sheets(sheets):
+    first = labelled(mg.sample_pairs(PAIRS, threshold=2, floor=1.5))
+    assert mg.sample_pairs(PAIRS, labels=first).attrs["floor"] == 1.5
+    assert mg.estimate_linkage(PAIRS, first).floor == 1.5
+    found = mg.estimate_linkage(PAIRS, sheets, floor=1.5)
+    low, high = found.intervals["recall_above_floor"]
+    assert found.floor == 1.5 and low <= true_measures(2, 1.5)[1] <= high
+    for floor in (2, 3, np.nan):
+        with pytest.raises(mg.InputError, match="must be below the threshold"):
+            mg.sample_pairs(PAIRS, threshold=2, floor=floor)
+    with pytest.raises(mg.InputError, match="must be above the threshold"):
+        mg.sample_pairs(PAIRS, distance="score", threshold=2, floor=1)
+    with pytest.raises(mg.InputError, match="the pairs have none"):
+        mg.sample_pairs(PAIRS[IDS], floor=0.5)
+
+
+def test_scores_that_were_stretched_about_the_threshold_are_not_those_of_the_draw(sheets):
+    with pytest.raises(mg.InputError, match="drawn from other scores"):
+        mg.estimate_linkage(PAIRS.assign(score=2 * PAIRS.score - 2), sheets)
+
+
+def test_a_recheck_has_every_disagreement_and_tells_nothing(sheets, estimate):
+    first = pd.concat(sheets).merge(PAIRS, on=IDS)
+    first["disagrees"] = first.label != (first.score >= 2)
+    again = mg.sample_pairs(PAIRS, labels=sheets, recheck=True)
+    assert list(again) == [*IDS, "label", "draw"] and again.label.isna().all()
+    both = again.merge(first, on=IDS, suffixes=("", "_first"))
+    assert both.disagrees.sum() == first.disagrees.sum() == estimate.rechecks_due == len(again) / 2
+    assert both.label_first.mean() == 0.5
+    assert abs(stats.spearmanr(both.disagrees, both.index).statistic) < 0.3
+    assert again.draw.str.rsplit(":", n=1).str[0].nunique() == 1
+    assert "--recheck" in str(estimate)
+
+    assert mg.sample_pairs(PAIRS, labels=[*sheets, again], recheck=True).empty  # they wait there
+    done = [*sheets, labelled(again)]
+    assert mg.sample_pairs(PAIRS, labels=done, recheck=True).empty
+    found = mg.estimate_linkage(PAIRS, done)
+    assert (found.looked_again, found.looks_agreed, found.rechecks_due) == (*[len(again)] * 2, 0)
+    assert (found.labels, found.intervals) == (300, estimate.intervals)
+    assert "--recheck" not in str(found)
+    with pytest.raises(mg.InputError, match="A recheck alone is no fair sample"):
+        mg.estimate_linkage(PAIRS, labelled(again))
+    assert len(mg.sample_pairs(PAIRS, labels=sheets, recheck=True, size=7)) == 7
+
+
+def test_a_yes_and_a_no_are_unsure_until_a_third_look():
+    pairs = [("a", "x", 0.9), ("b", "y", 0.1)]
+    first = mg.sample_pairs(pairs, threshold=0.5).assign(label=0)
+    assert mg.estimate_linkage(pairs, [first, first]).rechecks_due == 1  # a copy is no second look
+    looks = [first]
+    for label, precision in ((1, (0, 1)), (1, (1, 1))):
+        looks.append(mg.sample_pairs(pairs, labels=looks, recheck=True).assign(label=label))
+        found = mg.estimate_linkage(pairs, looks)
+        assert (looks[-1].id_l.tolist(), found.intervals["precision"]) == (["a"], precision)
+    assert (found.looked_again, found.looks_agreed, found.rechecks_due) == (1, 0, 0)
+    assert mg.estimate_linkage(pairs, [first, first.assign(label=first.id_l == "a")]).unsure == 1
+
+
+def test_the_looks_at_a_pair_that_stays_unsure_come_to_an_end():
+    pairs = [("a", "x", 0.9)]
+    looks = [mg.sample_pairs(pairs, threshold=0.5).assign(label="?")]
+    while len(sheet := mg.sample_pairs(pairs, labels=looks, recheck=True)):
+        looks.append(sheet.assign(label="?"))
+    assert len(looks) == 3
+
+
+@pytest.mark.parametrize("name", ["again.csv", "again.xlsx"])
+def test_the_cell_of_a_recheck_can_run_before_and_after_the_labelling(name, tmp_path):
+    pairs, out = [("a", "x", 0.9), ("b", "y", 0.8), ("c", "z", 0.1)], tmp_path / name
+    first = mg.sample_pairs(pairs, threshold=0.5)
+    agreeing = first.assign(label=first.id_l != "c")
+    for labels in (first, first, agreeing):
+        assert mg.sample_pairs(pairs, labels=labels, recheck=True, out=out).empty
+    assert mg.estimate_linkage(pairs, [agreeing, out]).precision == 1
+    drawn = mg.sample_pairs(pairs, labels=first.assign(label=1), recheck=True, out=out)
+    assert drawn.id_l.tolist() == ["c"]
+    kept = out.read_bytes()
+    for labels in (first.assign(label=0), agreeing):
+        assert mg.sample_pairs(pairs, labels=labels, recheck=True, out=out).equals(drawn)
+    with pytest.raises(mg.InputError, match="not those of this draw"):
+        mg.sample_pairs(pairs, threshold=0.5, out=out)
+    assert out.read_bytes() == kept
+
+
+def test_a_target_of_precision_takes_no_more_labels_than_a_plain_audit():
+    ids = np.arange(20_000)
+    pairs = pd.DataFrame({"id_l": ids, "id_r": ids + ids.size, "score": ids / ids.size})
+    sheet = mg.sample_pairs(pairs, threshold=0.2, min_precision=0.99).assign(label=1)
+    assert 350 < len(sheet) <= 380 and sheet.id_l.astype(int).min() >= 4000
+    found = mg.estimate_linkage(pairs, sheet)
+    assert found.intervals["precision"][0] >= 0.99
+    assert "recall was not estimated" in found.statement()
+    assert mg.sample_pairs(pairs, labels=sheet, min_precision=0.99).empty
+    one_false = sheet.assign(label=sheet.index != 5)
+    more = mg.sample_pairs(pairs, labels=one_false, min_precision=0.99).assign(label=1)
+    assert 150 < len(more) < 220  # Clopper and Pearson need 555 in all
+    assert mg.estimate_linkage(pairs, [one_false, more]).labels_to_show(0.99) < 10
+    with pytest.raises(mg.InputError, match="not likely to show"):
+        mg.sample_pairs(pairs, labels=sheet.assign(label=sheet.index % 10 > 0), min_precision=0.99)
+
+
+@pytest.mark.parametrize("mode", ["dedupe", "link"])
+def test_the_pairs_that_closure_would_add(mode):
+    accepted = PAIRS.loc[PAIRS.score >= 2, IDS].to_numpy()
+    records = DisjointSet(accepted.ravel())
+    for left, right in accepted:
+        records.merge(left, right)
+    closed = [pair for each in records.subsets() for pair in combinations(sorted(each), 2)]
+    closed = [(left, right) for left, right in closed if mode != "link" or left < "01000" <= right]
+    sheet = labelled(mg.sample_pairs(PAIRS, threshold=2, mode=mode, size=10))
+    found = mg.estimate_linkage(PAIRS, sheet, mode=mode)
+    assert found.added_by_closure == len(closed) - len(accepted) > 0
+    assert f"clustering: transitive closure would add {found.added_by_closure:,}" in str(found)
+    assert "before any clustering" in found.statement()
+
+
+def test_a_threshold_may_accept_nothing():
+    sheet = labelled(mg.sample_pairs(PAIRS, threshold=99))
+    found = mg.estimate_linkage(PAIRS, sheet)
+    assert np.isnan(found.precision) and (found.added_by_closure, found.labels) == (0, 100)
+    assert found.intervals["recall_of_candidates"] == (0, 0)
 
 
 def test_every_pair_of_a_stratum_is_equally_likely():
@@ -115,8 +248,8 @@ def test_strata_are_of_each_records_best_pair():
     pairs = [("a", "b", 3), ("a", "c", 2), ("c", "b", 1), ("d", "e", 1)]
     labels = [("b", "a", 1), ("a", "c", 0), ("c", "b", 0), ("d", "e", 1)]
     found = mg.estimate_linkage(pairs, labels, threshold=2)
-    assert found.lowest.tolist() == [3, 2, 1, 1]
-    assert found.strata.right.tolist() == [1, 0, 0, 1]  # of the last two, d and e have no rival
+    assert found.lowest.tolist() == [1, 2, 3, 1]
+    assert found.strata.right.tolist() == [0, 0, 1, 1]  # the best of neither, of one and of both
 
 
 def test_with_too_many_scores_a_thinned_ranking_gives_about_the_same_strata(monkeypatch):
@@ -132,6 +265,7 @@ def test_distances_give_what_negated_scores_give(sheets, estimate):
     far = PAIRS.assign(score=-PAIRS.score).rename(columns={"score": "gap"})
     found = mg.estimate_linkage(far, sheets, distance="gap")
     assert (found.threshold, found.intervals) == (-2, estimate.intervals)
+    assert found.floor == -estimate.floor
     assert found.threshold_for(0.8) == -estimate.threshold_for(0.8)
     assert "a distance of at most -2" in found.statement()
 
@@ -176,11 +310,13 @@ def test_unsure_labels_widen_the_interval_until_they_are_settled(sheets, estimat
 
 
 def test_the_labels_that_a_width_needs_do_give_about_that_width(sheets):
-    wanted = np.ptp(mg.estimate_linkage(PAIRS, sheets[0]).intervals[NAMES[2]]) / 2
+    def width(labels):
+        return max(np.ptp(mg.estimate_linkage(PAIRS, labels).intervals[n]) for n in NAMES[:2])
+
+    wanted = width(sheets[0]) / 2
     needed = mg.sample_pairs(PAIRS, labels=sheets[0], width=wanted).attrs["labels_needed"]
     more = labelled(mg.sample_pairs(PAIRS, labels=sheets[0], size=needed))
-    got = np.ptp(mg.estimate_linkage(PAIRS, [sheets[0], more]).intervals[NAMES[2]])
-    assert 0.5 < got / wanted < 1.2
+    assert 0.7 < width([sheets[0], more]) / wanted < 1.3
 
 
 def test_a_required_precision_is_met(sheets):
@@ -228,7 +364,9 @@ def test_a_whole_benchmark_is_exact():
     found = mg.estimate_linkage(PAIRS, benchmark, threshold=2)
     counts = pd.crosstab(PAIRS.score >= 2, benchmark.label).to_numpy().ravel()
     assert [found.tn, found.fn, found.fp, found.tp] == counts.tolist()
-    assert [found.intervals[name] for name in NAMES] == [(x, x) for x in true_measures(2)]
+    assert [found.intervals[name] for name in NAMES] == [
+        (x, x) for x in true_measures(2, found.floor)
+    ]
 
 
 def test_decisions_and_bare_matches_need_no_threshold():
@@ -285,7 +423,6 @@ def test_pairs_that_were_cut_at_the_threshold_say_nothing_of_recall():
     [
         (lambda sheet: (PAIRS[1:], sheet), "drawn from other pairs"),
         (lambda sheet: (PAIRS.assign(score=PAIRS.score + 0.2), sheet), "drawn from other scores"),
-        (lambda sheet: (PAIRS, [sheet, sheet.assign(label=1)]), "as a match and as a non-match"),
         (lambda sheet: (PAIRS, sheet.assign(label="maybe")), "found 'maybe'"),
         (lambda sheet: (PAIRS, sheet.assign(label=None)), "No pair .* has been labelled"),
         (lambda sheet: (PAIRS, sheet.assign(draw=sheet.draw.array[::-1])), "some columns sorted"),
@@ -319,7 +456,14 @@ def test_the_whole_loop_on_the_command_line(command, tmp_path, sheets, open_repo
     assert "more labels" in run("sample pairs.csv --labels one.xlsx --out two.csv").stdout
     labelled(pd.read_csv(tmp_path / "two.csv")).to_csv(tmp_path / "two.csv", index=False)
 
-    line = "linkage pairs.csv --labels one.xlsx two.csv"
+    again = "sample pairs.csv --labels one.xlsx --labels two.csv --recheck"
+    assert "--recheck again" in run(f"{again} --out three.csv").stdout
+    again += " --labels three.csv --out four.csv"
+    assert "Label the last recheck" in run(again).stdout
+    labelled(pd.read_csv(tmp_path / "three.csv")).to_csv(tmp_path / "three.csv", index=False)
+    assert "No label is due" in run(again).stdout
+
+    line = "linkage pairs.csv --labels one.xlsx two.csv three.csv four.csv"
     assert "--closure needs a truth" in run(f"{line} --closure").stderr
     found = json.loads(run(f"{line} --json --report r.html --sweep band.csv").stdout)
     expected = mg.estimate_linkage(PAIRS, sheets[:2])

@@ -58,7 +58,8 @@ def lost(path):
     def values(pairs):
         return Counter(value if value == value else "NaN" for _, value in pairs if value)
 
-    missing = values(leaves(header["fields"])) - values(loaded.items())
+    # The prior of an estimate from pairs held constants of that release, and nothing of the user's.
+    missing = values(leaves(header["fields"] | {"prior": None})) - values(loaded.items())
     fields = saved.migrated(header["format"], header["kind"], header["fields"])
     # An empty list in the file may have been given a content on loading.
     filled = {place.rsplit("/", up)[0] for place in loaded for up in range(3)}

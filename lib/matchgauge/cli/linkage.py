@@ -18,7 +18,7 @@ _THRESHOLD_RULES = "min_precision min_recall beta max_false max_missed"
     example="matchgauge linkage pairs.csv --truth truth.csv --threshold 0.6",
     main="truth true_pairs records labels threshold errors report json",
     more="sample totals max_entity mode resolution closure one_to_one by by_missing scale show"
-    f" sweep {_TRUE_PAIRS} true_pairs_order {_THRESHOLD_RULES} id left right score distance"
+    f" floor sweep {_TRUE_PAIRS} true_pairs_order {_THRESHOLD_RULES} id left right score distance"
     f" decision source entity left_source {READING} ids_as memory",
     variants=[
         variant(
@@ -47,6 +47,8 @@ def linkage(**given: Any) -> None:
     else:
         from matchgauge.linkage.evaluate import evaluate_linkage
 
+        if "floor" in given:
+            raise InputError("--floor goes with --labels. A truth gives the full recall.")
         _deliver(call, evaluate_linkage(_systems(call, "pairs"), **call.options))
 
 

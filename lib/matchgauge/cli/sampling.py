@@ -1,5 +1,6 @@
 """The command that draws pairs to check, or records to resolve."""
 
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from matchgauge.cli.building import argument, command, variant
@@ -10,13 +11,18 @@ from matchgauge.display.text import readable
 @command(
     argument("table", "FILE", "Scored pairs, or a table of all records such as their clusters."),
     example="matchgauge sample pairs.csv --threshold 0.5 --size 10 --out round1.xlsx",
-    main="out threshold size labels show seed json",
-    more=f"sample mode width id left right score distance decision label source {READING} ids_as"
-    " memory",
+    main="out threshold size labels recheck show seed json",
+    more=f"sample mode min_precision floor width id left right score distance decision"
+    f" label source {READING} ids_as memory",
     required="out",
     variants=[
         variant("out", value="SHEET", help="The sheet, as .xlsx or CSV. It is written only once."),
         variant("threshold", help="A match is a score >= T. By default, that of the --labels."),
+        variant(
+            "min_precision",
+            help="Draw only accepted pairs: by default, as many as show this precision if all are"
+            " matches.",
+        ),
         variant("show", help="Show the fields of these records. Give it twice for left and right."),
         variant("sample", value="pairs", help="The --labels were drawn elsewhere, at random."),
     ],
@@ -24,8 +30,9 @@ from matchgauge.display.text import readable
 def sample(**given: Any) -> None:
     """Draw a sheet of pairs to check, or of records to resolve.
 
-    Label the pairs, draw the next sheet with --labels, and after about three sheets give them all
-    to linkage --labels. A completed sheet of records is a --truth for clusters and linkage.
+    Label the pairs, and draw the next sheet with --labels. After about 300 labels, draw with
+    --recheck until no pair is left, and give all the sheets to linkage --labels. A completed sheet
+    of records is a --truth for clusters and linkage.
     """
     from matchgauge.linkage.sampled.entity_sheet import lists_records, sample_records
     from matchgauge.linkage.sampling import WIDTH, sample_pairs
@@ -36,7 +43,7 @@ def sample(**given: Any) -> None:
     table = options.pop("table")
     if "seed" in options:
         options["rng"] = options.pop("seed")
-    is_for_pairs = options.keys() & {"left", "threshold", "labels"}
+    is_for_pairs = options.keys() & {"left", "threshold", "labels", "recheck"}
     if not is_for_pairs and lists_records(table, given.get("id"), options.get("encoding", "utf-8")):
         call.refuse_beyond(
             sample_records,
@@ -53,30 +60,47 @@ def sample(**given: Any) -> None:
         )
     else:
         sheet = sample_pairs(table, **options)
-        outlook = {name: sheet.attrs.get(name) for name in ("interval", "labels_needed")}
         width = options.get("width", WIDTH)
-        summary = {"pairs": len(sheet), "width": width, **outlook}
-        text = (
-            f"{done.format(len(sheet), 'pairs', out)}. Label each 1 (a match), 0 (none) or ? "
-            f"(unsure).\n{_outlook(width, **outlook)}"
-        )
+        summary = {"pairs": len(sheet), "width": width, "interval": None, **sheet.attrs}
+        text = f"{done.format(len(sheet), 'pairs', out)}."
+        if len(sheet):
+            text += " Label each 1 (a match), 0 (none) or ? (unsure)."
+        text = "\n".join([text, *_next_steps(summary, options)])
     if call.as_json:
         print_json({"sheet": str(out), **summary})
     else:
         print(text)
 
 
-def _outlook(width: float, interval: Any, labels_needed: int | None) -> str:
-    from matchgauge.linkage.sampling import WIDTH
-
-    if interval is None:
-        advice = "Then give it as --labels to the next draw, which says how many more are needed."
-        return advice if width == WIDTH else f"{advice} Give --width {width:g} there too."
-    so_far = f"So far, F among the candidates is {readable(interval)} (95% interval)."
-    if labels_needed is None:
-        return f"{so_far} The unsure labels alone keep it wider than {width:g}; settle them."
-    if labels_needed == 0:
-        return f"{so_far} That is already no wider than {width:g}."
-    return (
-        f"{so_far} A width of {width:g} needs about {labels_needed:,} more labels, counting these."
-    )
+def _next_steps(summary: Mapping[str, Any], options: Mapping[str, Any]) -> Iterator[str]:
+    """What the labels show so far, and what to do after the sheet of this `summary`."""
+    needed, width, wanted = summary["labels_needed"], summary["width"], options.get("min_precision")
+    if options.get("recheck"):
+        if summary["pairs"]:
+            yield "Then add it to the --labels and use --recheck again, until no pair is left."
+        elif due := summary.get("rechecks_due"):
+            yield f"Label the last recheck: {due:,} of its pairs are still due their look."
+        else:
+            yield "No label is due another look. Give all the sheets to linkage --labels."
+        return
+    if so_far := summary.get("intervals"):
+        yield f"So far, the 95% interval of precision is {readable(so_far['precision'])}."
+    if wanted is not None:
+        if needed is None:
+            yield f"More labels are not likely to show a precision of {wanted}."
+        elif needed:
+            yield f"To show {wanted} takes about {needed:,} matches in a row, counting these."
+        else:
+            yield f"That shows a precision of {wanted}."
+    elif so_far:
+        yield f"That of recall above the floor is {readable(so_far['recall_above_floor'])}."
+        if needed is None:
+            yield f"The unsure labels alone keep them wider than {width:g}; settle them."
+        elif needed:
+            yield f"A width of {width:g} needs about {needed:,} more labels, counting these."
+        else:
+            yield f"Both are already no wider than {width:g}."
+    else:
+        again = f", with --width {width:g}" if "width" in options else ""
+        yield f"Give it as --labels to the next draw{again}, which says how many more are needed."
+    yield "After the last round, give all the sheets as --labels with --recheck, to catch slips."

@@ -15,6 +15,8 @@ import narwhals as nw
 import numpy as np
 
 from matchgauge import formulas
+from matchgauge.display.estimates import listed
+from matchgauge.display.text import with_interval
 from matchgauge.errors import InputError, for_each, option, together
 from matchgauge.formulas import Mode, Seed, Strata, ThresholdRule
 from matchgauge.linkage.inputs import roles
@@ -22,7 +24,7 @@ from matchgauge.linkage.inputs.objects import pair_table
 from matchgauge.linkage.inputs.pairs import PairTable
 from matchgauge.linkage.results.pair_estimate import LinkageEstimate
 from matchgauge.linkage.sampled.pair_sheets import ANSWERS, PairLabels, fields_of, sheet_of
-from matchgauge.linkage.sampled.strata import Candidates, PairStrata
+from matchgauge.linkage.sampled.strata import Candidates, Design, PairStrata
 from matchgauge.options import check_options
 from matchgauge.tables.engines import engine_for, open_all
 from matchgauge.tables.reading import Source, source_name, unwrapped
@@ -41,7 +43,7 @@ from matchgauge.tables.writing import AnyPath
 if TYPE_CHECKING:
     import pandas as pd
 
-WIDTH = 0.05  # of the interval of F that is wanted, by default
+WIDTH = 0.05  # of the intervals that are wanted, by default
 Scale: TypeAlias = Literal["probability", "weight"]
 _SCALES: dict[str, Scale] = {
     "match_weight": "weight",
@@ -55,8 +57,11 @@ def sample_pairs(
     pairs: Source,
     *,
     threshold: float | None = None,
-    size: int = 100,
+    size: int | None = None,
     labels: Source | None = None,
+    recheck: bool = False,
+    min_precision: float | None = None,
+    floor: float | None = None,
     show: Source | None = None,
     rng: Seed = 1,
     width: float = WIDTH,
@@ -77,9 +82,10 @@ def sample_pairs(
     not_missing: Markers = (),
     ids_as: IdsAs | None = None,
 ) -> pd.DataFrame:
-    """Draw the pairs whose labels would narrow the interval of F most.
+    """Draw a stratified sample of pairs to check, or labels to look at again.
 
-    Draw in about three rounds, and give each the labelled sheets of those before.
+    Draw in as many rounds as suit you, and give each the sheets of those before. About 300 labels
+    are usual. Then draw with `recheck` until no row is left, since people make slips.
 
     Parameters
     ----------
@@ -87,16 +93,24 @@ def sample_pairs(
         The scored candidates, also those below the threshold.
     threshold : float
         A match has at least this score, or at most this distance. By default, that of `labels`.
-    size : int
-        How many pairs to draw. There are fewer if no more are left.
+    size : int, optional
+        The most pairs to draw. By default, 100, or all that `recheck` or `min_precision` needs.
     labels : path, frame or list of these, optional
-        The sheets of earlier rounds. None of their pairs is drawn again.
+        The sheets of earlier rounds. Only `recheck` draws one of their pairs again.
+    recheck : bool
+        Draw the labels that are due another look: those that disagree with the linker, are unsure,
+        or were a yes and a no. As many that agree are mixed in. There are no rows if none is due.
+    min_precision : float, optional
+        Spend all labels on the accepted pairs, to show that precision is at least this.
+    floor : float, optional
+        The worst score down to which recall is to be shown. By default, that of `labels`, or else
+        the one that takes in as many rejected pairs as there are accepted ones.
     show : path, frame or list of these, optional
         The records, whose fields are put side by side. Of two tables, the left ids are the first's.
     rng : int or Generator
         The same seed and input give the same sheet.
     width : float
-        The wanted width of the interval of F.
+        The wanted width of the intervals of precision and of recall above the floor.
     out : path, optional
         Where to write the sheet, as .xlsx or CSV. It is written once: run again, the call returns
         the sheet in that file, with its labels. A file that is not of this draw is refused.
@@ -111,8 +125,10 @@ def sample_pairs(
     -------
     pandas.DataFrame
         Shuffled and without scores: the ids, the fields, an empty `label`, and `draw`, which must
-        stay with its row. Once there are `labels`, ``attrs["interval"]`` is that of F so far,
-        and ``attrs["labels_needed"]`` about how many more, this sheet's included, `width` needs.
+        stay with its row. ``attrs["floor"]`` is the floor. Once there are `labels`,
+        ``attrs["intervals"]`` are those so far, ``attrs["interval"]`` is that of F among them,
+        ``attrs["labels_needed"]`` about how many more, this sheet's included, `width` or
+        `min_precision` needs, and ``attrs["rechecks_due"]`` how many are due another look.
 
     Examples
     --------
@@ -126,43 +142,71 @@ def sample_pairs(
     """
     arguments = dict(locals())
     check_options(arguments)
-    size, generator = size_and_generator(size, rng)
+    most, generator = size_and_generator(100 if size is None else size, rng)
     if not 0 < width <= 1:
         raise InputError(f"{option('width', width)} must be a share above 0, such as 0.05.")
+    if min_precision is not None and floor is not None:
+        raise InputError(f"Give {option('min_precision')} or {option('floor')}, not both.")
     records = list(map(unwrapped, several(show)))
     with _study(arguments, records, is_draw=True) as study:
-        strata, estimate, candidates = study.strata, study.estimate, study.candidates
-        earlier = set(study.found.answers)
+        estimate, candidates, found = study.estimate, study.candidates, study.found
         # A later round with the same seed should not depend on which pairs came next before.
-        generator = np.random.default_rng([int(generator.integers(2**62)), len(earlier)])
-        # A pair that is on a sheet without an answer is not drawn again, like an unsure one.
-        taken = replace(estimate.strata, unsure=estimate.strata.unsure + study.unchecked)
-        if not (taken.size - taken.checked).any():
-            raise InputError("Every pair is already on a sheet; there is none left to draw.")
-        wanted = formulas.allocate_pairs(taken, strata.prior, estimate.is_accepted, size, generator)
-        codes = strata.draw(wanted, earlier, generator)
-        ids = candidates.ids(strata.find(codes))
+        generator = np.random.default_rng([int(generator.integers(2**62)), len(found.looks)])
+        needed = None
+        if min_precision is not None:
+            needed = estimate.labels_to_show(min_precision)
+            most = most if size else _enough(needed, estimate, min_precision)
+        elif estimate.labels:
+            needed = estimate.labels_needed(width)
+        if recheck:
+            codes = found.to_recheck(study.is_accepted(estimate), generator)[: size and most]
+        else:
+            codes = study.draw(most, generator, precision_only=min_precision is not None)
+        ids = candidates.ids(study.strata.find(codes))
         drawn = {code: ids[code] for code in codes}
         fields = {}
-        if records:
+        if records and drawn:
             fields = fields_of(
                 candidates, [*drawn.values()], study.records, study.stems, study.given
             )
-    cut = estimate.sign * estimate.threshold + 0.0
-    sheet = sheet_of(candidates, drawn, cut, strata.fingerprint(cut), fields)
-    draws = [row.draw[0] for _, row, _ in study.found.drawn if row.draw]
-    sheet = write_once(sheet, PAIRS, out, [pairs, *several(labels), *records], size, draws)
+    design = study.design
+    origin = (
+        f"{design.threshold!r}:{study.strata.fingerprint(design)}:{found.last_round + 1}:"
+        f"{'again' if recheck else design.floor}"
+    )
+    follows_labels = recheck or (min_precision is not None and not size and found.looks)
+    sheet = write_once(
+        sheet_of(candidates, drawn, origin, fields),
+        PAIRS,
+        out,
+        [pairs, *several(labels), *records],
+        most,
+        origin=origin if follows_labels else None,
+    )
     for header in sorted(fields.keys() - set(sheet)):
         raise InputError(
             f"{out} was drawn without the column {header!r}. Leave out {option('show')} to go on "
             "with it, or give the new sheet another name."
         )
+    sheet.attrs = {"floor": estimate.floor, "labels_needed": needed}
     if estimate.labels:
-        sheet.attrs = {
-            "interval": list(estimate.intervals["f_measure_of_candidates"]),
-            "labels_needed": estimate.labels_needed(width),
+        intervals = listed(estimate.intervals)
+        sheet.attrs |= {
+            "intervals": intervals,
+            "interval": intervals["f_measure_of_candidates"],
+            "rechecks_due": study.rechecks_due(estimate),
         }
     return sheet
+
+
+def _enough(needed: int | None, estimate: LinkageEstimate, min_precision: float) -> int:
+    if needed is None:
+        raise InputError(
+            f"More labels are not likely to show {option('min_precision', min_precision)}: so far, "
+            f"precision is {with_interval(*estimate.estimates['precision'])}.\nLook at the labels "
+            f"again with {option('recheck', True)}, ask for less, or draw at a stricter threshold."
+        )
+    return needed
 
 
 def estimate_linkage(
@@ -171,6 +215,7 @@ def estimate_linkage(
     *,
     threshold: float | None = None,
     min_precision: float | None = None,
+    floor: float | None = None,
     sample: Literal["pairs"] | None = None,
     scale: Scale | None = None,
     mode: Mode | None = None,
@@ -188,9 +233,10 @@ def estimate_linkage(
     not_missing: Markers = (),
     ids_as: IdsAs | None = None,
 ) -> LinkageEstimate:
-    """Estimate precision, and recall and F among the candidates, from checked pairs.
+    """Estimate precision, and recall down to a floor, from checked pairs.
 
-    Matches that blocking lost are in no sample of candidates, so the full recall may be lower.
+    Recall and F among all the candidates are estimated too, but a few hundred labels say little of
+    them. Matches that blocking lost are in no sample of candidates, so full recall may be lower.
 
     Parameters
     ----------
@@ -198,11 +244,14 @@ def estimate_linkage(
         The scored candidates from which the sample was drawn.
     labels : path, frame or list of these
         Pairs with a label: 1 or 0, yes or no, true or false, ? for unsure, or empty if unchecked.
+        Of several for one pair the majority counts, and a tie is unsure.
         If every candidate has one, the result is exact.
     threshold : float, optional
         A match has at least this score, or at most this distance. By default, that of the draw.
     min_precision : float, optional
         Report at the loosest threshold whose whole interval of precision reaches this.
+    floor : float, optional
+        The worst score that counts for `recall_above_floor`. By default, that of the draw.
     sample : {"pairs"}, optional
         For labels that `sample_pairs` did not draw: they were chosen at random, perhaps by score.
     scale : {"probability", "weight"}, optional
@@ -230,16 +279,33 @@ def estimate_linkage(
     """
     arguments = dict(locals())
     check_options(arguments)
-    ThresholdRule(min_precision=min_precision)  # refuses what is no share
     with _study(arguments, [], is_draw=False) as study:
-        estimate, drawn_at = study.estimate, {cut for cut, _ in study.found.draws}
-    if not (estimate.strata.right + estimate.strata.wrong).any():
-        raise InputError(_NO_LABELS)
-    if min_precision is None:
-        return estimate
-    # Here a threshold serves only to say where the labels were drawn.
-    if drawn_at and estimate.threshold * (-1 if estimate.distances else 1) not in drawn_at:
-        raise InputError(f"Give {option('threshold')} or {option('min_precision')}, not both.")
+        estimate = study.estimate
+        if not (estimate.strata.right + estimate.strata.wrong).any():
+            raise InputError(_NO_LABELS)
+        if min_precision is not None:
+            # Here a threshold serves only to say where the labels were drawn.
+            drawn_at = {design.threshold for design, _ in study.found.draws}
+            if drawn_at and study.design.threshold not in drawn_at:
+                raise InputError(
+                    f"Give {option('threshold')} or {option('min_precision')}, not both."
+                )
+            estimate = _at_precision(estimate, min_precision)
+            _check_floor(floor, estimate.threshold, estimate.sign)
+        accepted, added = estimate.predicted_matches, None
+        if accepted <= study.candidates.engine.capacity:
+            added = study.candidates.closed_pairs(estimate.sign * estimate.threshold) - accepted
+    looked_again, looks_agreed = study.found.agreement()
+    return replace(
+        estimate,
+        added_by_closure=added,
+        looked_again=looked_again,
+        looks_agreed=looks_agreed,
+        rechecks_due=study.rechecks_due(estimate),
+    )
+
+
+def _at_precision(estimate: LinkageEstimate, min_precision: float) -> LinkageEstimate:
     if (found := estimate.threshold_for(min_precision)) is None:
         surest = estimate.to_frame()["precision_low"].max()
         raise InputError(
@@ -256,11 +322,32 @@ class _Study:
     candidates: Candidates
     strata: PairStrata
     estimate: LinkageEstimate
+    design: Design  # of the next sheet
     found: PairLabels  # every pair that is on a sheet, checked or not
-    unchecked: formulas.Counts  # those without an answer, in each stratum
+    places: Mapping[int, int]  # for each of those that is a candidate, its place in the strata
     records: Sequence[Header]
     stems: Sequence[str]
     given: roles.GivenColumns
+
+    def is_accepted(self, estimate: LinkageEstimate) -> dict[int, bool]:
+        by_place = estimate.is_accepted.tolist()
+        return {code: by_place[at] for code, at in self.places.items()}
+
+    def rechecks_due(self, estimate: LinkageEstimate) -> int:
+        sides = self.is_accepted(estimate).items()
+        return sum(self.found.looks[code].is_due(side) for code, side in sides)
+
+    def draw(self, size: int, rng: np.random.Generator, *, precision_only: bool) -> list[int]:
+        """The codes of more pairs. One that is on a sheet is not drawn again, answered or not."""
+        strata, estimate = self.strata, self.estimate
+        taken = np.bincount([*self.places.values()], minlength=strata.size.size)
+        known = Strata(strata.size, 0 * taken, 0 * taken, taken, strata.zones([self.design]))
+        sides = estimate.is_accepted, estimate.is_above_floor
+        wanted = formulas.allocate_pairs(known, *sides, size, rng, precision_only=precision_only)
+        if size and not wanted.any():
+            which = "accepted pair" if precision_only else "pair"
+            raise InputError(f"Every {which} is already on a sheet; there is none left to draw.")
+        return strata.draw(wanted, set(self.places), rng)
 
 
 @contextmanager
@@ -271,7 +358,8 @@ def _study(
     pairs, labels, threshold, sample = itemgetter("pairs", "labels", "threshold", "sample")(
         arguments
     )
-    rule = ThresholdRule(threshold=threshold)
+    rule, floor = ThresholdRule(threshold=threshold), arguments["floor"]
+    ThresholdRule(min_precision=arguments["min_precision"])  # refuses what is no share
     given = roles.GivenColumns(**{role: arguments[role] for role in _COLUMNS})
     reading = Reading.of(*itemgetter("encoding", "missing", "not_missing", "ids_as")(arguments))
     reading = reading.looking_for(given.names())
@@ -299,28 +387,44 @@ def _study(
         found = PairLabels()
         for_each(lambda tabs: found.add(candidates, tabs, stems, given.label), opened)
         check_labels(found.rows)
-        if not (is_draw or found.answers):
+        if not (is_draw or found.looks):
             raise InputError(_NO_LABELS)
         sign = -1 if "distance" in used else 1
-        drawn_at = {cut for cut, _ in found.draws}
+        drawn_at = {design.threshold for design, _ in found.draws}
         cut = _cut(None if threshold is None else sign * threshold, drawn_at, is_scored)
+        if floor is not None and not is_scored:
+            raise InputError(f"{option('floor')} is a score, and the pairs have none.")
+        _check_floor(floor, sign * cut, sign)
+        floors = {each.floor for each in found.designs if each.floor is not None}
+        floor = min(floors, default=cut) if floor is None else float(sign * floor)
+        if not is_draw or arguments["recheck"]:
+            design = Design(cut, None)
+        elif arguments["min_precision"] is not None:
+            design = Design(cut, cut)
+        else:
+            floor = floor if floor < cut else candidates.usual_floor(cut)
+            design = Design(cut, floor + 0.0)
         scale = given_scale = arguments.get("scale")
         if not scale and "score" in used:
             scale = _SCALES.get(plain(used["score"].header))
-        if is_draw or not drawn_at:
+        if design.floor is not None or not drawn_at:
             drawn_at.add(cut)
-        strata = PairStrata.of(candidates, sorted(drawn_at), cut, _probability(scale))
+        cuts = [cut, floor, *floors]
+        strata = PairStrata.of(candidates, sorted(drawn_at), cuts, _probability(scale))
         _refuse_other_draws(found, strata, table.name)
         if found.drawn:
             found.check_rows(candidates, strata)
-        counts, outside = _count(found, strata)
-        known = Strata(strata.size, counts["right"], counts["wrong"], counts["unsure"])
+        places = strata.places(code for code in found.looks if isinstance(code, int))
+        counts, outside = _count(found, places, strata.size.size)
+        zone = strata.zones(found.designs if found.looks else [design], bool(found.foreign))
+        known = Strata(strata.size, counts["right"], counts["wrong"], counts["unsure"], zone)
         if found.foreign and sample is None and (known.checked < known.size).any():
             raise InputError(
                 f"{found.foreign} has labels that matchgauge did not draw, and only "
                 f"{known.checked.sum():,} of {candidates.size:,} pairs have one.\nGive "
                 f"{option('sample', 'pairs')} if they were chosen at random, perhaps by score. "
-                "Pairs that were picked otherwise, or used for training, give no fair estimate."
+                "Pairs that were picked otherwise, or used for training, give no fair estimate. If "
+                "matchgauge did draw them, put their column draw back instead."
             )
         has_shares = scale != "probability" or (
             strata.lowest.min() >= 0 and (strata.probability <= strata.size).all()
@@ -331,7 +435,7 @@ def _study(
             name=Path(source_name(pairs, "the pairs")).name,
             threshold=sign * cut + 0.0,
             strata=known,
-            prior=strata.prior,
+            lowest_counted=floor,
             lowest=strata.lowest,
             probability=strata.probability if scale and has_shares else None,
             distances=sign < 0,
@@ -343,17 +447,25 @@ def _study(
             columns=candidates.given.headers,
             untidy=candidates.untidy,
         )
-        yield _Study(candidates, strata, estimate, found, counts["unchecked"], shown, stems, given)
+        yield _Study(candidates, strata, estimate, design, found, places, shown, stems, given)
 
 
 def _cut(threshold: float | None, drawn_at: set[float], is_scored: bool) -> float:
     """The lowest accepted score. Pairs without one have 1, or 0 if they were rejected."""
     if threshold is not None or not is_scored:
-        return 1.0 if threshold is None else float(threshold)
+        return 1.0 if threshold is None else float(threshold) + 0.0
     if len(drawn_at) != 1:
         why = "The sheets were drawn at several thresholds" if drawn_at else "The pairs have scores"
         raise InputError(f"{why}. Give the {option('threshold')} from which a pair is a match.")
     return min(drawn_at)
+
+
+def _check_floor(floor: float | None, threshold: float, sign: int) -> None:
+    if floor is not None and not sign * floor < sign * threshold:
+        raise InputError(
+            f"{option('floor', floor)} must be {'below' if sign > 0 else 'above'} the threshold, "
+            f"{threshold + 0.0}: it says how far among the rejected pairs missed matches count."
+        )
 
 
 def _probability(scale: Scale | None) -> nw.Expr | None:
@@ -363,8 +475,8 @@ def _probability(scale: Scale | None) -> nw.Expr | None:
 
 
 def _refuse_other_draws(found: PairLabels, strata: PairStrata, name: str) -> None:
-    for (cut, theirs), sheet in sorted(found.draws.items()):
-        if theirs != (ours := strata.fingerprint(cut)):
+    for (design, theirs), sheet in found.draws.items():
+        if theirs != (ours := strata.fingerprint(design)):
             what, keywords = "other pairs", ("mode", "ids_as", "missing")
             if theirs[:4] == ours[:4]:
                 what, keywords = "other scores", ("score", "distance", "decision")
@@ -376,12 +488,14 @@ def _refuse_other_draws(found: PairLabels, strata: PairStrata, name: str) -> Non
             )
 
 
-def _count(found: PairLabels, strata: PairStrata) -> tuple[dict[str, formulas.Counts], list[str]]:
+def _count(
+    found: PairLabels, places: Mapping[int, int], strata: int
+) -> tuple[dict[str, formulas.Counts], list[str]]:
     """Each answer's number in each stratum, and the answers for pairs that are no candidates."""
-    counts = {answer: np.zeros_like(strata.size) for answer in ANSWERS}
-    places = {stratum: at for at, stratum in enumerate(strata.stratum.tolist())}
-    left = dict(found.answers)
-    if codes := [code for code in left if isinstance(code, int)]:
-        for code, stratum in strata.engine.rows(strata.find(codes).select("code", "stratum")):
-            counts[left.pop(code)][places[stratum]] += 1
-    return counts, list(left.values())
+    counts, outside = {answer: np.zeros(strata, np.int64) for answer in ANSWERS}, []
+    for key, looks in found.looks.items():
+        if key in places:
+            counts[looks.answer][places[key]] += 1
+        else:
+            outside.append(looks.answer)
+    return counts, outside

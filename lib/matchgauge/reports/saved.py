@@ -114,6 +114,8 @@ def _from_format_3(kind: str, fields: Any) -> Any:
     """Format 3 held intervals from calibrated models. They are kept beside today's."""
     if kind in ("Estimate", "HitCounts") and fields.get("checked"):
         fields = fields | {"checked": _checked_exactly(fields["checked"])}
+    if kind == "LinkageEstimate":  # its labels are all that today's intervals need
+        fields = {name: value for name, value in fields.items() if name != "prior"}
     if kind == "Estimate":
         # The estimate computes these afresh, when it finds that it has no intervals.
         names = "intervals sampling_intervals precision success_rate semantic_inconsistency"

@@ -48,13 +48,16 @@ class Kind(NamedTuple):
         return re.fullmatch(self.pattern, _POSITION.sub(r"\1", draw))
 
 
-# The threshold, a fingerprint of all the candidates, and the code of the pair.
+_NUMBER = r"-?(?:inf|\d+(?:\.\d+)?(?:e[+-]\d+)?)"
+# The threshold, a fingerprint of all the candidates, the sheet's round, its floor or else "again"
+# for a recheck, and the code of the pair. The form mg1, of version 0.2.0, has no round or floor.
 PAIRS = Kind(
     "pairs",
     "label",
-    "mg1:{!r}:{}:{:016x}",
-    r"mg1:(?P<origin>(?P<threshold>-?(?:inf|\d+(?:\.\d+)?(?:e[+-]\d+)?))"
-    r":(?P<fingerprint>[0-9a-f]{8})):(?P<code>[01][0-9a-f]{15})",
+    "mg2:{}:{:016x}",
+    rf"mg(?:1|(2)):(?P<origin>(?P<threshold>{_NUMBER}):(?P<fingerprint>[0-9a-f]{{8}})"
+    rf"(?(1):(?P<round>\d+):(?:(?P<floor>{_NUMBER})|(?P<again>again))))"
+    r":(?P<code>[01][0-9a-f]{15})",
 )
 # The number of all records. It is not at the end, where a spreadsheet would count it up.
 RECORDS = Kind(
@@ -318,6 +321,11 @@ def _loosely(text: str | None) -> str:
     return re.sub(r"^0+\B|[.,]0+$|[ ,.'](?=\d{3}\b)", "", text or "")
 
 
+def _is_blank(tabs: Sequence[Table]) -> bool:
+    """Whether these are the headers of a sheet and nothing else."""
+    return all(tab.find(["draw"]) and not _texts(tab, tab.columns) for tab in tabs)
+
+
 def write_once(
     sheet: pd.DataFrame,
     kind: Kind,
@@ -325,12 +333,15 @@ def write_once(
     inputs: Iterable[Source],
     size: int,
     earlier: Collection[str] = (),
+    origin: str | None = None,
 ) -> pd.DataFrame:
     """Number a new sheet's rows, write it to `out` unless a file is there, and return that file.
 
     The file must be of this draw, which as a rule means that it has the same rows. But the rows of
     a later round depend on the labels of the `earlier` draws, to which more may have been added
     since. Then it is enough that the file has the same origin and size, and is no earlier round.
+    Where even the size depends on the labels, the `origin` is given and alone must be the same.
+    Such a sheet may have no rows. Its file then has only headers, and is written again once it has.
     """
     import pandas as pd
 
@@ -341,10 +352,14 @@ def write_once(
         return sheet
     paths = [source for source in inputs if isinstance(source, str | os.PathLike)]
     check_destination(out, paths)
+    if origin and len(sheet) and Path(out).exists() and _is_blank(open_tabs(out)):
+        Path(out).unlink()
     if not Path(out).exists():
         write_table(sheet, out)
     tables = sheet_tabs(open_tabs(out), [kind.answer])
     if not any(map(has_draw, tables)):
+        if sheet.empty and _is_blank(open_tabs(out)):
+            return sheet
         raise InputError(f"{out} exists, and is not a sheet. Give the new sheet another name.")
     rows = [row for table in tables for row in read_rows(table, kind)]
 
@@ -361,6 +376,8 @@ def write_once(
     is_same = found == wanted
     if earlier and len(wanted) <= len(found) <= size and found.isdisjoint(earlier):
         is_same = len({re.sub(kind.pattern, r"\g<origin>", draw) for draw in found | wanted}) == 1
+    if origin:
+        is_same = all(row.draw["origin"] == origin for row in rows if row.draw)
     if not is_same:
         raise InputError(
             f"{out} exists and may hold labels, but its {len(found):,} rows are not those of this "

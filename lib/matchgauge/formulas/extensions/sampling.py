@@ -1,42 +1,48 @@
-"""Estimates from a stratified sample of checked items, and where to check next. These are ours.
+"""A stratified sample of scored pairs: which to check, and what their labels show. These are ours.
 
-Each stratum has a rate of right items. The rates' logits have a Gaussian prior, through which
-strata borrow from their neighbours. The first half of this file holds for any strata, and the
-second lays them out for scored pairs. notebooks/linkage-sampling.ipynb derives both.
+A *stratum* is a band of scores, parted by whether a pair is the best of both its records, of one
+or of neither. A *zone* is a group of strata in which every pair has the same chance of a label.
+Zones and their numbers of labels follow from the scores alone, and never from an earlier label. So
+several rounds are one stratified sample, and no model of the scores is needed.
+notebooks/linkage-sampling.ipynb derives the intervals.
 """
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from matchgauge.formulas.extensions.risk import expit
 from matchgauge.formulas.values import Counts, Floats, Seed
 
-SAMPLED_MEASURES = ("precision", "recall_of_candidates", "f_measure_of_candidates")
+SAMPLED_MEASURES = (
+    "precision",
+    "recall_above_floor",
+    "recall_of_candidates",
+    "f_measure_of_candidates",
+)
+Mask = NDArray[np.bool_]
 
-# The constants here and in `ranked_prior` were calibrated: docs/sampling.md says on what.
-_DRAWS = 4000
-_TAIL = 0.01  # of the posterior, on each side: no prior suits all data, so 95% needs a reserve
-_MARGIN = 0.035  # over the root of the number of labels, for rates too near 0 or 1 to be seen
-_STRAYS = (0.35, 0.04)  # gamma shape and scale of the share that is wrong in any stratum at all
-_DOUBT_IN_ESTIMATE, _DOUBT_IN_PLAN = 0.4, 0.8  # shares of the posterior's deviation
-_EVEN_ACCEPTED, _EVEN_REJECTED = 0.2, 0.05  # shares of the labels that ignore the model
-_NODES = np.linspace(-5, 5, 21)
-_WEIGHTS = np.exp(-(_NODES**2) / 2) / np.exp(-(_NODES**2) / 2).sum()
+# Of the labels: for the accepted pairs, for the others down to the floor, and for the rest.
+# Any shares would give valid intervals. These were chosen for small errors: see docs/sampling.md.
+_SHARES = np.array([0.65, 0.25, 0.1])
+_LABELS_PER_GROUP = 5  # a variance is estimated within groups of strata that have so many
 
 
 @dataclass(frozen=True)
 class Strata:
-    """For each stratum its size, and how many checked items were right, wrong and unsure."""
+    """For each stratum its size, its labels that said right, wrong and unsure, and its zone.
+
+    Without `zone`, each stratum was sampled at a rate of its own.
+    """
 
     size: Counts
     right: Counts
     wrong: Counts
     unsure: Counts
+    zone: Counts | None = None
 
     @property
     def checked(self) -> Counts:
@@ -47,159 +53,16 @@ class Strata:
         """The items that are unchecked or unsure."""
         return self.size - self.right - self.wrong
 
-    def settled(self, as_right: bool) -> "Strata":
-        """With every unsure item taken as right, or as wrong."""
-        right, wrong = (
-            self.right + self.unsure * as_right,
-            self.wrong + self.unsure * (not as_right),
-        )
-        return replace(self, right=right, wrong=wrong, unsure=0 * self.unsure)
-
-
-@dataclass(frozen=True)
-class Logits:
-    """A Gaussian belief about the logits of the strata's rates."""
-
-    mean: Floats
-    covariance: Floats
-
-    def rates(self, doubt: float) -> Floats:
-        """Each stratum's rate at the nodes of a quadrature, with its deviation times `doubt`."""
-        deviation = doubt * np.sqrt(self.covariance.diagonal())
-        return expit(self.mean[:, None] + deviation[:, None] * _NODES)
-
-
-def fit_logits(strata: Strata, prior: Logits) -> Logits:
-    """The posterior, by expectation propagation (Minka 2001). Unsure items count as unchecked.
-
-    Each binomial likelihood is replaced by the Gaussian factor that gives its stratum the same
-    mean and variance. Unlike a fit at the mode, that also suits a sample with no right item.
-
-    Examples
-    --------
-    >>> strata = Strata(*np.array([[1000], [30], [10], [0]]))
-    >>> fit_logits(strata, Logits(np.zeros(1), 9 * np.eye(1))).mean.round(1)  # near log(30 / 10)
-    array([1.1])
-    """
-    return _given(prior, *_factors(strata, prior))
-
-
-def _given(prior: Logits, precision: Floats, pull: Floats) -> Logits:
-    """The prior times exp(pull · x − precision · x² / 2) for each logit x."""
-    root = np.sqrt(precision)
-    scaled = root[:, None] * prior.covariance
-    covariance = prior.covariance - scaled.T @ np.linalg.solve(
-        np.eye(root.size) + scaled * root, scaled
-    )
-    return Logits(prior.mean + covariance @ (pull - precision * prior.mean), covariance)
-
-
-def _factors(strata: Strata, prior: Logits) -> tuple[Floats, Floats]:
-    seen = np.flatnonzero(strata.right + strata.wrong)
-    right, labels = strata.right[seen], (strata.right + strata.wrong)[seen]
-    among_seen = Logits(prior.mean[seen], prior.covariance[np.ix_(seen, seen)])
-    rate = (right + 0.5) / (labels + 1)
-    precision = labels * rate * (1 - rate)
-    pull = precision * np.log(rate / (1 - rate))
-    for _ in range(10 if seen.size else 0):
-        fit = _given(among_seen, precision, pull)
-        variance = fit.covariance.diagonal()
-        x = fit.mean + np.sqrt(variance) * _NODES[:, None]
-        misfit = right * x - labels * np.logaddexp(0, x) - x * (pull - precision * x / 2)
-        weights = np.exp(misfit - misfit.max(axis=0)) * _WEIGHTS[:, None]
-        weights /= weights.sum(axis=0)
-        mean = (weights * x).sum(axis=0)
-        wanted = np.maximum((weights * (x - mean) ** 2).sum(axis=0), variance / 20)
-        # All factors move at once, so each goes only part of the way.
-        moved = np.maximum(precision + 0.7 * (1 / wanted - 1 / variance), 1e-6)
-        pull = pull + 0.7 * (mean - fit.mean) / variance + (moved - precision) * mean
-        precision = moved
-    factors = np.zeros((2, strata.size.size))
-    factors[:, seen] = precision, pull
-    return factors[0], factors[1]
-
-
-def expected_right(strata: Strata, prior: Logits) -> Floats:
-    """The estimate of how many items of each stratum are right.
-
-    It lies between the posterior's median and its mean, which huge strata would dominate.
-    """
-    rates = fit_logits(strata, prior).rates(_DOUBT_IN_ESTIMATE) @ _WEIGHTS
-    return np.asarray(strata.right + strata.unknown * rates)
-
-
-def plausible_right(strata: Strata, prior: Logits, rng: Seed = 0) -> Counts:
-    """Posterior draws, one a row, of how many items of each stratum are right.
-
-    Draws from `fit_logits` are reweighted by the exact likelihood, in which a small unknown share
-    of the items is wrong however good their stratum looks.
-    """
-    generator = np.random.default_rng(rng)
-    precision, pull = _factors(strata, prior)
-    fit = _given(prior, precision, pull)
-    noise = generator.standard_normal((_DRAWS, fit.mean.size))
-    logits = fit.mean + noise @ np.linalg.cholesky(fit.covariance).T
-    rates = expit(logits) * (1 - generator.gamma(*_STRAYS, (_DRAWS, 1)).clip(max=0.9))
-    misfit = np.log(rates) @ strata.right + np.log1p(-rates) @ strata.wrong
-    misfit -= logits @ pull - logits**2 @ precision / 2
-    weights = np.exp(misfit - misfit.max())
-    weights = np.minimum(weights, weights.mean() * math.sqrt(_DRAWS))  # Ionides (2008)
-    kept = np.repeat(np.arange(_DRAWS), _rounded(weights / weights.sum() * _DRAWS / 2, 0.5))
-    return strata.right + generator.binomial(strata.unknown, rates[kept])
-
-
-def plausible_range(
-    draws: Floats, labels: int, tail: float = _TAIL, margin: float = _MARGIN
-) -> Floats:
-    """The 95% interval of a share, from its posterior `draws` along the first axis."""
-    margin /= math.sqrt(max(labels, 1))
-    low, high = np.quantile(draws, [tail, 1 - tail], axis=0)
-    return np.array([low - margin, high + margin]).clip(0, 1)
-
-
-def _rounded(amounts: Floats, start: float) -> Counts:
-    """Whole numbers with the same total, each less than 1 from its amount."""
-    return np.asarray(np.diff(np.floor(start + np.r_[0, amounts.cumsum()])), np.int64)
-
-
-def allocate(strata: Strata, prior: Logits, effect: Floats, size: int, fixed: Counts) -> Counts:
-    """How many of `size` more labels each stratum gets: the `fixed` ones, then one by one.
-
-    Each goes where it takes most from the variance of Σ effect × (number right), in a linear
-    model of the rates. For independent strata that tends to Neyman's allocation.
-    """
-    fit = fit_logits(strata, prior)
-    rates = fit.rates(_DOUBT_IN_PLAN)
-    slope = (rates * (1 - rates)) @ _WEIGHTS  # of the rate in its logit; also a label's variance
-    covariance, room = fit.covariance.copy(), strata.size - strata.checked
-    added = np.zeros_like(room)
-    first = np.repeat(np.arange(room.size), np.minimum(fixed, room))
-    for label in range(min(size, room.sum())):
-        with_total = covariance @ (effect * (strata.unknown - added) * slope) + effect
-        variance = covariance.diagonal() + 1 / slope
-        gain = np.where(added < room, with_total**2 / variance, -1)
-        best = first[label] if label < first.size else gain.argmax()
-        covariance -= np.outer(covariance[best], covariance[best] / variance[best])
-        added[best] += 1
-    return added
-
-
-def _places(scores: Floats, pairs: Floats, threshold: float) -> Floats:
-    """How far each score lies below the threshold: in rank near it, in log rank, and in score."""
-    accepted = pairs[scores >= threshold].sum()
-    scale, rank = max(accepted, 20), pairs.cumsum() - pairs / 2
-    finite = scores[np.isfinite(scores)]
-    values = np.r_[threshold, scores].clip(finite.min(initial=0), finite.max(initial=0))
-    values /= np.abs(values).max() or 1  # or squares could overflow
-    on_top = np.diff(np.r_[0, np.minimum(pairs.cumsum(), 2 * scale)])
-    spread = math.sqrt(np.cov(values[1:], aweights=on_top, ddof=0))
-    near = np.arcsinh((rank - accepted) / (0.07 * scale))
-    far = np.log((rank + scale / 10) / (accepted + scale / 10))
-    return np.array([near, far, ((values[0] - values[1:]) / (spread + 1e-12)).clip(-4, 4)])
+    def zones(self, apart: NDArray[Any] | int = 0) -> Counts:
+        """The zones numbered from 0, and parted further where `apart`, 0 to 2, differs."""
+        zone = np.arange(self.size.size) if self.zone is None else self.zone
+        return np.unique(3 * zone + apart, return_inverse=True)[1]
 
 
 def score_bands(scores: Floats, pairs: Floats, thresholds: Sequence[float]) -> Floats:
     """The lowest score of each band, falling. Bands are narrowest, in rank, at the thresholds.
+
+    Users' sheets were drawn from these bands, so they must never change.
 
     Parameters
     ----------
@@ -212,116 +75,243 @@ def score_bands(scores: Floats, pairs: Floats, thresholds: Sequence[float]) -> F
     >>> score_bands(np.array([3.0, 2, 1]), np.array([50.0, 50, 900]), [1.5])
     array([ 3. ,  2. ,  1.5, -inf])
     """
-    edges = [*thresholds, -math.inf]
+    edges, rank = [*thresholds, -math.inf], pairs.cumsum() - pairs / 2
     for threshold in thresholds:
-        near, far, _ = _places(scores, pairs, threshold)
+        accepted = pairs[scores >= threshold].sum()
+        scale = max(accepted, 20)
+        near = np.arcsinh((rank - accepted) / (0.07 * scale))
+        far = np.log((rank + scale / 10) / (accepted + scale / 10))
         edges += [*scores[:-1][np.diff(np.floor((near + 1.5 * far) / 0.6)) > 0]]
     return np.unique(edges)[::-1]
 
 
-def ranked_prior(
-    scores: Floats,
-    pairs: Floats,
-    thresholds: Sequence[float],
-    edges: Floats,
-    band: Counts,
-    best_of: Counts,
-) -> Logits:
-    """The prior for strata of pairs: a trend that falls with the score, random walks and noise.
+def usual_floor(scores: Floats, pairs: NDArray[Any], threshold: float) -> float:
+    """The rejected score down to which there are about as many rejected pairs as accepted ones.
+
+    If no pair is rejected, it is the threshold. `pairs` says how many have each of the `scores`.
+
+    Examples
+    --------
+    >>> usual_floor(np.array([4.0, 3, 2, 1]), np.array([100, 40, 70, 900]), threshold=3.5)
+    2.0
+    """
+    rejected, place = np.unique(-scores[scores < threshold], return_inverse=True)
+    if not rejected.size:
+        return threshold
+    down_to = np.bincount(place, pairs[scores < threshold]).cumsum()
+    return float(-rejected[abs(down_to - pairs[scores >= threshold].sum()).argmin()])
+
+
+def sampling_zones(
+    lowest: Floats, best_of: Counts, edges: Floats, threshold: float, floor: float
+) -> Counts:
+    """The zone of each stratum, for a draw at this threshold and floor. This too must never change.
+
+    On each side of the threshold, the first two bands, the next two and the rest are apart, and so
+    is all below the floor. Rejected pairs are also apart by `best_of`: few of them are the best of
+    a record, and those hold many of the missed matches.
 
     Parameters
     ----------
-    scores, pairs, thresholds
-        As for `score_bands`.
+    lowest, best_of : array
+        Each stratum's lowest score, and of how many of their two records its pairs are the best.
     edges : array
-        The lowest score of each band.
-    band, best_of : array of int
-        Each stratum's band, and of how many of their two records its pairs are the best.
+        The `score_bands` of this threshold alone.
+    threshold, floor : float
     """
-    places = np.mean([_places(scores, pairs, threshold) for threshold in thresholds], axis=0)
-    bands = np.searchsorted(-edges, -scores)
-    filled = np.unique(bands)
-    sums = [np.bincount(bands, pairs * place)[filled] for place in (1, *places)]
-    near, far, drop = (np.interp(band, filled, each / sums[0]) for each in sums[1:])
-    along, unrivalled = near + 1.5 * far, best_of - 1.0
-    is_alike = best_of[:, None] == best_of
-    trends = np.array([2 + 0 * near, 0.7 * near, far, 1.5 * drop, 1.5 * unrivalled])
-    walk = (abs(along)[:, None] + abs(along) - abs(along[:, None] - along)) / 2
-    own = 1.5**2 + 0.2**2 * np.outer(along, along) + 0.6**2 * walk
-    covariance = trends.T @ trends + 0.75**2 * walk + is_alike * own + 0.5**2 * np.eye(band.size)
-    return Logits(1.25 * unrivalled - 1.2 * near - 0.6 * far - 2.3 * drop, covariance)
+    band = np.unique(np.searchsorted(-edges, -lowest), return_inverse=True)[1]
+    from_threshold = band - band[lowest >= threshold].max(initial=-1)
+    level = np.where(lowest < floor, 6, np.digitize(from_threshold, [-3, -1, 1, 3, 5]))
+    return 3 * level + best_of * (lowest < threshold)
 
 
 def allocate_pairs(
-    strata: Strata, prior: Logits, is_accepted: NDArray[np.bool_], size: int, rng: Seed
+    strata: Strata,
+    is_accepted: Mask,
+    is_above_floor: Mask,
+    size: int,
+    rng: Seed = 0,
+    *,
+    precision_only: bool = False,
 ) -> Counts:
-    """How many of `size` more labels each stratum gets, to narrow the interval of F most.
+    """How many of `size` more labels each stratum gets. No label's answer has a say in it.
 
-    A quarter are spread evenly over the pairs of each side, to find what the model does not expect.
+    The accepted pairs, the others above the floor and the rest each have a fixed share. In the
+    first two, a zone's part grows as the root of its size (Bankier 1988), which favours the small
+    zones at the threshold. Below the floor all have the same. With `precision_only`, every accepted
+    pair has the same chance, and no other has any.
     """
-    right, room = expected_right(strata, prior), strata.size - strata.checked
-    f = max(2 * right[is_accepted].sum() / (strata.size[is_accepted].sum() + right.sum() + 1), 0.1)
-    side = np.where(is_accepted, room[is_accepted].sum(), room[~is_accepted].sum())
-    even = size * np.where(is_accepted, _EVEN_ACCEPTED, _EVEN_REJECTED) * room / side.clip(1)
-    fixed = _rounded(even, np.random.default_rng(rng).random())
-    return allocate(strata, prior, np.where(is_accepted, 2 - f, -f), size, fixed)
+    side = 2 - is_accepted - is_above_floor.astype(int)
+    zone = strata.zones(side)
+    pairs, checked = np.bincount(zone, strata.size), np.bincount(zone, strata.checked)
+    side = side[np.unique(zone, return_index=True)[1]]
+    share = np.where(side < 2, np.sqrt(pairs), 1)
+    share *= (_SHARES / np.bincount(side, share, 3).clip(1))[side]
+    if precision_only:
+        share = pairs * (side == 0)
+
+    # Raise all zones in proportion to their shares, from what they have, until they are full.
+    def more(level: Any) -> Floats:
+        return np.asarray((level * share).clip(checked, pairs) - checked)
+
+    bends = np.sort(np.r_[0, *(each[share > 0] / share[share > 0] for each in (checked, pairs))])
+    level = np.interp(size, more(bends[:, None]).sum(axis=1), bends)
+    added, room = np.zeros_like(strata.size), strata.size - strata.checked
+    generator = np.random.default_rng(rng)
+    for at, labels in enumerate(_rounded(more(level))):
+        if labels:  # a systematic sample: every pair has the same chance, every stratum its part
+            rooms = room[zone == at]
+            start = generator.integers(rooms.sum())
+            added[zone == at] = np.diff((start + np.r_[0, rooms.cumsum()] * labels) // rooms.sum())
+    return added
 
 
-def sampled_measures(strata: Strata, prior: Logits, accepted: NDArray[np.bool_]) -> Floats:
-    """Precision, and recall and F among the strata, with 95% intervals that hold pointwise.
+def _rounded(amounts: Floats) -> Counts:
+    """Whole numbers with the same total, each less than 1 from its amount."""
+    return np.asarray(np.diff(np.floor(0.5 + np.r_[0, amounts.cumsum()])), np.int64)
 
-    The intervals hold whichever way the unsure labels fall, and never pass what the labels prove.
+
+def _groups(zone: Counts, labels: Counts) -> Counts:
+    """Neighbouring strata of a zone, joined until they have enough labels to show a variance."""
+    left, group, last, held = np.bincount(zone, labels), np.empty_like(zone), -1, 0
+    previous = None
+    for at in np.argsort(zone, kind="stable"):
+        if zone[at] != previous or min(held, left[zone[at]]) >= _LABELS_PER_GROUP:
+            previous, last, held = zone[at], last + 1, 0
+        group[at], held = last, held + labels[at]
+        left[zone[at]] -= labels[at]
+    return group
+
+
+def expected_matches(strata: Strata, is_accepted: Mask, is_above_floor: Mask) -> Floats:
+    """The estimate of each stratum's matches: those seen, and its group's rate for the rest.
+
+    Below the floor one label stands for thousands of pairs, so there a zone's first match counts
+    only as itself, a form of Winsorizing. A group without a yes or a no gets the
+    rate of the other accepted pairs if it is accepted, and none if not.
+    """
+    sure = strata.right + strata.wrong
+    group = _groups(strata.zones(is_accepted + 1 * is_above_floor), sure * is_above_floor)
+    right, labels = np.bincount(group, strata.right)[group], np.bincount(group, sure)[group]
+    set_aside = ~is_above_floor & (right > 0) & (labels > 1)
+    rate = (right - set_aside) / (labels - set_aside).clip(1)
+    seen = strata.size * is_accepted * (labels > 0)
+    rate[is_accepted & (labels == 0)] = rate @ seen / seen.sum() if seen.any() else np.nan
+    return strata.right + np.where(strata.unknown, strata.unknown * rate, 0)
+
+
+class Limit(NamedTuple):
+    """One end of a 95% interval of a count, and the estimate from which that end was measured.
+
+    The estimate takes what the sample leaves open, such as an unsure label, as far as it can go.
+    """
+
+    estimate: float
+    end: float
+
+
+def match_limits(strata: Strata, part: Mask) -> tuple[Limit, Limit]:
+    """The fewest and the most matches that the strata of `part` can well hold.
+
+    Unsure labels, and the pairs of a zone without a label, may be all matches or none.
+
+    Examples
+    --------
+    >>> strata = Strata(*np.array([[10_000], [200], [0], [0]]))
+    >>> [limit.end for limit in match_limits(strata, np.array([True]))]
+    [9819.0, 10000.0]
+    """
+    zone, pairs = strata.zones()[part], float(strata.size @ part)
+    size, labels = strata.size[part], strata.checked[part]
+    others = _most(zone, size, labels, labels - strata.right[part])
+    most = _most(zone, size, labels, labels - strata.wrong[part])
+    return Limit(pairs - others.estimate, pairs - others.end), most
+
+
+def _most(zone: Counts, size: Counts, labels: Counts, found: Counts) -> Limit:
+    """The upper limit of a count, of which the labels have `found` so many in each stratum.
+
+    It is a beta quantile at the effective sample size (Korn and Graubard 1998), after one more case
+    is added at the largest weight (Fay and Feuer 1997), for what the sample may have missed.
+    """
+    from scipy.special import betaincinv
+
+    zone_size, zone_labels, zone_found = (np.bincount(zone, each) for each in (size, labels, found))
+    # A zone in which every label is a case already cannot gain one.
+    weight = ((zone_size - zone_labels) / zone_labels.clip(1))[zone_found < zone_labels]
+    group = _groups(zone, labels)
+    pairs, n, cases = (np.bincount(group, each) for each in (size, labels, found))
+    rate, unchecked = cases / n.clip(1), (pairs - n) * (n > 0)
+    granted, hidden = float(cases.sum() + pairs @ (n == 0)), float(unchecked @ rate)
+    if not weight.any() or hidden >= unchecked.sum():
+        return Limit(granted + hidden, granted + unchecked.sum())
+    # A lone label shows no variance, so its distance from the overall rate is taken.
+    lone = (rate - hidden / unchecked.sum()) ** 2
+    spread = np.where(n > 1, rate * (1 - rate) / (n - 1).clip(1), lone)
+    extra = weight.max()
+    variance, whole = unchecked * pairs @ spread + extra * (extra + 1), unchecked.sum() + extra
+    share = (hidden + extra) / whole
+    effective = share * (1 - share) * whole**2 / variance
+    most = unchecked.sum() * betaincinv(share * effective, (1 - share) * effective, 0.975)
+    return Limit(granted + hidden, granted + math.ceil(max(hidden, most)))
+
+
+def _least_share(part: Limit, rest: Limit) -> float:
+    """The lower limit of part / (part + rest), from the lower of `part` and the upper of `rest`.
+
+    The two come from different zones, and so are independent. Their margins are joined by the
+    method of variance estimates recovery, in the form for a ratio (Donner and Zou 2012).
+    """
+    (a, low), (b, high) = part, rest
+    kept = low * (2 * a - low)
+    return kept and kept / (kept + a * b + math.sqrt(kept * (high - b) ** 2 + ((a - low) * b) ** 2))
+
+
+def sampled_measures(
+    strata: Strata, matches: Floats, is_accepted: Mask, is_above_floor: Mask
+) -> dict[str, tuple[float, float, float]]:
+    """Each of `SAMPLED_MEASURES` with the ends of its 95% interval.
 
     Parameters
     ----------
     strata : Strata
-    prior : Logits
-    accepted : array of bool
-        A row for each stratum and a column for each threshold.
-
-    Returns
-    -------
-    array
-        By estimate, low end and high end; then by measure; then by threshold.
+    matches : array
+        The `expected_matches`, from which the values come. The intervals do not use them.
+    is_accepted, is_above_floor : array of bool
+        For each stratum.
     """
-    predicted = strata.size @ accepted
+    accepted, tp = int(strata.size @ is_accepted), float(matches[is_accepted].sum())
+    fewest, most = match_limits(strata, is_accepted)
 
-    def measures(for_tp: NDArray[Any], for_fn: NDArray[Any]) -> Floats:
-        tp, fn = for_tp @ (1.0 * accepted), for_fn @ (1.0 * ~accepted)
-        wholes = np.stack([predicted + 0 * tp, tp + fn, (predicted + tp + fn) / 2], axis=-2)
-        return np.asarray(tp[..., None, :] / np.maximum(wholes, 1e-300))
+    def share(rejected: Mask, added: int = 0) -> Floats:
+        """TP over the sum of TP, the matches among `rejected`, and what is `added`."""
+        low, high = (Limit(*np.add(each, added)) for each in match_limits(strata, rejected))
+        if not most.end + high.end:
+            return np.full(3, np.nan)
+        is_seen = (strata.right + strata.wrong)[rejected].any() or not rejected.any()
+        whole = tp + matches[rejected].sum() + added
+        value = tp / whole if whole and is_seen else np.nan
+        return np.array([value, _least_share(fewest, high), 1 - _least_share(low, most)])
 
-    right, draws = expected_right(strata, prior), plausible_right(strata, prior)
-    cases = [(draws, draws)]
-    if strata.unsure.any():
-        few, many = (plausible_right(strata.settled(way), prior) for way in (False, True))
-        cases += [(few, many), (many, few)]
-    ends = np.array([plausible_range(measures(*case), strata.checked.sum()) for case in cases])
-    value, fewest, most = measures(right, right), strata.right, strata.size - strata.wrong
-    low = np.minimum(np.maximum(ends[:, 0].min(axis=0), measures(fewest, most)), value)
-    high = np.maximum(np.minimum(ends[:, 1].max(axis=0), measures(most, fewest)), value)
-    if not fewest.any():  # there may be no match at all, and then any recall
-        low[1], high[1] = 0, 1
-    is_undefined = [
-        predicted == 0,
-        np.full(predicted.size, not most.any()),
-        predicted + most.sum() == 0,
-    ]
-    return np.where(is_undefined, np.nan, [value, low, high])
+    precision = np.array([tp, fewest.end, most.end]) / (accepted or np.nan)
+    recalls = share(~is_accepted & is_above_floor), share(~is_accepted)
+    found = {}
+    for name, each in zip(
+        SAMPLED_MEASURES, (precision, *recalls, 2 * share(~is_accepted, accepted)), strict=True
+    ):
+        value, low, high = each.tolist()
+        is_exact = math.isclose(low, high)  # but for rounding
+        found[name] = (value,) * 3 if is_exact else (value, min(low, value), max(high, value))
+    return found
 
 
-def labels_for_width(labels: int, width: float, wanted: float, lasting: float = 0.0) -> float:
-    """About how many more labels narrow an interval to `wanted`, by the square root law.
-
-    `lasting` is the part of the width that comes from unsure labels, which more do not remove.
-
-    Examples
-    --------
-    >>> labels_for_width(100, width=0.2, wanted=0.1)
-    300
-    """
-    if width <= wanted:
-        return 0
-    if wanted <= lasting:
-        return math.inf
-    return math.ceil(labels * ((width - lasting) / (wanted - lasting)) ** 2) - labels
+def projected(strata: Strata, added: Counts, rate: Floats | float) -> Strata:
+    """The strata after `added` more labels, with this `rate` of matches and as many unsure."""
+    unsure = added * strata.unsure.sum() / max(strata.checked.sum(), 1)
+    right = (added - unsure) * rate
+    return replace(
+        strata,
+        right=strata.right + right,
+        wrong=strata.wrong + added - unsure - right,
+        unsure=strata.unsure + unsure,
+    )

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -16,7 +16,7 @@ from matchgauge.display.estimates import AtThreshold, Estimated, Estimates, band
 from matchgauge.display.text import Section, listings, readable
 from matchgauge.display.wording import threshold_text
 from matchgauge.errors import InputError, option
-from matchgauge.formulas import Bounded, Floats, Logits, Strata
+from matchgauge.formulas import Bounded, Floats, Strata
 from matchgauge.linkage.results.base import FromRecords
 
 if TYPE_CHECKING:
@@ -25,23 +25,35 @@ if TYPE_CHECKING:
 
 _LABELS = {
     "precision": "Precision",
+    "recall_above_floor": "Recall above the floor",
     "recall_of_candidates": "Recall among the candidates",
     "f_measure_of_candidates": "F among the candidates",
 }
+_LEADING = ("precision", "recall_above_floor")
 _NONE_REJECTED = "No candidate was rejected, so recall among the candidates is 1 by construction."
 _PROBABILITY_BINS = (0.01, 0.1, 0.5, 0.9, 0.99)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class LinkageEstimate(Estimated, FromRecords):
-    """Precision, and recall and F among the candidates, from checked pairs.
+    """Precision, recall down to a floor, and recall and F among the candidates, from checked pairs.
 
     Attributes
     ----------
-    precision, recall_of_candidates, f_measure_of_candidates : float
-        At `threshold`. The last two leave out the matches that blocking lost.
+    precision : float
+        At `threshold`, and of pairs before any clustering.
+    recall_above_floor : float
+        The share that was accepted of the matches whose score is `floor` or better.
+    recall_of_candidates, f_measure_of_candidates : float
+        These count the matches below the floor too, but not those that blocking lost.
     intervals : dict
-        The 95% interval of each of the three, by name.
+        The 95% interval of each of the four, by name.
+    added_by_closure : int or None
+        The pairs that transitive closure would add to the accepted ones. It is None if those did
+        not fit in memory, or in a result that version 0.2.0 saved.
+    looked_again, looks_agreed, rechecks_due : int
+        The pairs to which a recheck gave a second yes or no, those of them on which all looks
+        agreed, and the labels that are still due another look.
     is_exact : bool
         Whether every candidate is labelled yes or no. Then `tp`, `fp`, `fn` and `tn` are the counts
         among the candidates; otherwise they are None.
@@ -64,9 +76,9 @@ class LinkageEstimate(Estimated, FromRecords):
     name: str
     threshold: float
     strata: Strata
-    prior: Logits
     lowest: Floats  # of the scores in each stratum's band; a distance is a negative score
     probability: Floats | None = None  # the sum over each stratum's pairs
+    lowest_counted: float = np.inf  # the floor as a score, if it is below the threshold
     min_precision: float | None = None
     distances: bool = False
     scored: bool = True
@@ -74,8 +86,13 @@ class LinkageEstimate(Estimated, FromRecords):
     unchecked: int = 0
     matches_outside: int = 0
     others_outside: int = 0
+    added_by_closure: int | None = None
+    looked_again: int = 0
+    looks_agreed: int = 0
+    rechecks_due: int = 0
 
     precision = value_of("precision")
+    recall_above_floor = value_of("recall_above_floor")
     recall_of_candidates = value_of("recall_of_candidates")
     f_measure_of_candidates = value_of("f_measure_of_candidates")
 
@@ -88,6 +105,39 @@ class LinkageEstimate(Estimated, FromRecords):
     def is_accepted(self) -> NDArray[np.bool_]:
         """For each stratum, whether its pairs are predicted matches."""
         return self.lowest >= self.sign * self.threshold
+
+    @cached_property
+    def floor(self) -> float:
+        """The worst score of the range whose recall the sample can show.
+
+        It is that of the draw. Where none lies below the threshold, it is the edge of a stratum
+        that takes in about as many rejected pairs as there are accepted ones.
+        """
+        floor, cut = self.lowest_counted, self.sign * self.threshold
+        if floor >= cut:
+            floor = formulas.usual_floor(self.lowest, self.strata.size, cut)
+        return self.sign * floor + 0.0
+
+    @property
+    def is_above_floor(self) -> NDArray[np.bool_]:
+        """For each stratum, whether its pairs count for `recall_above_floor`."""
+        return self.lowest >= self.sign * self.floor
+
+    @property
+    def below_floor(self) -> dict[str, int]:
+        """The `pairs` there, their `labels`, and the ends of a 95% interval of their matches."""
+        below = ~self.is_above_floor
+        fewest, most = formulas.match_limits(self.strata, below)
+        return {
+            "pairs": int(self.strata.size @ below),
+            "labels": int(self.strata.checked @ below),
+            "fewest_matches": int(fewest.end),
+            "most_matches": int(most.end),
+        }
+
+    @property
+    def predicted_matches(self) -> int:
+        return int(self.strata.size @ self.is_accepted)
 
     @property
     def candidates(self) -> int:
@@ -114,57 +164,79 @@ class LinkageEstimate(Estimated, FromRecords):
     fn = property(lambda self: self._count(self.strata.right, False))
     tn = property(lambda self: self._count(self.strata.wrong, False))
 
-    def _estimate(self, strata: Strata, accepted: NDArray[np.bool_]) -> list[Estimates]:
-        """The three measures for each column of `accepted`, which has a row for each stratum.
+    @cached_property
+    def _matches(self) -> Floats:
+        return formulas.expected_matches(self.strata, self.is_accepted, self.is_above_floor)
 
-        Every value and interval of this class comes from here.
-        """
-        found = formulas.sampled_measures(strata, self.prior, accepted).T.tolist()
-        return [dict(zip(_LABELS, map(Bounded._make, each), strict=True)) for each in found]
+    def _estimate(self, accepted: NDArray[np.bool_]) -> Estimates:
+        """The measures if these strata are accepted. Every value and interval comes from here."""
+        found = formulas.sampled_measures(self.strata, self._matches, accepted, self.is_above_floor)
+        return {name: Bounded(*each) for name, each in found.items()}
+
+    @cached_property
+    def estimates(self) -> Estimates:  # type: ignore[override]
+        return self._estimate(self.is_accepted)
 
     @cached_property
     def _tried(self) -> list[AtThreshold]:
-        """At each band's lowest score, the strictest first, and last at the threshold."""
-        cuts = np.r_[np.unique(self.lowest)[::-1], self.sign * self.threshold]
-        accepted = self.lowest[:, None] >= cuts
-        thresholds = self.sign * cuts + 0.0  # the sum turns -0.0 into 0.0
-        matches, estimates = self.strata.size @ accepted, self._estimate(self.strata, accepted)
-        return list(zip(thresholds.tolist(), matches.tolist(), estimates, strict=True))
-
-    @property
-    def estimates(self) -> Estimates:  # type: ignore[override]
-        return self._tried[-1][2]
-
-    @property
-    def predicted_matches(self) -> int:
-        return self._tried[-1][1]
+        """At each band's lowest score, the strictest first."""
+        tried = []
+        for cut in np.unique(self.lowest)[::-1].tolist():
+            accepted = self.lowest >= cut
+            threshold = self.sign * cut + 0.0  # the sum turns -0.0 into 0.0
+            tried.append((threshold, int(self.strata.size @ accepted), self._estimate(accepted)))
+        return tried
 
     def threshold_for(self, min_precision: float) -> float | None:
         """The loosest threshold of `to_frame` whose whole interval reaches this, if any."""
-        for threshold, _, estimates in reversed(self._tried[:-1]):
+        for threshold, _, estimates in reversed(self._tried):
             if estimates["precision"].low >= min_precision:
                 return threshold
         return None
 
     def labels_needed(self, width: float) -> int | None:
-        """About how many more labels narrow the interval of F to `width`.
+        """About how many more labels narrow both precision and recall above the floor to `width`.
 
-        None if the unsure labels alone keep it wider.
+        It takes the next labels to fall as these did. None if the unsure ones keep it wider.
         """
-        low, high = self.intervals["f_measure_of_candidates"]
-        lasting = 0.0
-        if self.unsure:
-            sure = replace(self.strata, unsure=0 * self.strata.unsure)
-            f = self._estimate(sure, self.is_accepted[:, None])[0]["f_measure_of_candidates"]
-            lasting = max(high - low - (f.high - f.low), 0)
-        more = formulas.labels_for_width(self.labels, np.nan_to_num(high - low), width, lasting)
-        return None if more == math.inf else int(min(more, self.candidates - self.labels))
+
+        def is_narrow(found: Estimates) -> bool:
+            return not any(found[name].high - found[name].low > width for name in _LEADING)
+
+        return self._labels_until(is_narrow, np.nan_to_num(self._matches / self.strata.size))
+
+    def labels_to_show(self, min_precision: float) -> int | None:
+        """About how many more labels of accepted pairs show this precision, if all are matches.
+
+        None if the estimate so far is below it, or the unsure labels stand in the way.
+        """
+        if self.precision < min_precision:
+            return None
+        return self._labels_until(
+            lambda found: not found["precision"].low < min_precision, 1.0, precision_only=True
+        )
+
+    def _labels_until(
+        self,
+        will_do: Callable[[Estimates], bool],
+        rate: Floats | float,
+        precision_only: bool = False,
+    ) -> int | None:
+        strata, sides = self.strata, (self.is_accepted, self.is_above_floor)
+
+        def is_enough(more: int) -> bool:
+            added = formulas.allocate_pairs(strata, *sides, more, precision_only=precision_only)
+            return will_do(replace(self, strata=formulas.projected(strata, added, rate)).estimates)
+
+        left = self.candidates - self.labels
+        more = bisect_left(range(left + 1), True, key=is_enough)
+        return more if more <= left else None
 
     def to_frame(self) -> pd.DataFrame:
         """The measures at each edge of the strata. Each interval holds alone, not all at once."""
         import pandas as pd
 
-        return pd.DataFrame(band(self._tried[:-1], _LABELS))
+        return pd.DataFrame(band(self._tried, _LABELS))
 
     @cached_property
     def _calibration(self) -> list[dict[str, Any]]:
@@ -180,9 +252,9 @@ class LinkageEstimate(Estimated, FromRecords):
                 "pairs": int(size @ group),
                 "labels": int(self.strata.checked @ group),
                 "probability": float(self.probability @ group / (size @ group)),
-                **flat({"match_rate": estimates["precision"]}, ["match_rate"]),
+                **flat({"match_rate": self._estimate(group)["precision"]}, ["match_rate"]),
             }
-            for group, estimates in zip(groups.T, self._estimate(self.strata, groups), strict=True)
+            for group in groups.T
         ]
 
     def calibration(self) -> pd.DataFrame:
@@ -197,8 +269,10 @@ class LinkageEstimate(Estimated, FromRecords):
         return pd.DataFrame(self._calibration)
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """The three measures against the threshold, each with its pointwise band."""
-        ax = display.plot_bands(self.to_frame(), _LABELS, mark=self.threshold, ax=ax)
+        """Precision and recall against the thresholds above the floor, with pointwise bands."""
+        table, labels = self.to_frame(), {name: _LABELS[name] for name in _LEADING}
+        table = table[self.sign * table["threshold"] >= self.sign * self.floor]
+        ax = display.plot_bands(table, labels, mark=self.threshold, ax=ax)
         display.legend_above(ax, columns=2)
         ax.set_xlabel("Largest accepted distance" if self.distances else "Lowest accepted score")
         return ax
@@ -211,10 +285,14 @@ class LinkageEstimate(Estimated, FromRecords):
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        counts = ("labels", "unsure", "unchecked", "matches_outside", "others_outside")
+        counts = (
+            *("labels", "unsure", "unchecked", "matches_outside", "others_outside", "below_floor"),
+            *("looked_again", "looks_agreed", "rechecks_due", "added_by_closure"),
+        )
         return {
             "name": self.name,
             "threshold": self.threshold if self.scored else None,
+            "floor": self.floor if self.scored else None,
             **{
                 name: getattr(self, name)
                 for name in (*_LABELS, "intervals", "is_exact", *formulas.COUNTS, *counts)
@@ -222,7 +300,7 @@ class LinkageEstimate(Estimated, FromRecords):
             "candidates": self.candidates,
             "predicted_matches": self.predicted_matches,
             "distances": self.distances,
-            "band": band(self._tried[:-1], _LABELS),
+            "band": band(self._tried, _LABELS),
             "calibration": self._calibration or None,
             "columns": self.columns,
             "untidy": self.untidy,
@@ -232,9 +310,12 @@ class LinkageEstimate(Estimated, FromRecords):
 
     def sections(self) -> list[Section]:
         quality = self._table(self.name, _LABELS)
-        facts: dict[str, Any] = {"Threshold": threshold_text(self.threshold)} if self.scored else {}
+        cuts = {"Threshold": threshold_text(self.threshold), "Floor": threshold_text(self.floor)}
+        facts: dict[str, Any] = cuts if self.scored else {}
         facts["Candidate pairs"] = self.candidates
         facts["Predicted matches"] = self.predicted_matches
+        if self.added_by_closure is not None:
+            facts["Pairs that closure would add"] = self.added_by_closure
         if self.is_exact:
             values = {label: [value] for label, (value, _) in quality.rows.items()}
             quality = Section(self.name, ["exact"], values)
@@ -244,6 +325,9 @@ class LinkageEstimate(Estimated, FromRecords):
         facts["Labelled a non-match"] = int(self.strata.wrong.sum())
         if self.unsure:
             facts["Labelled unsure"] = self.unsure
+        if self.looked_again:
+            facts["Looked at again"] = self.looked_again
+            facts["Of those, all looks agreed"] = self.looks_agreed
         rates = {}
         for row in self._calibration:
             pairs, labels, probability, rate, low, high = row.values()
@@ -256,10 +340,21 @@ class LinkageEstimate(Estimated, FromRecords):
         ]
 
     def remarks(self) -> list[str]:
-        notes = [
-            *self.notes,
-            "Matches that blocking lost are not among the candidates: full recall may be lower.",
-        ]
+        notes = [*self.notes]
+        # A label for every candidate, made elsewhere, is a truth.
+        if self.rechecks_due and not (self.is_exact and self.drawn_elsewhere):
+            notes.append(
+                f"Labels that are due another look: {self.rechecks_due:,}. A few slips can put the "
+                "truth outside the intervals. Draw them for a blind recheck (sample --recheck, or "
+                "recheck=True), label that sheet, and give it with the others."
+            )
+        notes += self._below_floor()
+        notes.append(
+            "Matches that blocking lost are not among the candidates. For the full recall, and to "
+            "measure clusters, resolve a sample of records (sample, or sample_records)."
+        )
+        if self.added_by_closure:
+            notes.append(self._before_clustering())
         if self.is_accepted.all():
             notes.append(_NONE_REJECTED + " To measure it, keep the pairs below the threshold too.")
         if self.unsure:
@@ -280,34 +375,33 @@ class LinkageEstimate(Estimated, FromRecords):
         if self.is_exact and self.matches_outside:
             recall = self.tp / (self.tp + self.fn + self.matches_outside)
             notes.append(f"Recall among all the labelled matches is {readable(recall)}.")
-        return notes + self._unseen_matches()
+        return notes
 
-    def _unseen_matches(self) -> list[str]:
-        """What the labels alone say of the scores below the last match that was seen."""
-        strata = self.strata
-        is_below = self.lowest < self.lowest[(strata.right > 0) | self.is_accepted].min(
-            initial=np.inf
+    def _below_floor(self) -> Iterator[str]:
+        pairs, labels, fewest, most = self.below_floor.values()
+        if pairs:
+            held = f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,}"
+            yield (
+                f"The {pairs:,} candidates below the floor, of which {labels:,} were checked, "
+                f"{'hold' if fewest == most else 'could hold'} {held} matches."
+            )
+
+    def _before_clustering(self) -> str:
+        said = "The measures are of pairs before any clustering"
+        if self.added_by_closure is None:
+            return f"{said}."
+        return (
+            f"{said}: transitive closure would add {self.added_by_closure:,} pairs to the "
+            f"{self.predicted_matches:,} matches."
         )
-        pairs, labels = int(strata.unknown @ is_below), int(strata.wrong @ is_below)
-        most = round(pairs * (1 - 0.05 ** (1 / labels))) if labels else pairs
-        tp = self.precision * self.predicted_matches
-        if not (most and tp > 0):
-            return []
-        recall = tp / (tp / self.recall_of_candidates + most)
-        if recall >= self.intervals["recall_of_candidates"][0]:
-            return []
-        seen = f"{labels:,} labels found no match" if labels else "none was checked"
-        return [
-            f"Among the {pairs + labels:,} worst pairs, {seen}. The "
-            "intervals assume that matches keep getting rarer there. If they were spread evenly, "
-            f"up to {most:,} could have escaped, and recall among the candidates be {recall:.2f}."
-        ]
 
     def paragraphs(self) -> Iterator[str]:
         """One sentence or two at a time: the pairs, the sample, the method and the estimates."""
-        taken = "taken as matches"
+        taken, rule = (
+            "taken as matches",
+            "distance of at most" if self.distances else "score of at least",
+        )
         if self.scored:
-            rule = "distance of at most" if self.distances else "score of at least"
             taken += f", those with a {rule} {threshold_text(self.threshold)}"
         yield f"Of {self.candidates:,} candidate pairs, {self.predicted_matches:,} were {taken}."
         if self.min_precision is not None:
@@ -321,21 +415,37 @@ class LinkageEstimate(Estimated, FromRecords):
             yield f"We checked {self.labels:,} pairs, chosen at random, perhaps by score."
         else:
             yield f"We checked {self.labels:,} pairs, drawn at random within strata."
+        if self.looked_again:
+            yield (
+                f"Of these, {self.looked_again:,} were looked at again without the earlier label; "
+                f"the looks agreed for {self.looks_agreed:,}, and otherwise the majority counted."
+            )
         if not self.is_exact:
             yield (
-                "Match rates were estimated for strata of score and of whether a pair was each "
-                "record's best, with a Bayesian logistic model that smooths across strata and "
-                "expects fewer matches at worse scores."
+                "Labels were weighted by stratum. The intervals are those of Korn and Graubard "
+                "(1998) with one more case at the largest weight (Fay and Feuer 1997), joined for "
+                "ratios as by Donner and Zou (2012)."
             )
         if self.unsure:
             yield (
                 "The intervals allow for either answer to the labels that were unsure "
                 f"({self.unsure:,})."
             )
-        precision, recall, f = map(self._stated, _LABELS)
-        yield f"Precision was {precision}. Among the candidates, recall was {recall} and F was {f}."
+        precision, above_floor, recall, f = map(self._stated, _LABELS)
+        yield f"Precision was {precision}."
         if self.is_accepted.all():
             yield _NONE_REJECTED
+        elif not self.strata.checked[~self.is_accepted].any():
+            yield "No rejected pair was checked, so recall was not estimated."
+        else:
+            if not self.is_above_floor.all():
+                yield (
+                    f"Among the pairs with a {rule} {threshold_text(self.floor)} (the floor), "
+                    f"recall was {above_floor}."
+                )
+            yield from self._below_floor()
+            yield f"Among all the candidates, recall was {recall} and F was {f}."
+        yield self._before_clustering()
         yield "Matches that were never candidates are not counted. Labels are taken as correct."
 
     def _stated(self, name: str) -> str:

@@ -1,20 +1,22 @@
-"""Sheets of pairs to check, and labels from them or from elsewhere."""
+"""Sheets of pairs to check, labels from them or from elsewhere, and second looks at those."""
 
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import narwhals as nw
+import numpy as np
 
 from matchgauge.errors import InputError
 from matchgauge.linkage.inputs import roles
 from matchgauge.linkage.inputs.fields import Fields
 from matchgauge.linkage.inputs.pairs import SIDES
 from matchgauge.linkage.inputs.truth import reused_id
-from matchgauge.linkage.sampled.strata import Candidates, PairStrata
+from matchgauge.linkage.sampled.strata import Candidates, Design, PairStrata
 from matchgauge.tables import sheets
 from matchgauge.tables.ids import check_unmatched, select_ids
 from matchgauge.tables.sheets import Row
@@ -23,7 +25,8 @@ from matchgauge.tables.table import Column, Header, Table, plain
 if TYPE_CHECKING:
     import pandas as pd
 
-ANSWERS = ("right", "wrong", "unsure", "unchecked")  # of two for one pair, the earlier here counts
+ANSWERS = ("right", "wrong", "unsure", "unchecked")
+_MOST_LOOKS = 3
 _SPLINK_LABEL = "clerical_match_score"
 _LABELS = ("label", _SPLINK_LABEL)
 _ANSWER_TO = {"": "unchecked", "yes": "right", "no": "wrong", "unsure": "unsure"}
@@ -32,11 +35,53 @@ _WOULD_LEAD = ("cluster_id", "z_cluster", "cluster", "z_minscore", "z_maxscore")
 
 
 @dataclass
+class Looks:
+    """All answers for one pair, each with the round of its recheck, or 0 for the first look.
+
+    A copy of a row is no further look, unless it has another answer.
+    """
+
+    seen: set[tuple[int, str]] = field(default_factory=set)
+
+    @property
+    def answers(self) -> list[str]:
+        return [answer for _, answer in self.seen if answer != "unchecked"]
+
+    @property
+    def lead(self) -> int:
+        """By how many the yeses outnumber the noes."""
+        return self.answers.count("right") - self.answers.count("wrong")
+
+    @property
+    def answer(self) -> str:
+        if self.lead:
+            return "right" if self.lead > 0 else "wrong"
+        return "unsure" if self.answers else "unchecked"
+
+    @property
+    def rounds(self) -> set[int]:
+        """Those in which it got an answer."""
+        return {number for number, answer in self.seen if answer != "unchecked"}
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether it is on a sheet on which it has no answer yet."""
+        return any(number not in self.rounds for number, _ in self.seen)
+
+    def is_due(self, is_accepted: bool) -> bool:
+        """A label stands if it agrees with the linker, or was given twice, or after three looks."""
+        agrees = self.lead == (1 if is_accepted else -1)
+        return 0 < len(self.answers) < _MOST_LOOKS and not agrees and abs(self.lead) < 2
+
+
+@dataclass
 class PairLabels:
     """What all the sheets say. A pair is known by its code, or else by its ids."""
 
-    answers: dict[Any, str] = field(default_factory=dict)
-    draws: dict[tuple[float, str], str] = field(default_factory=dict)  # the sheet of each
+    looks: dict[Any, Looks] = field(default_factory=lambda: defaultdict(Looks))
+    draws: dict[tuple[Design, str], str] = field(default_factory=dict)  # the sheet of each
+    designs: set[Design] = field(default_factory=set)  # of those that are no rechecks
+    last_round: int = 0
     drawn: list[tuple[int, Row, list[str]]] = field(default_factory=list)  # code, row and its ids
     rows: list[Row] = field(default_factory=list)
     foreign: str | None = None  # a table with labels that we did not draw
@@ -44,7 +89,7 @@ class PairLabels:
     def add(
         self, candidates: Candidates, tabs: list[Table], stems: Sequence[str], label: str | None
     ) -> None:
-        """Take in one sheet. Its pairs must be labelled as in the earlier ones, if at all."""
+        """Take in one sheet."""
         for table in sheets.sheet_tabs(tabs, [label] if label else _LABELS):
             column = table.role("label", _LABELS, label)
             rows = sheets.read_rows(table, sheets.PAIRS, column)
@@ -54,31 +99,63 @@ class PairLabels:
             self.rows += rows
             for row in rows:
                 if row.draw:
-                    code = int(row.draw["code"], 16)
                     ids = [row.cells[keys[f"{side}_id"].name] for side in SIDES]
-                    self.draws[float(row.draw["threshold"]), row.draw["fingerprint"]] = table.name
-                    self.drawn.append((code, row, ids))
-                    self._note(code, ids, answers[row.answer])
+                    self._add_drawn(row, row.draw, ids, answers[row.answer])
             if any(row.answer and not row.draw for row in rows):
                 self.foreign = table.name
                 for code, *ids, text in _with_codes(candidates, table, keys, column):
-                    self._note(code or tuple(sorted(ids)), ids, answers[text])
+                    self.looks[code or tuple(sorted(ids))].seen.add((0, answers[text]))
 
-    def _note(self, key: Any, ids: Sequence[str], answer: str) -> None:
-        both = {answer, self.answers.get(key, answer)}
-        if both == {"right", "wrong"}:
-            raise InputError(
-                f"The pair {ids[0]!r} and {ids[1]!r} is labelled as a match and as a non-match. "
-                "Correct one of the two labels."
-            )
-        self.answers[key] = min(both, key=ANSWERS.index)
+    def _add_drawn(self, row: Row, draw: re.Match[str], ids: list[str], answer: str) -> None:
+        code, number = int(draw["code"], 16), int(draw["round"] or 0)
+        design = Design(float(draw["threshold"]), float(draw["floor"]) if draw["floor"] else None)
+        self.draws[design, draw["fingerprint"]] = row.table.name
+        if not draw["again"]:
+            self.designs.add(design)
+        self.last_round = max(self.last_round, number)
+        self.drawn.append((code, row, ids))
+        self.looks[code].seen.add((number if draw["again"] else 0, answer))
+
+    def agreement(self) -> tuple[int, int]:
+        """How many pairs a recheck gave a second yes or no, and for how many all looks agreed."""
+        twice = [
+            sure
+            for looks in self.looks.values()
+            if any(looks.rounds) and len(sure := [a for a in looks.answers if a != "unsure"]) > 1
+        ]
+        return len(twice), sum(len(set(sure)) == 1 for sure in twice)
+
+    def to_recheck(self, is_accepted: Mapping[int, bool], rng: np.random.Generator) -> list[int]:
+        """The codes that are due another look and not yet on a sheet for it, and others, shuffled.
+
+        Each label that disagrees with the linker brings one from its side of the threshold that
+        agrees. So half of the first labels were yes, and the sheet cannot tell which. It also finds
+        the slips that favour the linker, most thoroughly where the linker is often wrong.
+        """
+        codes = []
+        for side in (True, False):
+            free = {
+                code: self.looks[code]
+                for code in sorted(is_accepted)
+                if is_accepted[code] == side and not self.looks[code].is_waiting
+            }
+            due = [code for code, looks in free.items() if looks.is_due(side)]
+            once = {code for code, looks in free.items() if looks.lead and len(looks.answers) == 1}
+            others = rng.permutation(sorted(once.difference(due)))[: len(once.intersection(due))]
+            codes += [*due, *others.tolist()]
+        return [codes[at] for at in rng.permutation(len(codes))]
 
     def check_rows(self, candidates: Candidates, strata: PairStrata) -> None:
-        """Refuse a sheet on which the ids and the draws were sorted apart."""
+        """Refuse a recheck without its first labels, and ids that were sorted apart from draws."""
         real = candidates.ids(strata.find(code for code, _, _ in self.drawn))
         for code, row, _ in self.drawn:
             if code not in real:
                 raise InputError(f"{row.place}: its draw names no pair. Restore that cell.")
+            if self.looks[code].answers and 0 not in self.looks[code].rounds:
+                raise InputError(
+                    f"{row.place}: this is a second look, and no sheet has the pair's first label."
+                    f"\nA recheck alone is no fair sample. Give the earlier sheets too."
+                )
         sheets.check_together(
             [(row, ids, [real[code][f"{s}_id"] for s in SIDES]) for code, row, ids in self.drawn]
         )
@@ -146,8 +223,7 @@ def _with_codes(
 def sheet_of(
     candidates: Candidates,
     pairs: Mapping[int, Mapping[str, str]],
-    threshold: float,
-    fingerprint: str,
+    origin: str,
     fields: Mapping[str, list[str | None]],
 ) -> pd.DataFrame:
     """The ids, the records' `fields`, an empty `label`, and the `draw` of each pair."""
@@ -155,7 +231,7 @@ def sheet_of(
 
     headers = _key_headers(candidates)
     ids = {header: [pair[role] for pair in pairs.values()] for role, header in headers.items()}
-    draws = [sheets.PAIRS.draw.format(threshold, fingerprint, code) for code in pairs]
+    draws = [sheets.PAIRS.draw.format(origin, code) for code in pairs]
     shown = {name: values for name, values in fields.items() if name not in ids}
     labels = pd.Series([None] * len(pairs), dtype=object)  # which takes numbers and text alike
     return pd.DataFrame({**ids, **shown, "label": labels, "draw": draws})

@@ -8,14 +8,17 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from decimal import ROUND_FLOOR, Context
+from functools import cached_property
+from itertools import count
+from typing import Any, NamedTuple
 
 import narwhals as nw
 import numpy as np
 
 from matchgauge import formulas
 from matchgauge.errors import InputError, option
-from matchgauge.formulas import Counts, Floats, Logits, Mode
+from matchgauge.formulas import Counts, Floats, Mode
 from matchgauge.linkage.inputs.pairs import (
     ACCEPTED,
     SIDES,
@@ -52,6 +55,7 @@ class Candidates:
     frame: Frame
     size: int
     untidy: dict[str, int]
+    is_linking: bool  # whether only the pairs between sources count
 
     @classmethod
     def of(cls, engine: Engine, pairs: PairTable, mode: Mode | None) -> Candidates:
@@ -88,8 +92,10 @@ class Candidates:
             "pairs_outside_mode": rows.count(Kind.USABLE) - used,
             "rows_without_partner": rows.count(Kind.NO_PARTNER),
         }
-        return cls(engine, pairs, records, merged.drop("least_left"), size, untidy)
+        is_linking = mode == "link" or not (mode or rows.count(Kind.USABLE, mode="dedupe"))
+        return cls(engine, pairs, records, merged.drop("least_left"), size, untidy, is_linking)
 
+    @cached_property
     def ranking(self) -> tuple[Floats, Floats]:
         """The falling scores and the pairs at each; far from the top, of a thinned sample."""
         step = math.ceil(self.size / _SCORES_FETCHED)
@@ -110,6 +116,39 @@ class Candidates:
         found = self.engine.arrays(counts.sort("score", descending=True))
         return found["score"], found["pairs"]
 
+    def usual_floor(self, threshold: float) -> float:
+        """That of `formulas.usual_floor`, rounded down as far as it takes in no other score."""
+        scores, pairs = self.ranking
+        floor = formulas.usual_floor(scores, pairs, threshold)
+        if floor == threshold or not math.isfinite(floor):
+            return floor
+        lower = scores[scores < floor].max(initial=-math.inf)
+        shorter = (Context(digits, ROUND_FLOOR).create_decimal(repr(floor)) for digits in count(3))
+        return next(each for each in map(float, shorter) if each > lower)
+
+    def closed_pairs(self, threshold: float) -> int:
+        """How many pairs lie within the clusters that the accepted pairs connect."""
+        from scipy.sparse import coo_array
+        from scipy.sparse.csgraph import connected_components
+
+        accepted = self.frame.filter(nw.col("score") >= threshold)
+        accepted = accepted.select("left", right=nw.col("code") - nw.col("left"))
+        for side in SIDES if self.is_linking else ():
+            source = {side: nw.col("hash"), f"{side}_in": nw.col("hash").min().over("source")}
+            accepted = accepted.join(self.records.select(**source), on=side)
+        found = self.engine.arrays(accepted)
+        hashes = np.r_[found["left"], found["right"]]
+        _, first, record = np.unique(hashes, return_index=True, return_inverse=True)
+        links = np.ones(record.size // 2, bool), tuple(record.reshape(2, -1))
+        cluster = connected_components(coo_array(links, (first.size,) * 2), directed=False)[1]
+        pairs = _pairs_alike(cluster)
+        if self.is_linking:
+            source_of = np.r_[found["left_in"], found["right_in"]][first]
+            pairs -= _pairs_alike(
+                np.unique(source_of, return_inverse=True)[1] * first.size + cluster
+            )
+        return pairs
+
     def ids(self, frame: Frame) -> dict[int, dict[str, str]]:
         """For a few rows of `frame`, by code: `left_id`, `right_id` and perhaps their sources."""
         frame = frame.with_columns(right=nw.col("code") - nw.col("left"))
@@ -119,6 +158,11 @@ class Candidates:
         names = [f"{side}_{key}" for side in SIDES for key in self.given.keys]
         rows = self.engine.rows(frame.select("code", *names))
         return {code: dict(zip(names, ids, strict=True)) for code, *ids in rows}
+
+
+def _pairs_alike(values: Counts) -> int:
+    sizes = np.unique(values, return_counts=True)[1]
+    return int(sizes @ (sizes - 1)) // 2
 
 
 def _sorted_out(engine: Engine, pairs: PairTable) -> JoinedPairs:
@@ -153,32 +197,45 @@ def _score_at_rank(scores: Floats, pairs: Counts, rank: float) -> float:
     return float(reached[0]) if reached.size else -math.inf
 
 
+class Design(NamedTuple):
+    """What a sheet was drawn for, as scores. Sheets of version 0.2.0 have no floor."""
+
+    threshold: float
+    floor: float | None
+
+
 @dataclass(frozen=True)
 class PairStrata:
-    """The candidates with their `stratum`, and arrays with an entry for each that has pairs."""
+    """The candidates with their `stratum`, and arrays with an entry for each that has pairs.
 
-    engine: Engine
+    The strata are in the order in which a zone is sampled: by `best_of`, then by falling score.
+    """
+
+    candidates: Candidates
     frame: Frame
     stratum: Counts
+    best_of: Counts
     size: Counts
     lowest: Floats  # the lowest score of its band
     probability: Floats  # the sum over its pairs
     checksum: Counts
-    prior: Logits
 
     @classmethod
     def of(
         cls,
         candidates: Candidates,
         drawn_at: Sequence[float],
-        threshold: float,
+        cuts: Sequence[float],
         probability: nw.Expr | None = None,
     ) -> PairStrata:
-        """The strata of earlier draws are only ever split, so that each sample stays random."""
-        engine, (scores, pairs) = candidates.engine, candidates.ranking()
-        edges = np.union1d(formulas.score_bands(scores, pairs, drawn_at), [threshold])[::-1]
+        """The bands of each threshold in `drawn_at`, split further at the `cuts`.
+
+        The strata of earlier draws are only ever split, so that each sample stays random.
+        """
+        edges = np.union1d(formulas.score_bands(*candidates.ranking, drawn_at), cuts)[::-1]
+        band = _stepwise("score", edges.tolist(), range(edges.size))
         frame = candidates.frame.with_columns(
-            stratum=_stepwise("score", edges.tolist(), range(edges.size)) * 3 + nw.col("best_of")
+            stratum=nw.col("best_of").cast(nw.Int32) * edges.size + band
         )
         summed = frame.with_columns(
             probability=nw.lit(0.0) if probability is None else probability,
@@ -188,20 +245,44 @@ class PairStrata:
             nw.col("probability", "checksum").sum(), nw.col("score").min(), size=nw.len()
         )
         names = "stratum", "size", "score", "probability", "checksum"
-        rows = sorted(engine.rows(totals.select(names)))
+        rows = sorted(candidates.engine.rows(totals.select(names)))
         stratum, size, least, expected, checksum = map(np.array, zip(*rows, strict=True))
-        prior = formulas.ranked_prior(scores, pairs, drawn_at, edges, stratum // 3, stratum % 3)
-        lowest = np.array([least[stratum // 3 == band].min() for band in stratum // 3])
-        return cls(engine, frame, stratum, size, lowest, expected, checksum, prior)
+        best_of, bands = np.divmod(stratum, edges.size)
+        lowest = np.array([least[bands == each].min() for each in bands])
+        return cls(candidates, frame, stratum, best_of, size, lowest, expected, checksum)
 
-    def fingerprint(self, threshold: float) -> str:
+    @property
+    def engine(self) -> Engine:
+        return self.candidates.engine
+
+    def zones(self, designs: Iterable[Design], by_score: bool = False) -> Counts:
+        """The groups of strata within which all these draws gave every pair the same chance.
+
+        `by_score` adds labels from elsewhere, whose chance may have differed from band to band.
+        """
+        keys: list[Any] = [self.lowest if by_score else 0 * self.size]
+        for threshold, floor in designs:
+            if floor is None:
+                return np.arange(self.size.size)
+            edges = formulas.score_bands(*self.candidates.ranking, [threshold])
+            keys.append(formulas.sampling_zones(self.lowest, self.best_of, edges, threshold, floor))
+        return np.unique(keys, axis=1, return_inverse=True)[1].ravel()
+
+    def fingerprint(self, design: Design) -> str:
         """Four digits that depend on the pairs, and four on how their scores order them."""
-        ordered = self.checksum @ (self.stratum % 3 + 3 * (self.lowest >= threshold))
+        sides = sum(self.lowest >= cut for cut in design if cut is not None)
+        ordered = self.checksum @ (self.best_of + 3 * sides)
         return f"{self.checksum.sum() % 65521:04x}{ordered % 65521:04x}"
 
     def find(self, codes: Iterable[int]) -> Frame:
         listed = self.engine.from_arrays({"code": np.fromiter(codes, np.int64)})
         return self.frame.join(listed, on="code", how="semi")
+
+    def places(self, codes: Iterable[int]) -> dict[int, int]:
+        """For those of the codes that are candidates, where in the arrays their stratum is."""
+        at = {stratum: place for place, stratum in enumerate(self.stratum.tolist())}
+        rows = self.engine.rows(self.find(codes).select("code", "stratum"))
+        return {code: at[stratum] for code, stratum in rows}
 
     def draw(self, wanted: Counts, earlier: set[int], rng: np.random.Generator) -> list[int]:
         """The codes of so many more pairs from each stratum, shuffled."""
