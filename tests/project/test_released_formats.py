@@ -160,7 +160,43 @@ def test_a_sheet_of_pairs_and_its_saved_estimate():
     fresh = mg.estimate_linkage(FORMAT_2 / "sampled-pairs.csv", FORMAT_2 / "sheet.csv")
     for each in (saved, fresh):
         assert (each.threshold, each.labels, each.strata.right.sum()) == (0.5, 30, 11)
-    assert saved.precision == pytest.approx(0.695, abs=0.01)
+    assert saved.intervals == fresh.intervals
+    low, high = saved.intervals["precision"]
+    assert low < 19 / 30 <= high and saved.floor == fresh.floor < 0.5
+
+
+def test_sheets_of_pairs_with_a_floor_and_a_recheck():
+    folder = FORMAT_1.with_name("4")
+    sheets = [folder / "pairs-sheet.csv", folder / "pairs-recheck.csv"]
+    found = mg.estimate_linkage(FORMAT_2 / "sampled-pairs.csv", sheets)
+    assert (found.floor, found.labels, found.looked_again, found.unsure) == (0.3, 30, 14, 1)
+    assert found.strata.zone.tolist() == [
+        0,
+        0,
+        0,
+        1,
+        1,
+        2,
+        2,
+        3,
+        5,
+        5,
+        6,
+        7,
+        7,
+        7,
+        0,
+        0,
+        0,
+        4,
+        4,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+    ]
 
 
 @pytest.mark.parametrize("folder", [FORMAT_2, FORMAT_3], ids=["2", "3"])

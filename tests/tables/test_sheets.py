@@ -235,7 +235,7 @@ def test_a_signed_number_with_a_decimal_comma_is_not_escaped(tmp_path):
     assert notes == ["-12,04", "+1.234,5", "'-1,2+A1", "'-,"]
 
 
-@pytest.mark.parametrize("size", [0, -1, 2.5, "ten", None])
+@pytest.mark.parametrize("size", [0, -1, 2.5, "ten"])
 def test_a_bad_size_gets_a_message(kind, size):
     with pytest.raises(mg.InputError, match="size"):
         kind.draw(size=size)

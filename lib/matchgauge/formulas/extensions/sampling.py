@@ -219,7 +219,7 @@ def match_limits(strata: Strata, part: Mask) -> tuple[Limit, Limit]:
     --------
     >>> strata = Strata(*np.array([[10_000], [200], [0], [0]]))
     >>> [limit.end for limit in match_limits(strata, np.array([True]))]
-    [9819.0, 10000.0]
+    [9818.0, 10000.0]
     """
     zone, pairs = strata.zones()[part], float(strata.size @ part)
     size, labels = strata.size[part], strata.checked[part]
@@ -244,7 +244,7 @@ def _most(zone: Counts, size: Counts, labels: Counts, found: Counts) -> Limit:
     rate, unchecked = cases / n.clip(1), (pairs - n) * (n > 0)
     granted, hidden = float(cases.sum() + pairs @ (n == 0)), float(unchecked @ rate)
     if not weight.any() or hidden >= unchecked.sum():
-        return Limit(granted + hidden, granted + unchecked.sum())
+        return Limit(granted + hidden, granted + int(unchecked.sum()))
     # A lone label shows no variance, so its distance from the overall rate is taken.
     lone = (rate - hidden / unchecked.sum()) ** 2
     spread = np.where(n > 1, rate * (1 - rate) / (n - 1).clip(1), lone)

@@ -345,13 +345,13 @@ class LinkageEstimate(Estimated, FromRecords):
         if self.rechecks_due and not (self.is_exact and self.drawn_elsewhere):
             notes.append(
                 f"Labels that are due another look: {self.rechecks_due:,}. A few slips can put the "
-                "truth outside the intervals. Draw them for a blind recheck (sample --recheck, or "
-                "recheck=True), label that sheet, and give it with the others."
+                "truth outside the intervals. Draw one more sample, with all the sheets as "
+                f"{option('labels')} and with {option('recheck', True)}, and label it too."
             )
         notes += self._below_floor()
         notes.append(
             "Matches that blocking lost are not among the candidates. For the full recall, and to "
-            "measure clusters, resolve a sample of records (sample, or sample_records)."
+            "measure clusters, resolve a sample of records instead of checking pairs."
         )
         if self.added_by_closure:
             notes.append(self._before_clustering())
@@ -361,6 +361,13 @@ class LinkageEstimate(Estimated, FromRecords):
             notes.append(
                 f"Unsure labels: {self.unsure:,}. The intervals allow for either answer, and one "
                 "of them can stand for thousands of pairs. Settle them to narrow the intervals."
+            )
+        zone = self.strata.zones(self.is_accepted)
+        is_unseen = np.bincount(zone, self.strata.checked)[zone] == 0
+        if unseen := int(self.strata.size @ (is_unseen & self.is_above_floor)):
+            notes.append(
+                f"Pairs above the floor in groups that have no label yet: {unseen:,}. The intervals "
+                "allow for all of them to be matches, or none."
             )
         if self.unchecked:
             notes.append(
