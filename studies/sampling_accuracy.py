@@ -9,6 +9,7 @@ hypergeometric. Their allocation, rechecks and intervals are those of the librar
 
 import argparse
 import os
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -174,11 +175,11 @@ def with_slips(
     """The labels if 3% of all looks slip, and the number of looks after the first."""
     strata = np.arange(seen.size.size)
     place = np.r_[strata.repeat(seen.right), strata.repeat(seen.wrong)]
-    sides, matches = dict(enumerate(is_accepted[place].tolist())), seen.right.sum()
+    sides, matches = dict(enumerate(is_accepted[place].tolist())), int(seen.right.sum())
     found, sheet, number, looks = PairLabels(), list(sides), 0, -place.size
     while sheet:
-        for code, slips in zip(sheet, rng.random(len(sheet)) < 0.03, strict=True):
-            found.looks[code].seen.add((number, "right" if (code < matches) != slips else "wrong"))
+        for code, slips in zip(sheet, (rng.random(len(sheet)) < 0.03).tolist(), strict=True):
+            found.note(code, number, "right" if (code < matches) != slips else "wrong")
         number, looks = number + 1, looks + len(sheet)
         sheet = found.to_recheck(sides, rng) if recheck else []
     answers = np.array([found.looks[code].answer for code in sides])
@@ -267,6 +268,7 @@ def print_tables(repeats: int, seed: int) -> None:
     figures, held = {}, {}
     for name, table, threshold in sets:
         figures[name], held[name] = trial(table, threshold, repeats, rng)
+        print(name, *(f"{min(each):.3f}" for each in held[name].values()), file=sys.stderr)
     usual = pd.DataFrame(figures).T
     print_markdown("From 300 labels", usual, 4)
     if folder:

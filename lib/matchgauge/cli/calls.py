@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Mapping
+from functools import partial
 from inspect import signature
 from pathlib import Path
 from typing import Any
@@ -54,6 +55,26 @@ class Call:
                 check_report_path(path, self.inputs)
             elif name != "review":  # a sheet is checked where it is drawn, since it may be kept
                 check_table(path, self.inputs, or_map=name == "linked")
+
+    def first_before_sheets(self, argument: str) -> Any:
+        """Take an argument's first file. In --labels a.csv b.csv, the parser gave it b.csv too."""
+        from matchgauge.tables.sheets import has_draw, is_blank, open_table, open_tabs
+
+        first, *others = self.options.pop(argument)
+        for other in others:
+            if "labels" not in self.options:
+                raise InputError(f"Give one table, not both {first} and {other}.")
+            tabs = open_tabs(
+                other, partial(open_table, encoding=self.options.get("encoding", "utf-8"))
+            )
+            if not (any(map(has_draw, tabs)) or is_blank(tabs)):
+                raise InputError(
+                    f"{other} is not a sheet that matchgauge drew, and --labels measures one "
+                    f"system, {first}.\nLeave it out if it holds predictions. If it holds checked "
+                    f"pairs, give it as {option('labels', other)}."
+                )
+            self.options["labels"].append(other)
+        return first
 
     def refuse_beyond(self, function: Callable[..., Any], reason: str) -> None:
         """For a command that has two functions behind it: refuse what this one does not take."""

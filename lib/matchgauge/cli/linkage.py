@@ -1,13 +1,12 @@
 """Commands that measure a linkage against its truth."""
 
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from matchgauge.cli.building import argument, command, variant
 from matchgauge.cli.calls import READING, Call, print_json
 from matchgauge.cli.reading import split_setting
-from matchgauge.errors import InputError, option
+from matchgauge.errors import InputError
 
 _TRUE_PAIRS = "close_true_pairs true_left true_right label"
 _THRESHOLD_RULES = "min_precision min_recall beta max_false max_missed"
@@ -54,20 +53,10 @@ def linkage(**given: Any) -> None:
 
 def _estimate(call: Call) -> Any:
     from matchgauge.linkage.sampling import estimate_linkage
-    from matchgauge.tables.sheets import has_draw, open_table, open_tabs
 
     call.refuse_beyond(estimate_linkage, "needs a truth, and does not go with --labels.")
-    # In --labels a.csv b.csv, the parser takes b.csv for more pairs.
-    pairs, *others = call.options.pop("pairs")
-    opening = partial(open_table, encoding=call.options.get("encoding", "utf-8"))
-    for other in others:
-        if not any(map(has_draw, open_tabs(other, opening))):
-            raise InputError(
-                f"{other} is not a sheet that matchgauge drew, and --labels measures one "
-                f"system, {pairs}.\nLeave it out if it holds predictions. If it holds checked "
-                f"pairs, give it as {option('labels', other)}."
-            )
-    return estimate_linkage(pairs, call.options.pop("labels") + others, **call.options)
+    pairs = call.first_before_sheets("pairs")
+    return estimate_linkage(pairs, **call.options)
 
 
 def _thresholds(texts: list[str], systems: list[Path]) -> float | list[float | None] | None:

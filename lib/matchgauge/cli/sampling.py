@@ -9,7 +9,11 @@ from matchgauge.display.text import readable
 
 
 @command(
-    argument("table", "FILE", "Scored pairs, or a table of all records such as their clusters."),
+    argument(
+        "table",
+        "FILE...",
+        "Scored pairs, or a table of all records such as their clusters. Further files are more --labels.",
+    ),
     example="matchgauge sample pairs.csv --threshold 0.5 --size 10 --out round1.xlsx",
     main="out threshold size labels recheck show seed json",
     more=f"sample mode min_precision floor width id left right score distance decision"
@@ -40,7 +44,7 @@ def sample(**given: Any) -> None:
     call, out = Call(given), given["out"]
     done = "Kept the {:,} {} that are in {}" if out.exists() else "Wrote {:,} {} to {}"
     options = call.options
-    table = options.pop("table")
+    table = call.first_before_sheets("table")
     if "seed" in options:
         options["rng"] = options.pop("seed")
     is_for_pairs = options.keys() & {"left", "threshold", "labels", "recheck"}

@@ -244,7 +244,7 @@ def estimate_linkage(
         The scored candidates from which the sample was drawn.
     labels : path, frame or list of these
         Pairs with a label: 1 or 0, yes or no, true or false, ? for unsure, or empty if unchecked.
-        Of several for one pair the majority counts, and a tie is unsure.
+        Of several for one pair the majority counts. A tie is unsure, and so is a skipped row.
         If every candidate has one, the result is exact.
     threshold : float, optional
         A match has at least this score, or at most this distance. By default, that of the draw.
@@ -387,6 +387,7 @@ def _study(
         found = PairLabels()
         for_each(lambda tabs: found.add(candidates, tabs, stems, given.label), opened)
         check_labels(found.rows)
+        found.doubt_skipped()
         if not (is_draw or found.looks):
             raise InputError(_NO_LABELS)
         sign = -1 if "distance" in used else 1

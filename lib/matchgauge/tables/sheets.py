@@ -321,7 +321,7 @@ def _loosely(text: str | None) -> str:
     return re.sub(r"^0+\B|[.,]0+$|[ ,.'](?=\d{3}\b)", "", text or "")
 
 
-def _is_blank(tabs: Sequence[Table]) -> bool:
+def is_blank(tabs: Sequence[Table]) -> bool:
     """Whether these are the headers of a sheet and nothing else."""
     return all(tab.find(["draw"]) and not _texts(tab, tab.columns) for tab in tabs)
 
@@ -352,13 +352,13 @@ def write_once(
         return sheet
     paths = [source for source in inputs if isinstance(source, str | os.PathLike)]
     check_destination(out, paths)
-    if origin and len(sheet) and Path(out).exists() and _is_blank(open_tabs(out)):
+    if origin and len(sheet) and Path(out).exists() and is_blank(open_tabs(out)):
         Path(out).unlink()
     if not Path(out).exists():
         write_table(sheet, out)
     tables = sheet_tabs(open_tabs(out), [kind.answer])
     if not any(map(has_draw, tables)):
-        if sheet.empty and _is_blank(open_tabs(out)):
+        if sheet.empty and is_blank(open_tabs(out)):
             return sheet
         raise InputError(f"{out} exists, and is not a sheet. Give the new sheet another name.")
     rows = [row for table in tables for row in read_rows(table, kind)]

@@ -359,21 +359,19 @@ class LinkageEstimate(Estimated, FromRecords):
             notes.append(_NONE_REJECTED + " To measure it, keep the pairs below the threshold too.")
         if self.unsure:
             notes.append(
-                f"Unsure labels: {self.unsure:,}. The intervals allow for either answer, and one "
-                "of them can stand for thousands of pairs. Settle them to narrow the intervals."
+                f"Unsure labels, with any skipped rows and ties: {self.unsure:,}. The intervals "
+                "allow for either answer, and one of them can stand for thousands of pairs. Settle "
+                "them to narrow the intervals."
             )
         zone = self.strata.zones(self.is_accepted)
         is_unseen = np.bincount(zone, self.strata.checked)[zone] == 0
         if unseen := int(self.strata.size @ (is_unseen & self.is_above_floor)):
             notes.append(
-                f"Pairs above the floor in groups that have no label yet: {unseen:,}. The intervals "
-                "allow for all of them to be matches, or none."
+                f"Pairs above the floor in groups that have no label yet: {unseen:,}. The "
+                "intervals allow for all of them to be matches, or none."
             )
         if self.unchecked:
-            notes.append(
-                f"Pairs not yet checked, and left out: {self.unchecked:,}. Mark with ? any that "
-                "was skipped for being hard, or the estimate is biased."
-            )
+            notes.append(f"Pairs not yet checked, and left out: {self.unchecked:,}.")
         if self.matches_outside or self.others_outside:
             notes.append(
                 f"Labelled pairs that are no candidates were left out: {self.matches_outside:,} "

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
 import narwhals as nw
@@ -34,36 +34,36 @@ _UNUSUAL_HEADERS = {"left_id": "id_l", "right_id": "id_r"}
 _WOULD_LEAD = ("cluster_id", "z_cluster", "cluster", "z_minscore", "z_maxscore")
 
 
-@dataclass
+@dataclass(frozen=True)
 class Looks:
     """All answers for one pair, each with the round of its recheck, or 0 for the first look.
 
     A copy of a row is no further look, unless it has another answer.
     """
 
-    seen: set[tuple[int, str]] = field(default_factory=set)
+    seen: frozenset[tuple[int, str]] = frozenset()
 
-    @property
+    @cached_property
     def answers(self) -> list[str]:
         return [answer for _, answer in self.seen if answer != "unchecked"]
 
-    @property
+    @cached_property
     def lead(self) -> int:
         """By how many the yeses outnumber the noes."""
         return self.answers.count("right") - self.answers.count("wrong")
 
-    @property
+    @cached_property
     def answer(self) -> str:
         if self.lead:
             return "right" if self.lead > 0 else "wrong"
         return "unsure" if self.answers else "unchecked"
 
-    @property
+    @cached_property
     def rounds(self) -> set[int]:
         """Those in which it got an answer."""
         return {number for number, answer in self.seen if answer != "unchecked"}
 
-    @property
+    @cached_property
     def is_waiting(self) -> bool:
         """Whether it is on a sheet on which it has no answer yet."""
         return any(number not in self.rounds for number, _ in self.seen)
@@ -74,11 +74,19 @@ class Looks:
         return 0 < len(self.answers) < _MOST_LOOKS and not agrees and abs(self.lead) < 2
 
 
+_NO_LOOKS = Looks()
+
+
+@cache  # few differ, so that a million labels share a handful
+def _with_look(looks: Looks, number: int, answer: str) -> Looks:
+    return Looks(looks.seen | {(number, answer)})
+
+
 @dataclass
 class PairLabels:
     """What all the sheets say. A pair is known by its code, or else by its ids."""
 
-    looks: dict[Any, Looks] = field(default_factory=lambda: defaultdict(Looks))
+    looks: dict[Any, Looks] = field(default_factory=dict)
     draws: dict[tuple[Design, str], str] = field(default_factory=dict)  # the sheet of each
     designs: set[Design] = field(default_factory=set)  # of those that are no rechecks
     last_round: int = 0
@@ -104,7 +112,7 @@ class PairLabels:
             if any(row.answer and not row.draw for row in rows):
                 self.foreign = table.name
                 for code, *ids, text in _with_codes(candidates, table, keys, column):
-                    self.looks[code or tuple(sorted(ids))].seen.add((0, answers[text]))
+                    self.note(code or tuple(sorted(ids)), 0, answers[text])
 
     def _add_drawn(self, row: Row, draw: re.Match[str], ids: list[str], answer: str) -> None:
         code, number = int(draw["code"], 16), int(draw["round"] or 0)
@@ -114,7 +122,23 @@ class PairLabels:
             self.designs.add(design)
         self.last_round = max(self.last_round, number)
         self.drawn.append((code, row, ids))
-        self.looks[code].seen.add((number if draw["again"] else 0, answer))
+        self.note(code, number if draw["again"] else 0, answer)
+
+    def note(self, key: Any, number: int, answer: str) -> None:
+        """Take in one look at a pair, from the recheck of this round or else with the number 0."""
+        self.looks[key] = _with_look(self.looks.get(key, _NO_LOOKS), number, answer)
+
+    def doubt_skipped(self) -> None:
+        """Count a first look as unsure if it is empty, and was drawn before an answered row.
+
+        The rows at the end of a shuffled sheet are a random part of it. Skipped ones need not be.
+        """
+        last = dict(sorted(row.position for _, row, _ in self.drawn if row.answer))
+        for code, row, _ in self.drawn:
+            sheet, number = row.position
+            is_first = row.draw and not row.draw["again"]
+            if is_first and number < last.get(sheet, 0) and 0 not in self.looks[code].rounds:
+                self.note(code, 0, "unsure")
 
     def agreement(self) -> tuple[int, int]:
         """How many pairs a recheck gave a second yes or no, and for how many all looks agreed."""
