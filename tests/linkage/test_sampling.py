@@ -298,6 +298,20 @@ def test_empty_labels_are_left_out_and_not_drawn_again(sheets):
     assert rest.merge(half, on=IDS).empty
 
 
+def test_skipped_rows_may_be_the_hard_ones_and_so_are_unsure(sheets):
+    first = sheets[0].merge(PAIRS, on=IDS)
+    is_hard = (first.label != (first.score >= 2)) & (first.index < 99)
+    skipped, marked = (
+        sheets[0].assign(label=first.label.astype(str).mask(is_hard, x)) for x in ("", "?")
+    )
+    found = mg.estimate_linkage(PAIRS, skipped.sort_values("id_l"))
+    assert (found.unsure, found.unchecked) == (is_hard.sum(), 0)
+    assert found.intervals == mg.estimate_linkage(PAIRS, marked).intervals
+    again = labelled(mg.sample_pairs(PAIRS, labels=skipped, recheck=True))
+    settled = mg.estimate_linkage(PAIRS, [skipped, again])
+    assert settled.intervals == mg.estimate_linkage(PAIRS, sheets[0]).intervals
+
+
 def test_unsure_labels_widen_the_interval_until_they_are_settled(sheets, estimate):
     whole = pd.concat(sheets, ignore_index=True)
     unsure = whole.assign(label=whole.label.astype(str).mask(whole.index % 10 == 0, "?"))
@@ -456,7 +470,7 @@ def test_the_whole_loop_on_the_command_line(command, tmp_path, sheets, open_repo
     assert "more labels" in run("sample pairs.csv --labels one.xlsx --out two.csv").stdout
     labelled(pd.read_csv(tmp_path / "two.csv")).to_csv(tmp_path / "two.csv", index=False)
 
-    again = "sample pairs.csv --labels one.xlsx --labels two.csv --recheck"
+    again = "sample pairs.csv --labels one.xlsx two.csv --recheck"
     assert "--recheck again" in run(f"{again} --out three.csv").stdout
     again += " --labels three.csv --out four.csv"
     assert "Label the last recheck" in run(again).stdout

@@ -12,7 +12,7 @@ from matchgauge.display.text import readable
     argument(
         "table",
         "FILE...",
-        "Scored pairs, or a table of all records such as their clusters. Further files are more --labels.",
+        "Scored pairs, or a table of all records such as their clusters. Any more are --labels.",
     ),
     example="matchgauge sample pairs.csv --threshold 0.5 --size 10 --out round1.xlsx",
     main="out threshold size labels recheck show seed json",
