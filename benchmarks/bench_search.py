@@ -49,9 +49,9 @@ class Peer:
         return self.nearest.kneighbors(self.vectorizer.transform([text]), 10)[1][0].tolist()
 
 
-def both_find_the_rest(ours: list, theirs: list) -> None:
-    """The rankings differ by design, but both must offer the first person's other records."""
-    assert {3, 4} <= {*map(int, ours)} & {*theirs}
+def both_offer(wanted: set[int], ours: list[str], theirs: list[int]) -> None:
+    """The rankings differ by design, but both must have the records that are sought."""
+    assert wanted <= {*map(int, ours)} & {*theirs}
 
 
 def cases(folder: Path, size: Size) -> Iterator[Case]:
@@ -63,10 +63,11 @@ def cases(folder: Path, size: Size) -> Iterator[Case]:
         lambda: mg.RecordSearch(path).similar(members),
         PEER,
         lambda: Peer(path).similar(members),
-        both_find_the_rest,
+        partial(both_offer, {3, 4}),
         2,
     )
     ours, peer, text = mg.RecordSearch(path), Peer(path), " ".join(table.iloc[0, 1:4])
-    for work, method, given in (("a page", "similar", members), ("a typed search", "find", text)):
+    searches = ("a page", "similar", members, {3, 4}), ("a typed search", "find", text, {0})
+    for work, method, given, wanted in searches:
         one, other = (partial(getattr(each, method), given) for each in (ours, peer))
-        yield Case(f"{work}, {count:,} records", one, PEER, other, both_find_the_rest, 2)
+        yield Case(f"{work}, {count:,} records", one, PEER, other, partial(both_offer, wanted), 2)
