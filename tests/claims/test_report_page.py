@@ -148,3 +148,29 @@ def test_nothing_wide_is_hidden_without_a_sign(project, command, open_report, op
 )
 def test_markdown_as_people_write_it(markdown, part, tmp_path):
     assert part in markdown_html(markdown, images_in(tmp_path, {}))
+
+
+@pytest.mark.browser
+def test_flags_stay_whole_and_a_caption_shows_once_here_and_in_jupyter(
+    project, command, open_report
+):
+    cells = [
+        "md:" + "Then add --min-precision to `matchgauge sample --one-to-one`. " * 30,
+        "import matplotlib.pyplot as plt\nplt.plot([1, 2])\n"
+        "mg.record('curve', plt.gcf(), caption='Made > \"with\" --flag')",
+    ]
+    claims = project(cells, '[[claim]]\nid = "c"\nneeds = "data"')
+    assert command("verify", claims, "--out", claims.parent / "out").returncode == 0
+    page = open_report(claims.parent / "out" / "index.html")
+    assert page.locator("main").inner_text().count('Made > "with" --flag') == 1
+    assert page.locator("figure img").get_attribute("alt") == 'Made > "with" --flag'
+    for width in range(320, 400, 13):
+        page.set_viewport_size({"width": width, "height": 800})
+        flags = page.locator("article > p .flag")
+        lines = flags.evaluate_all("all => all.map(flag => flag.getClientRects().length)")
+        assert lines == [1] * 60
+
+    [executed] = claims.parent.glob("out/executed/*.ipynb")
+    figure, caption = json.loads(executed.read_text())["cells"][-1]["outputs"]
+    assert "image/png" in figure["data"] and "text/html" not in figure["data"]
+    assert "".join(caption["data"]["text/html"]) == "<p>Made &gt; &quot;with&quot; --flag</p>"

@@ -6,6 +6,8 @@ import pytest
 
 import matchgauge as mg
 from matchgauge.bundled import NOTEBOOKS
+from matchgauge.claims.recording import html_with_claims
+from matchgauge.running.records import Record, table_fields
 
 
 @pytest.fixture
@@ -62,3 +64,32 @@ def test_listing_and_counting_agree_on_the_smallest_stand_in(run):
     table = listed["mdc-best-threshold"]
     assert table.equals(counted["all-pairs-thresholds"][table.columns])
     assert table.loc["Record pairs", "Full space, our simulation"] == 1_999_000
+
+
+def test_a_changed_parameter_keeps_the_papers_units(run):
+    table = run("spaces", false_positives=100_000)["quality-in-both-spaces"]
+    record = Record(format=2, name="quality-in-both-spaces", **table_fields(table))
+    html = html_with_claims(record, mg.paper("christen-goiser").claims, changed=True)
+    # Among entities, 50,000 misses and 100,000 false links are the errors of 5,300,000 cases.
+    assert f"{1 - 150_000 / 5_300_000:.5%}<br><small>paper: 94.340% (other inputs)" in html
+    assert html.count("%<br>") == table.size
+
+
+@pytest.mark.study
+def test_the_blocked_threshold_is_judged_as_counting_the_pairs_judges_it(run):
+    records, model = mg.datasets.mdc_like(2_000, rng=5)
+    every, kept = (
+        mg.datasets.candidate_pairs(records.assign(same=1), model, keys)
+        for keys in ([["same"]], model.blocking)
+    )
+    entity = records["entity"].to_numpy()
+
+    def f_at(threshold, pairs):
+        true = entity[pairs["left"]] == entity[pairs["right"]]
+        linked = pairs["weight"].to_numpy() >= threshold - 1e-9
+        return 2 * (true & linked).sum() / (true.sum() + linked.sum())
+
+    chosen = max(sorted(set(kept["weight"]), reverse=True), key=lambda t: f_at(t, kept))
+    row = run("all-pairs", size=2_000, seed=5)["threshold-by-stand-in"].loc["as built", "this run"]
+    expected = [chosen, f_at(chosen, kept), f_at(chosen, every)]
+    assert row.iloc[:3].tolist() == pytest.approx(expected)

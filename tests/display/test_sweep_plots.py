@@ -1,10 +1,13 @@
 import math
+import re
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
-from matchgauge import InputError, sweep
+from matchgauge import InputError, evaluate_linkage, sweep
+from matchgauge.datasets import EXAMPLES
 from matchgauge.display.plots import STRIPS, plot_measures, plot_precision_recall, plot_scores
 
 
@@ -77,3 +80,16 @@ def test_degenerate_sweeps_draw_labelled_axes(ax, plot, scores):
 def test_an_unknown_measure_is_named(ax):
     with pytest.raises(InputError, match="'f1'; choose from precision"):
         plot_measures(random_sweep(5), ["f1"], ax=ax)
+
+
+def test_plots_mark_each_threshold_that_the_statement_recommends():
+    pairs, truth = EXAMPLES / "pairs.csv", EXAMPLES / "truth.csv"
+    result = evaluate_linkage(pairs, truth, threshold=0.3, closure=True)
+    named = re.findall(r"best threshold (?:for F )?is (\d\.\d+)", result.statement())
+    assert len(named) == 2
+    for ax in (*result.plot_thresholds().axes, result.plot_closure()):
+        upright = [line for line in ax.lines if len({*line.get_xdata()}) == 1]
+        assert [line.get_label().split()[-1] for line in upright] == ["0.3", *named]
+        drawn = [line.get_xdata()[0] for line in upright]
+        assert drawn == pytest.approx([0.3, *map(float, named)], abs=1e-3)
+        plt.close(ax.figure)

@@ -114,8 +114,8 @@ def test_our_own_report_is_whole_in_both_browsers(
     save_audit(audit, runs, report := tmp_path / "out" / "index.html", report.parent)
     open_in_firefox(report)
     page = open_report(report)
-    text = page.locator("main").inner_text()
-    opening = [*(paper.summary for paper in audit.papers), audit.authorship, "Scorecard\n\n"]
+    text = page.locator("main").text_content()
+    opening = [*(paper.summary for paper in audit.papers), audit.authorship, "In the paper"]
     assert sorted(opening, key=text.index) == opening
     assert page.evaluate("document.querySelector('.badge').closest('.legend') !== null")
     assert all(page.locator(".doubt [data-label=Computed]").all_inner_texts())
