@@ -117,7 +117,7 @@ class RecordSearch:
             )
             if not len(self):
                 raise InputError(f"{found.name} has no records.")
-            self._partners = sparse.csr_array((len(self), len(self)), dtype=np.float32)
+            self._partners: Any = sparse.csr_array((len(self), len(self)))
             for table in scored:
                 read = _scored(engine, table, found, given)
                 self._partners = _partners(engine, read, found, frame)
@@ -196,7 +196,7 @@ class RecordSearch:
             if ours:
                 total += cdist(theirs, [*ours], scorer=OSA.normalized_similarity).max(axis=1)
                 compared += [bool(text) for text in theirs]
-        return total / compared
+        return np.asarray(total / compared)
 
     def _values(self, name: str, places: Places) -> list[str]:
         """To compare. That two records both say NA is no agreement."""
@@ -249,7 +249,7 @@ def _text(id: object) -> str:
     return (str(id).removesuffix(".0") if isinstance(id, float) else str(id)).strip(SPACES)
 
 
-def _best(likeness: NDArray[np.float32], size: int, skip: Places | None = None) -> Places:
+def _best(likeness: NDArray[Any], size: int, skip: Places | None = None) -> Places:
     """The places of the highest values above 0. Of equal ones, the first comes first."""
     is_left = likeness > 0
     if skip is not None:
@@ -330,5 +330,6 @@ def _partners(
     low, high, scores = engine.arrays(usable.select("low", "high", "score")).values()
     # Only the order of the scores counts, since each linker has a scale of its own.
     share = np.searchsorted(np.sort(scores), scores, "right") / max(scores.size, 1)
-    one_way = sparse.csr_array((share, (low, high)), (row_count(engine, known),) * 2, np.float32)
+    count = row_count(engine, known)
+    one_way = sparse.csr_array((share.astype(np.float32), (low, high)), shape=(count, count))
     return one_way + one_way.T

@@ -53,7 +53,7 @@ class TrigramIndex:
 
     def _lengths_of(self, found: sparse.csr_array) -> NDArray[np.float32]:
         """Those of the vectors, in which rare trigrams count for more. None is 0."""
-        return np.sqrt(found @ self._weights**2).clip(1e-9)
+        return np.asarray(np.sqrt(found @ self._weights**2).clip(1e-9), np.float32)
 
     def compare(self, texts: pa.ChunkedArray) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """For each indexed text, its mean cosine with these, and that times its own length.

@@ -14,7 +14,7 @@ from matchgauge.tables.engines import Engine, Frame, examples, open_all
 from matchgauge.tables.ids import check_ids, select_ids
 from matchgauge.tables.reading import Source, is_table, unwrapped
 from matchgauge.tables.sheets import several
-from matchgauge.tables.table import Header, plain
+from matchgauge.tables.table import Column, Header, plain
 
 # What a matcher or an earlier truth says of a record. It would lead whoever resolves entities.
 _ANSWERS = re.compile(
@@ -77,7 +77,7 @@ class AllRecords:
             for role, column in own.items():
                 engine.check_filled(table, column)
                 keys.setdefault(role, column.header)
-            carried = {}
+            carried: dict[str, Column] = {}
             for column in table.named_columns:
                 if column not in own.values():
                     name = _name_for(column.header, headers, taken=carried)
