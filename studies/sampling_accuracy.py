@@ -95,6 +95,9 @@ def made_up_pairs(rng: Generator) -> Iterator[tuple[str, pd.DataFrame, float]]:
     yield "true clump at the floor", unrivalled(rng, *parts), 5
     parts = (10_000, 9, 1, 1), (1000, 5.3, 0.1, 0.5), (1000, 4.7, 0.1, 0.5), (30_000, 0, 1, 0)
     yield "coin flips at the threshold", unrivalled(rng, *parts), 5
+    # These two were added after the allowance for slips, which the smaller sets above called for.
+    yield "250 candidates, all checked", with_rivals(rng, 120, 130, 1), 0.5
+    yield "500 accepted, none false", unrivalled(rng, (500, 9, 1, 1), (3000, 0, 1, 0.01)), 5
 
 
 @dataclass(frozen=True)
@@ -187,7 +190,7 @@ def with_slips(
         name: np.bincount(place[answers == name], minlength=strata.size)
         for name in ("right", "wrong", "unsure")
     }
-    return replace(seen, **counts), looks
+    return replace(seen, **counts, slip_rate=found.slip_rate()), looks
 
 
 def stopped_early(linkage: Linkage, paths: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -89,6 +90,11 @@ def test_recall_solves_the_equation_of_donner_and_zou():
 def test_a_full_check_is_exact():
     found = measures(strata([10, 20], [8, 4], [2, 16]))
     assert [*found.values()] == [(x, x, x) for x in (0.8, 8 / 12, 8 / 12, 16 / 22)]
+
+
+def test_a_full_check_by_someone_who_slips_is_not():
+    known = replace(strata([200], [170], [30]), slip_rate=0.03)
+    assert ends(known) == (166, 174)  # 1.44 slips are expected to be left; P(5 or more) is 0.016
 
 
 def test_below_the_floor_the_first_match_counts_only_as_itself():

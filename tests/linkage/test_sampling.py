@@ -153,11 +153,12 @@ def test_a_yes_and_a_no_are_unsure_until_a_third_look():
     first = mg.sample_pairs(pairs, threshold=0.5).assign(label=0)
     assert mg.estimate_linkage(pairs, [first, first]).rechecks_due == 1  # a copy is no second look
     looks = [first]
-    for label, precision in ((1, (0, 1)), (1, (1, 1))):
-        looks.append(mg.sample_pairs(pairs, labels=looks, recheck=True).assign(label=label))
+    for unsure in (1, 0):
+        looks.append(mg.sample_pairs(pairs, labels=looks, recheck=True).assign(label=1))
         found = mg.estimate_linkage(pairs, looks)
-        assert (looks[-1].id_l.tolist(), found.intervals["precision"]) == (["a"], precision)
+        assert (looks[-1].id_l.tolist(), found.unsure) == (["a"], unsure)
     assert (found.looked_again, found.looks_agreed, found.rechecks_due) == (1, 0, 0)
+    assert (found.precision, found.strata.slip_rate, found.is_exact) == (1, 1 / 3, False)
     assert mg.estimate_linkage(pairs, [first, first.assign(label=first.id_l == "a")]).unsure == 1
 
 

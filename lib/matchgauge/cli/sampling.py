@@ -65,7 +65,8 @@ def sample(**given: Any) -> None:
     else:
         sheet = sample_pairs(table, **options)
         width = options.get("width", WIDTH)
-        summary = {"pairs": len(sheet), "width": width, "interval": None, **sheet.attrs}
+        summary = {"pairs": len(sheet), "width": width, "interval": None}
+        summary |= {str(name): value for name, value in sheet.attrs.items()}
         text = f"{done.format(len(sheet), 'pairs', out)}."
         if len(sheet):
             text += " Label each 1 (a match), 0 (none) or ? (unsure)."

@@ -418,7 +418,8 @@ def _study(
         places = strata.places(code for code in found.looks if isinstance(code, int))
         counts, outside = _count(found, places, strata.size.size)
         zone = strata.zones(found.designs if found.looks else [design], bool(found.foreign))
-        known = Strata(strata.size, counts["right"], counts["wrong"], counts["unsure"], zone)
+        answered = counts["right"], counts["wrong"], counts["unsure"]
+        known = Strata(strata.size, *answered, zone, found.slip_rate())
         if found.foreign and sample is None and (known.checked < known.size).any():
             raise InputError(
                 f"{found.foreign} has labels that matchgauge did not draw, and only "

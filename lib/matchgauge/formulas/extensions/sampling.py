@@ -35,7 +35,8 @@ _LABELS_PER_GROUP = 5  # a variance is estimated within groups of strata that ha
 class Strata:
     """For each stratum its size, its labels that said right, wrong and unsure, and its zone.
 
-    Without `zone`, each stratum was sampled at a rate of its own.
+    Without `zone`, each stratum was sampled at a rate of its own. `slip_rate` is the share of all
+    looks that a recheck has shown to be wrong.
     """
 
     size: Counts
@@ -43,6 +44,7 @@ class Strata:
     wrong: Counts
     unsure: Counts
     zone: Counts | None = None
+    slip_rate: float = 0.0
 
     @property
     def checked(self) -> Counts:
@@ -122,7 +124,7 @@ def sampling_zones(
     band = np.unique(np.searchsorted(-edges, -lowest), return_inverse=True)[1]
     from_threshold = band - band[lowest >= threshold].max(initial=-1)
     level = np.where(lowest < floor, 6, np.digitize(from_threshold, [-3, -1, 1, 3, 5]))
-    return 3 * level + best_of * (lowest < threshold)
+    return np.asarray(3 * level + best_of * (lowest < threshold))
 
 
 def allocate_pairs(
@@ -158,17 +160,13 @@ def allocate_pairs(
     level = np.interp(size, more(bends[:, None]).sum(axis=1), bends)
     added, room = np.zeros_like(strata.size), strata.size - strata.checked
     generator = np.random.default_rng(rng)
-    for at, labels in enumerate(_rounded(more(level))):
+    running = np.r_[0, more(level).cumsum()].round().astype(np.int64)
+    for at, labels in enumerate(np.diff(running)):
         if labels:  # a systematic sample: every pair has the same chance, every stratum its part
             rooms = room[zone == at]
             start = generator.integers(rooms.sum())
             added[zone == at] = np.diff((start + np.r_[0, rooms.cumsum()] * labels) // rooms.sum())
     return added
-
-
-def _rounded(amounts: Floats) -> Counts:
-    """Whole numbers with the same total, each less than 1 from its amount."""
-    return np.asarray(np.diff(np.floor(0.5 + np.r_[0, amounts.cumsum()])), np.int64)
 
 
 def _groups(zone: Counts, labels: Counts) -> Counts:
@@ -197,7 +195,7 @@ def expected_matches(strata: Strata, is_accepted: Mask, is_above_floor: Mask) ->
     rate = (right - set_aside) / (labels - set_aside).clip(1)
     seen = strata.size * is_accepted * (labels > 0)
     rate[is_accepted & (labels == 0)] = rate @ seen / seen.sum() if seen.any() else np.nan
-    return strata.right + np.where(strata.unknown, strata.unknown * rate, 0)
+    return np.asarray(strata.right + np.where(strata.unknown, strata.unknown * rate, 0), float)
 
 
 class Limit(NamedTuple):
@@ -225,7 +223,24 @@ def match_limits(strata: Strata, part: Mask) -> tuple[Limit, Limit]:
     size, labels = strata.size[part], strata.checked[part]
     others = _most(zone, size, labels, labels - strata.right[part])
     most = _most(zone, size, labels, labels - strata.wrong[part])
-    return Limit(pairs - others.estimate, pairs - others.end), most
+    slips = _slips_left(strata, part)
+    fewest = Limit(pairs - others.estimate, max(pairs - others.end - slips, 0))
+    return fewest, Limit(most.estimate, min(most.end + slips, pairs))
+
+
+def _slips_left(strata: Strata, part: Mask) -> float:
+    """By how many pairs the slips that the rechecks have left can well move a count in `part`.
+
+    A slip stays if it turned the rarer answer into the usual one and got no second look, or if two
+    of three looks slipped. Those among the labels are counted to their upper 95% limit. The second
+    kind looks like a rare error of the linker, and so its share of the unchecked pairs is added.
+    """
+    right, wrong, twice = strata.right @ part, strata.wrong @ part, 3 * strata.slip_rate**2
+    if not (expected := strata.slip_rate * min(right, wrong) + twice * (right + wrong)):
+        return 0
+    from scipy.stats import poisson
+
+    return float(poisson.ppf(0.975, expected) + math.ceil(twice * (strata.unknown @ part)))
 
 
 def _most(zone: Counts, size: Counts, labels: Counts, found: Counts) -> Limit:

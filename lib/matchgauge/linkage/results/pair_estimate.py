@@ -55,8 +55,8 @@ class LinkageEstimate(Estimated, FromRecords):
         The pairs to which a recheck gave a second yes or no, those of them on which all looks
         agreed, and the labels that are still due another look.
     is_exact : bool
-        Whether every candidate is labelled yes or no. Then `tp`, `fp`, `fn` and `tn` are the counts
-        among the candidates; otherwise they are None.
+        Whether every candidate is labelled yes or no, and no recheck found a slip. Then `tp`, `fp`,
+        `fn` and `tn` are the counts among the candidates; otherwise they are None.
     labels, unchecked : int
         The pairs with a label, unsure ones included, and those on a sheet without one.
     matches_outside, others_outside : int
@@ -153,7 +153,7 @@ class LinkageEstimate(Estimated, FromRecords):
 
     @property
     def is_exact(self) -> bool:
-        return not self.strata.unknown.any()
+        return not (self.strata.unknown.any() or self.strata.slip_rate)
 
     def _count(self, pairs: formulas.Counts, accepted: bool) -> int | None:
         """Those of `pairs` on one side of the threshold. Only a full check gives a count."""
@@ -425,6 +425,8 @@ class LinkageEstimate(Estimated, FromRecords):
                 f"Of these, {self.looked_again:,} were looked at again without the earlier label; "
                 f"the looks agreed for {self.looks_agreed:,}, and otherwise the majority counted."
             )
+        if self.strata.slip_rate:
+            yield "The intervals allow for the slips that may be left."
         if not self.is_exact:
             yield (
                 "Labels were weighted by stratum. The intervals are those of Korn and Graubard "
@@ -451,7 +453,9 @@ class LinkageEstimate(Estimated, FromRecords):
             yield from self._below_floor()
             yield f"Among all the candidates, recall was {recall} and F was {f}."
         yield self._before_clustering()
-        yield "Matches that were never candidates are not counted. Labels are taken as correct."
+        yield "Matches that were never candidates are not counted."
+        if not self.strata.slip_rate:
+            yield "Labels are taken as correct."
 
     def _stated(self, name: str) -> str:
         return readable(self.estimates[name].value) if self.is_exact else super()._stated(name)

@@ -149,6 +149,13 @@ class PairLabels:
         ]
         return len(twice), sum(len(set(sure)) == 1 for sure in twice)
 
+    def slip_rate(self) -> float:
+        """The pairs on which the looks differed, as a share of the first and second looks."""
+        twice, agreed = self.agreement()
+        return (twice - agreed) / (
+            sum(bool(each.answers) for each in self.looks.values()) + twice or 1
+        )
+
     def to_recheck(self, is_accepted: Mapping[int, bool], rng: np.random.Generator) -> list[int]:
         """The codes that are due another look and not yet on a sheet for it, and others, shuffled.
 

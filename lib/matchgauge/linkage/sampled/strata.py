@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 import narwhals as nw
 import numpy as np
+from numpy.typing import NDArray
 
 from matchgauge import formulas
 from matchgauge.errors import InputError, option
@@ -160,7 +161,7 @@ class Candidates:
         return {code: dict(zip(names, ids, strict=True)) for code, *ids in rows}
 
 
-def _pairs_alike(values: Counts) -> int:
+def _pairs_alike(values: NDArray[Any]) -> int:
     sizes = np.unique(values, return_counts=True)[1]
     return int(sizes @ (sizes - 1)) // 2
 
