@@ -225,6 +225,8 @@ def test_a_threshold_may_accept_nothing():
     found = mg.estimate_linkage(PAIRS, sheet)
     assert np.isnan(found.precision) and (found.added_by_closure, found.labels) == (0, 100)
     assert found.intervals["recall_of_candidates"] == (0, 0)
+    with pytest.raises(mg.InputError, match="precision is undefined"):
+        mg.sample_pairs(PAIRS, threshold=99, min_precision=0.9)
 
 
 def test_every_pair_of_a_stratum_is_equally_likely():

@@ -213,7 +213,7 @@ class LinkageEstimate(Estimated, FromRecords):
         if self.precision < min_precision:
             return None
         return self._labels_until(
-            lambda found: not found["precision"].low < min_precision, 1.0, precision_only=True
+            lambda found: found["precision"].low >= min_precision, 1.0, precision_only=True
         )
 
     def _labels_until(
