@@ -195,13 +195,14 @@ def test_the_loop_for_pairs(lab):
     expect(lab.heading).to_contain_text("Row 12:")
     assert labels(10) == "10?10?1100"
 
-    # The rest is labelled in a spreadsheet, and a second round is drawn.
+    # The rest is labelled in a spreadsheet, and some get a second look, which is blind.
     sheet = lab.saved("sheets/pairs-1.xlsx", 10)
     truth = pd.read_csv(EXAMPLES / "patient-truth.csv", index_col="id")["entity"]
     sheet["label"] = (sheet["id_l"].map(truth) == sheet["id_r"].map(truth)).astype(int)
     sheet.to_excel(lab.folder / "sheets/pairs-1.xlsx", index=False)
-    lab.edit("rounds = 1", "rounds = 2")
+    lab.edit('rounds = ["new"]', 'rounds = ["new", "recheck"]')
     lab.run_all()
+    expect(lab.heading).to_have_text("Row 2: is this a match?")
     lab.press("n")
     assert labels(1, "sheets/pairs-2.xlsx") == "0"
     assert "95% interval" in lab.last_output()

@@ -123,7 +123,7 @@ class LabelPage {
 
   static nextStep(name, row) {
     if (row.places) return `Next, estimate the precision with matches.estimate(labels=${name}), or link the list with mg.link_placenames(matches, ${name}).`;
-    return `Next, estimate with mg.estimate_linkage(pairs, ${name}). To narrow its intervals, draw more with mg.sample_pairs(pairs, labels=${name}, out=…).`;
+    return `Next, estimate with mg.estimate_linkage(pairs, ${name}). To narrow its intervals, draw more with mg.sample_pairs(pairs, labels=${name}, out=…). At the end, draw with recheck=True for a second look. Give each call the earlier sheets too.`;
   }
 }
 
