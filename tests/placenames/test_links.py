@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 
 import numpy as np
 import pandas as pd
@@ -169,6 +170,8 @@ def test_no_folder_of_an_input_reaches_a_report(command, folder):
         cwd=folder,
     )
     assert done.returncode == 0, done.stderr
-    assert "--read list.csv=header:1" in (folder / "r.html").read_text("utf-8")
+    assert "--read list.csv=header:1" in re.sub(
+        "<[^>]+>", "", (folder / "r.html").read_text("utf-8")
+    )
     files = [path for path in folder.rglob("*") if path.is_file()]
     assert not [path for path in files if b"PATIENT" in path.read_bytes()]

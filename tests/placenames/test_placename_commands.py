@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import sys
 
 import pandas as pd
@@ -82,7 +83,9 @@ def test_report_compares_four_runs_and_holds_no_names(command, tmp_path):
         assert f"{match}, within country" in html
         assert f"{match}, worldwide" in html
     assert "&lt;b&gt;$x$" in html
-    assert "matchgauge placenames names.csv --gazetteer cities15000 --country" in html
+    text = re.sub("<[^>]+>", "", html)
+    assert "matchgauge placenames names.csv --gazetteer cities15000 --country" in text
+    assert "--pick not-found" in text
     assert "--review sample.xlsx" in html and "row 2" in html and "from GeoNames" in html
     assert result["unknown_country"] == 1
     assert not any(b"Secret" in path.read_bytes() for path in tmp_path.glob("report.*"))
