@@ -90,7 +90,8 @@ def latex_text(source: str) -> str:
     try:
         # The empty group ends a last command that would look for an argument.
         nodes = latexwalker.LatexWalker(source + "{}", parsing).get_latex_nodes()[0]
-        return " ".join(printing.nodelist_to_text(nodes).split())
+        text = re.sub(r"\^(?!\S)", "", printing.nodelist_to_text(nodes))  # ^{} prints nothing
+        return " ".join(text.split())
     except (RecursionError, TypeError, LookupError, AttributeError):  # pylatexenc, on a fragment
         return source
 

@@ -212,7 +212,7 @@ _CONTROLS = (11, 12, 28, 29, 30, 31)
 def _mark_margins(pages: list[list[Run]]) -> None:
     """Line numbers count up beside the text. Heads and page numbers stand apart, above or below it.
 
-    They are a bare number, or stand on other pages too, but for their digits.
+    They are a bare number, or stand on other pages too, but for their whole numbers.
     """
     outermost: list[tuple[str, list[Run]]] = []
     for page in filter(None, pages):
@@ -230,7 +230,7 @@ def _mark_margins(pages: list[list[Run]]) -> None:
             )
             block = inwards[: next(gaps, 0)]
             if block and abs(block[-1].y - block[0].y) < 3 * block[0].size:
-                texts = sorted(re.sub(r"\d+", "0", run.text) for run in block)
+                texts = sorted(re.sub(r"(?<![\d.])\d+(?!\.?\d)", "0", run.text) for run in block)
                 outermost.append((" ".join(texts), block))
     uses = Counter(text for text, _ in outermost)
     for text, line in outermost:
