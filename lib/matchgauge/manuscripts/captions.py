@@ -217,6 +217,8 @@ def _beside(
         if is_inside or has_values(line, is_indented) or (way < 0 and len(line) > 1):
             count = n
     edge = max((rule.right for rule in wide), default=1e9)  # notes may stand beside it
+    if any(has_values(line) for line in taken[:count] if line[0].left > edge):  # or a table
+        edge = 1e9
     runs = [r for line in taken[:count][::way] for r in line if line[0].left < edge]
     beyond = []
     for line in islice(chain(taken[count:], rest, lines), 4):

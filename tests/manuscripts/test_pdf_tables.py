@@ -1,0 +1,222 @@
+import random
+import re
+
+import pytest
+
+import matchgauge as mg
+from matchgauge.errors import InputError
+
+
+def rows(n):
+    return ["Method|P|R", f"Ours|{n}.1|{n}.2", f"Base|{n}.3|{n}.4"]
+
+
+def expected(n):
+    labels = ["Ours | P", "Ours | R", "Base | P", "Base | R"]
+    return {label: f"{n}.{i}" for i, label in enumerate(labels, start=1)}
+
+
+@pytest.fixture
+def one(page, pdf):
+    """A paper with one table under its caption, and text around it."""
+
+    def write(body, **layout):
+        first = page().prose(50, 50).text(50, 110, "Table 1: Results.")
+        return pdf(first.table(50, 130, body, **layout).prose(50, 165 + 14 * len(body)))
+
+    return write
+
+
+@pytest.mark.parametrize("rules", [None, [], [1], range(4)])
+@pytest.mark.parametrize("is_above", [True, False])
+def test_stacked_tables_in_two_columns_each_find_their_caption(page, pdf, cells, is_above, rules):
+    paper = page()
+    for n, (x, y) in enumerate([(50, 100), (50, 180), (320, 110), (320, 190)], start=1):
+        if is_above:
+            paper.text(x, y, f"Table {n}. Results.").table(x, y + 20, rows(n), rules)
+        else:
+            paper.table(x, y, rows(n), rules).text(x, y + 50, f"Table {n}. Results.")
+        if n % 2 == 0:
+            paper.prose(x, y + 90)
+    path = pdf(paper)
+    for n in range(1, 5):
+        assert cells(path, f"Table {n}") == expected(n)
+
+
+@pytest.mark.parametrize(
+    ("caption", "name"),
+    [
+        ("TABLE IV", "table iv"),
+        ("Tab. 2 Results", "Table 2"),
+        ("Table 2 | Results", "2"),
+        ("Table S1: Results", "Table S1"),
+        ("Table A.1. Results", "Tab. A.1"),
+        ("Supplementary Table 3. Results", "Supplementary Table 3"),
+    ],
+)
+def test_captions(page, pdf, cells, caption, name):
+    path = pdf(page().text(50, 100, caption).table(50, 120, rows(1)))
+    assert cells(path, name) == expected(1)
+    with pytest.raises(InputError, match=r"no table at .* with a name: .*Table"):
+        cells(path, "Table 9")
+
+
+def test_a_sentence_that_starts_a_line_is_no_caption(page, pdf, cells):
+    paper = page().text(50, 50, "The scores of all the methods are in").text(50, 62, "Table 1. See")
+    paper.text(50, 110, "Table 1 shows them too.").text(50, 200, "Table 1: Results.")
+    assert cells(pdf(paper.table(50, 220, rows(1)))) == expected(1)
+
+
+def test_marks_and_signs_stay_apart_from_digits(one, cells):
+    body = [
+        "Term|a|b",
+        ["x", ["0.85", ("1", 4)], ["−0.5", ("**", 4)]],
+        ["", "(0.02)", "(0.11)"],
+        ["ﬁt", ["3×10", ("−4", 4)], "1.2 ± 0.3"],
+        [["R", ("2", 4)], "12 345", [("2", "F2"), ".35"]],
+    ]
+    assert cells(one(body)) == {
+        "x | a": "0.85^1 (0.02)",
+        "x | b": "−0.5^** (0.11)",
+        "fit | a": "3×10^−4",
+        "fit | b": "1.2 ± 0.3",
+        "R^2 | a": "12 345",
+        "R^2 | b": "−.35",
+    }
+
+
+@pytest.mark.parametrize("cell", [["0.5", ("6", "F2"), "0.1"], [("5", "F2"), "0.1"]])
+def test_a_sign_that_is_stored_as_a_digit_is_asked_about(one, cells, cell):
+    with pytest.raises(InputError, match="which sign"):
+        cells(one(["M|a", ["x", cell], "y|0.2"]))
+
+
+@pytest.mark.parametrize("how", ["centred", "left", "ruled"])
+def test_a_header_spans_its_columns(page, pdf, cells, how):
+    paper = page().text(50, 100, "Table 1: Results.").rule(47, 340, 110)
+    for x, name in [(110, "Dev"), (230, "Test")]:
+        paper.text(x + (28 if how == "centred" else 0), 120, name)
+        if how == "ruled":
+            paper.rule(x, x + 90, 124)
+    paper.table(50, 134, ["M|P|R|P|R", "x|1.0|2.0|3.0|4.0", "y|5.0|6.0|7.0|8.0"], rules=[1, 3])
+    found = cells(pdf(paper))
+    assert [*found.items()][:4] == [
+        ("x | Dev/P", "1.0"),
+        ("x | Dev/R", "2.0"),
+        ("x | Test/P", "3.0"),
+        ("x | Test/R", "4.0"),
+    ]
+
+
+def test_cells_of_several_lines(page, pdf, cells):
+    paper = page().text(50, 100, "Table 1: Results.").rule(47, 260, 108).rule(47, 260, 137)
+    phrases = [(50, 132, "M"), (130, 120, "Run"), (130, 132, "time"), (200, 120, "Peak")]
+    phrases += [(200, 132, "memory"), (50, 150, "A long"), (50, 162, "name"), (130, 150, "12")]
+    for phrase in [*phrases, (200, 150, "3"), (50, 176, "B"), (130, 176, "4"), (200, 176, "5")]:
+        paper.text(*phrase)
+    assert cells(pdf(paper)) == {
+        "A long name | Run time": "12",
+        "A long name | Peak memory": "3",
+        "B | Run time": "4",
+        "B | Peak memory": "5",
+    }
+
+
+@pytest.mark.parametrize(
+    ("body", "rules"),
+    [
+        ("A|x|1; |y|2; |z|3; B|x|4; |y|5; |z|6", [0, 1, 7]),
+        ("|x|1; A|y|2; |z|3; |x|4; B|y|5; |z|6", [0, 1, 7]),
+        ("|x|1; |y|2; A|z|3; |x|4; |y|5; B|z|6", [0, 1, 4, 7]),
+        ("A; x|1; y|2; z|3; B; x|4; y|5; z|6", [0, 1, 9]),
+    ],
+)
+def test_groups_of_rows(one, cells, body, rules):
+    header = "Data|M|F" if body[1] != ";" else "M|F"
+    labels = [f"{group}/{row} | F" for group in "AB" for row in "xyz"]
+    found = cells(one([header, *body.split("; ")], rules=rules))
+    assert found == dict(zip(labels, "123456", strict=True))
+
+
+def test_two_tables_under_one_caption_are_named_apart(page, pdf, cells):
+    beside = page().text(50, 100, "Table 1: Two.").table(50, 120, rows(1)).table(280, 120, rows(2))
+    beside.text(50, 300, "Table 2: Two.").table(50, 320, rows(3) + rows(4), rules=[0, 1, 3, 4, 6])
+    path = pdf(beside)
+    with pytest.raises(InputError, match=r'#Table 1#1" .*#Table 1#2"'):
+        cells(path)
+    for n, name in enumerate(["Table 1#1", "Table 1#2", "Table 2#1", "Table 2#2"], start=1):
+        assert cells(path, name) == expected(n)
+
+
+@pytest.mark.parametrize(("rotate", "sideways"), [(90, False), (0, True), (90, True), (270, False)])
+def test_turned_pages(page, pdf, cells, rotate, sideways):
+    paper = page(rotate, sideways).text(50, 300, "Table 1: Results.").table(50, 320, rows(1))
+    assert cells(pdf(paper)) == expected(1)
+
+
+def test_a_table_goes_on_over_pages(page, pdf, cells):
+    pages = [page().text(50, 600, "Table 1: Long."), page(), page()]
+    for n, (each, y) in enumerate(zip(pages, (620, 60, 60), strict=True)):
+        body = [f"{name}{n}|{n}.{i}" for i, name in enumerate("abc")]
+        each.table(50, y, ["M|F", *body], rules=[0, 1]).text(300, 780, str(n + 1))
+    assert cells(pdf(*pages)) == {
+        f"{name}{n} | F": f"{n}.{i}" for n in range(3) for i, name in enumerate("abc")
+    }
+
+
+@pytest.mark.parametrize(
+    ("body", "rules", "cause"),
+    [
+        (["M|a|", "x|1|2", "y|3|4"], None, "not every column has a header"),
+        (["M|a|b", "x|1.5|2.5", "|3.5|4.5", "y|5.5|6.5"], None, "not every row has a label"),
+        (["x|9.99|8.88", "y|0.30|0.40", "z|0.50|0.60"], [], "may be no header"),
+        (["x|9.99|8.88", "y|0.30|0.40", "z|0.50|0.60"], range(4), "may be no header"),
+        (["D|M|F", "|x|1", "|y|2", "A|z|3", "B|x|4"], None, "which rows belong to A"),
+        (["M|a|b", "x|1|2", "y|about 3 to 4 of them", "z|5|6"], None, "in several columns"),
+    ],
+)
+def test_an_unclear_table_is_shown(one, cells, body, rules, cause):
+    with pytest.raises(InputError, match=cause) as error:
+        cells(one(body, rules=rules))
+    assert f"\n{body[0].replace('|', ',')}\n" in str(error.value)
+
+
+def test_both_remedies_for_an_unclear_table_work(one, tmp_path, command):
+    one(["M|a|", "x|1|2", "y|3|4"])
+    (tmp_path / "m.csv").write_text("m,a,b\nx,1,2\ny,3,4")
+
+    def verify(keys):
+        head = 'format = 3\n[results.m]\npath = "m.csv"\n[[table]]\nid = "t"\n'
+        (tmp_path / "c.toml").write_text(head + keys)
+        return command("verify", tmp_path / "c.toml")
+
+    asked = verify(named := 'published = "paper.pdf#Table 1"\n')
+    assert asked.returncode == 2
+    shown = asked.stderr.split("\n\n")[1]
+    (tmp_path / "t.csv").write_text(shown.replace("a,", "a,b"))
+    assert verify('published = "t.csv"').returncode == 0
+    advice = re.search("`(header_rows = .)`", asked.stderr)[1]
+    assert verify(f'{named}{advice}\ncells.x.column = "b"\ncells.y.column = "b"').returncode == 0
+    assert mg.verify_claims(tmp_path / "c.toml").counts == {"reproduced": 4}
+
+
+def test_a_caption_over_a_picture_is_refused(page, pdf, cells):
+    with pytest.raises(InputError, match="If it is a picture"):
+        cells(pdf(page().text(50, 100, "Table 1: A picture.").prose(50, 300)))
+
+
+def test_random_tables_are_read_as_they_were_written(one, cells):
+    chance = random.Random(0)
+    forms = ["{:.2f}", "−{:.1f}", "{:.0f}%", "{:.1f} (0.4)", "{:.1f} ± 2.0", "<{:.1f}", "{:.1f}**"]
+    for _ in range(25):
+        columns = [f"Run {letter}" for letter in "ABCDEFG"[: chance.randint(1, 7)]]
+        labels = [f"Rule {letter}" for letter in "KLMNOPQRS"[: chance.randint(2, 9)]]
+        written = {
+            f"{label} | {column}": chance.choice(forms).format(chance.uniform(0, 99))
+            for label in labels
+            for column in columns
+            if label == labels[0] or column == columns[0] or chance.random() < 0.8
+        }
+        body = [[row, *(written.get(f"{row} | {c}") for c in columns)] for row in labels]
+        rules = chance.choice([None, [], [1], range(len(body) + 2)])
+        assert cells(one([["Method", *columns], *body], rules=rules, width=66)) == written
