@@ -86,7 +86,7 @@ def test_report_compares_four_runs_and_holds_no_names(command, tmp_path):
     text = re.sub("<[^>]+>", "", html)
     assert "matchgauge placenames names.csv --gazetteer cities15000 --country" in text
     assert "--pick not-found" in text
-    assert "--review sample.xlsx" in html and "row 2" in html and "from GeoNames" in html
+    assert "--review sample.xlsx" in text and "row 2" in html and "from GeoNames" in html
     assert result["unknown_country"] == 1
     assert not any(b"Secret" in path.read_bytes() for path in tmp_path.glob("report.*"))
 

@@ -505,6 +505,7 @@ def estimate_from_histogram(
         outside=int(outside),
         unmatchable=None if unmatchable is None else int(unmatchable),
         checked=None,
+        superseded={},
         **of_all.values,
     )
 
