@@ -276,7 +276,8 @@ class PairStrata:
         return f"{self.checksum.sum() % 65521:04x}{ordered % 65521:04x}"
 
     def find(self, codes: Iterable[int]) -> Frame:
-        listed = self.engine.from_arrays({"code": np.fromiter(codes, np.int64)})
+        # No pair has the code -1. It spares the engines a table with no rows.
+        listed = self.engine.from_arrays({"code": np.array([-1, *codes], np.int64)})
         return self.frame.join(listed, on="code", how="semi")
 
     def places(self, codes: Iterable[int]) -> dict[int, int]:
