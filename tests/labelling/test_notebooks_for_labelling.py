@@ -19,14 +19,14 @@ def run_all(name, tmp_path, monkeypatch):
     copy_bundled(tmp_path)
     monkeypatch.chdir(tmp_path / "notebooks" / "labelling")
     cells = nbformat.read(f"{name}.ipynb", as_version=4).cells
-    draw, label, *recheck, estimate = (cell.source for cell in cells if cell.cell_type == "code")
+    draw, label, estimate = (cell.source for cell in cells if cell.cell_type == "code")
 
     def run(rounds=None):
         results = []
         edited = re.sub("(?m)^rounds = .*", f"rounds = {rounds}", draw) if rounds else draw
         exec(edited, names := {"display": results.append})
         widget = eval(label, names)
-        exec("\n".join([*recheck, estimate]), names)
+        exec(estimate, names)
         return widget.sheet, results
 
     return run
@@ -46,11 +46,6 @@ def test_a_second_run_keeps_the_answers_and_estimates_from_them(name, run_all):
     sheet, [result] = run_all()
     assert sheet.path.read_bytes() == labelled
     assert "interval" in str(result)
-    if name == "pairs":
-        shown = []
-        source = [draw, *[recheck[0].replace("rechecks = 0", "rechecks = 1")] * 2]
-        exec("\n".join(source), {"display": shown.append})
-        assert len(shown[-1].sheet.view()) >= result.rechecks_due > 0
     if name == "placenames":
         assert (pd.read_csv("sheets/linked.csv")["link_decision"] == "rejected").sum() == 3
 
