@@ -15,7 +15,8 @@ _NUMBER = (
     r"\s*((?:[A-Z][.-]?)?\d+(?:[.-]\d+)*[a-zA-Z]?|[IVXL]+|[A-Z])"
     r"(?:$|\s*[:|—–]|\.(?!\d)|\s+[^\sa-z,;)]|\s+continued)"
 )
-CAPTION = re.compile(rf"((?i:supplement\w+|appendix|extended data) )?(?i:t ?able|tab\.){_NUMBER}")
+_SERIES = r"(?i:supplement\w+ |appendix (?:\d+—)?|extended data )"
+CAPTION = re.compile(rf"({_SERIES})?(?i:t ?able|tab\.){_NUMBER}")
 _ANY_CAPTION = re.compile(rf"{CAPTION.pattern}|(?i:figure|fig\.|algorithm){_NUMBER}")
 # From one baseline or rule to the next, in ems: inside a table, and after its last rule.
 _WIDEST_STEP, _WIDEST_LAST_STEP = 3.6, 2.6

@@ -49,6 +49,8 @@ def _rows(runs: list[Run], rules: list[Rule]) -> list[Line]:
     for i in reversed(range(len(runs) - 1)):
         if runs[i + 1].right > runs[i].left:
             lift(i, ys[i + 1])
+            if abs((runs[i].y + runs[i + 1].y) / 2 - ys[i + 1]) < 0.2 * runs[i].size:
+                ys[i] = ys[i + 1]  # the first of two lines that are centred on the row
     first = 0  # the first line of the cell
     for i, run in enumerate(runs[1:], start=1):
         if overlap(run, runs[i - 1]) < 0:

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 MAX_PAGES = 500
+_ACCENT = re.compile(r"([´¨˜¸˘˚])([A-Za-z])")  # TeX draws it before its letter
 _AFTER_REFERENCES = re.compile(r"(?i)appendi|supplement|(table|figure) \S+[.:]")
 
 
@@ -115,8 +116,18 @@ def _words(page: Any, place: Place) -> Iterator[Run]:
         box = turned(run.box, run.direction * turn, shift)
         if 0 < box.left < whole.right - whole.left and 0 < box.top < whole.bottom - whole.top:
             is_figure = has_own_text and source not in own
-            run.words = [Word(text, place._replace(box=box), "figure" if is_figure else "text")]
+            run.words = [
+                Word(
+                    _ACCENT.sub(_accented, text),
+                    place._replace(box=box),
+                    "figure" if is_figure else "text",
+                )
+            ]
             yield run
+
+
+def _accented(found: re.Match[str]) -> str:
+    return unicodedata.normalize("NFC", found[2] + unicodedata.normalize("NFKD", found[1])[-1])
 
 
 def _pieces(text_page: Any) -> Iterator[tuple[str, Run, int]]:
