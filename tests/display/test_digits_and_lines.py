@@ -9,6 +9,7 @@ import pytest
 
 from matchgauge.cli import app
 from matchgauge.display import html_table, text_table, with_interval
+from matchgauge.display.checking import _percents
 from matchgauge.display.text import wrapped
 
 
@@ -70,3 +71,16 @@ def test_help_breaks_no_flag_at_any_width(name, command, monkeypatch):
         text = command(name, "--help").stdout
         assert "\N{NON-BREAKING HYPHEN}" not in text
         assert re.findall(r"--[\w-]*-$|--$", text, re.M) == []
+
+
+@pytest.mark.parametrize(
+    ("shares", "text"),
+    [
+        ((0.956, 0.88, 1.0), "95.6% 88.0% 100.0%"),
+        ((0.9994, 0.9, 1.0), "99.9% 90.0% 100.0%"),
+        ((0.9995, 0.9, 1.0), "99.95% 90.00% 100.00%"),
+        ((0.956, 0.88, 0.999992), "95.600% 88.000% 99.999%"),
+    ],
+)
+def test_percentages_in_one_phrase_share_their_decimals(shares, text):
+    assert _percents("{} {} {}", *shares) == text

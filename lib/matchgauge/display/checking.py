@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from matchgauge.display.text import readable
-
 Values = Mapping[str, Any]
 RULES = ("by coordinates", "by true id", "by main name")  # that choose among several places
 GEONAMES_CREDIT = "Places are from GeoNames (www.geonames.org), under CC BY 4.0."
@@ -17,9 +15,11 @@ def place_in_words(place: Values) -> str:
     return ", ".join(filter(None, (place["name"], place["area"], place["country"])))
 
 
-def _percent(share: float) -> str:
-    """Only all is 100%."""
-    return f"{100 * float(readable(share)):.10g}%" if 0.9995 <= share < 1 else f"{share:.1%}"
+def _percents(template: str, *shares: float) -> str:
+    """Shares with the same decimals, enough of them that only all is 100%."""
+    highest = max((share for share in shares if share < 1 - 1e-12), default=0)
+    decimals = max(1, math.ceil(-math.log10(200 * (1 - highest)) + 1e-9))
+    return template.format(*(f"{share:.{decimals}%}" for share in shares))
 
 
 def is_measured(values: Values) -> bool:
@@ -41,7 +41,7 @@ def evidence(values: Values) -> list[str]:
     unique, precision = checked["unique"], checked["precision"]
     if checked["right"] + checked["wrong"] == unique:
         found = f"All {unique:,} unique matches were checked, and {checked['wrong']:,} were wrong"
-        return [f"{found}: a precision of {_percent(precision)}."]
+        return [f"{found}: a precision of {_percents('{}', precision)}."]
     return [
         f"By a checked sample of {checked['sampled']:,}, {_how_many_wrong(values, '95% interval')}",
         f"The labels have caught {checked['wrong']:,} of them.",
@@ -56,8 +56,8 @@ def _how_many_wrong(values: Values, interval: str) -> str:
     fewest, most = math.floor(unique * (1 - high) + 1e-6), math.ceil(unique * (1 - low) - 1e-6)
     return (
         f"about {unique * (1 - precision):,.0f} of the {unique:,} unique matches are wrong"
-        f" ({interval} {fewest:,} to {most:,}): a precision of {_percent(precision)}"
-        f" ({_percent(low)} to {_percent(high)})."
+        f" ({interval} {fewest:,} to {most:,}): a precision of "
+        + _percents("{} ({} to {}).", precision, low, high)
     )
 
 
@@ -71,9 +71,8 @@ def _estimated(values: Values) -> list[str]:
     if not math.isnan(values["completeness"]):
         low, high = values["intervals"]["completeness"]
         sentences.append(
-            f"The gazetteer holds the intended place, under the name given, for an estimated"
-            f" {_percent(values['completeness'])} of the names"
-            f" (range {_percent(low)} to {_percent(high)})."
+            "The gazetteer holds the intended place, under the name given, for an estimated "
+            + _percents("{} of the names (range {} to {}).", values["completeness"], low, high)
         )
     return sentences
 
@@ -87,7 +86,7 @@ def _measured(truth: Values, wrong: int) -> str:
     which = " that they can judge" if truth["unique_undecided"] else ""
     return (
         f"By the list's own {by}, {wrong:,} of the {judged:,} unique matches{which} are wrong: a"
-        f" precision of {_percent(truth['unique_right'] / judged)}."
+        f" precision of {_percents('{}', truth['unique_right'] / judged)}."
     )
 
 

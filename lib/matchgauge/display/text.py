@@ -71,14 +71,16 @@ def _readable_row(row: Sequence[Any]) -> list[str]:
     texts = list(map(readable, row))
     for at, cells in enumerate(pairwise(row)):
         match cells:
-            case [float(value), [Real() as low, Real() as high]] if low <= value <= high:
+            case [float(value), [float(low) | int(low), float(high) | int(high)]]:
+                if not low <= value <= high:  # then it is some other range
+                    continue
                 decimals = _shared_decimals(value, low, high)
                 ends = [f"{end:z,.{decimals}f}" for end in (low, high)]
                 texts[at : at + 2] = f"{value:z,.{decimals}f}", readable(ends)
     return texts
 
 
-def _shared_decimals(value: float, low: Any, high: Any) -> int:
+def _shared_decimals(value: float, low: float, high: float) -> int:
     """Four digits of the largest, and more if the value or its low end would round up to 1."""
     largest = max((abs(each) for each in (value, low, high) if math.isfinite(each)), default=0)
     decimals = max(0, SIGNIFICANT_DIGITS - math.ceil(math.log10(largest or 1)))
