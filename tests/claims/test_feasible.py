@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.spatial import Delaunay
 
 import matchgauge as mg
 from matchgauge.formulas import WholePoints
@@ -70,6 +71,60 @@ def test_the_matrices_are_those_of_brute_force(paper, rounding):
     assert not fits(result.conflict)
     assert all(map(fits, combinations(printed, len(result.conflict) - 1)))
     assert fit.fits_if_cut_off == bool(brute_force(printed, matches, pairs, "any"))
+
+
+@settings(max_examples=60, deadline=None)
+@given(papers(), st.sampled_from([0, 1, -1, 3]))
+def test_another_count_of_matches_is_named_just_if_one_fits(paper, error):
+    printed, matches, pairs = paper
+    matches = min(max(0, matches + error), pairs)
+    result = mg.feasible(**printed, matches=matches, pairs=pairs)
+    counts = sorted(range(pairs + 1), key=lambda count: abs(count - matches))
+    nearest = next((count for count in counts if brute_force(printed, count, pairs)), None)
+    assert result.spaces["comparison"].nearest_matches == nearest
+    assert ("matches may be the cause" in str(result)) == (nearest not in (None, matches))
+
+
+def test_in_the_entity_space_the_total_follows_the_count_of_matches():
+    printed = {"recall": "0.857", "accuracy": "0.870"}  # 6 of 7, and 20 of 10 + 20 - 7
+    result = mg.feasible(**printed, matches=8, records=(10, 20), space="entity")
+    assert "they fit with 7." in result.remarks()[0]
+
+
+@pytest.mark.parametrize("matches", [4, 60, 1097, 700_000])
+def test_the_means_of_real_runs_are_recognised(matches):
+    random, pairs = np.random.default_rng(matches), matches * 50
+    for runs in (2, 3, 5, 10):
+        tp, fp = random.integers(matches // 2, matches + 1, runs), random.integers(0, matches, runs)
+        each = [
+            exact_measures(a, b, matches - a, pairs - matches - b)
+            for a, b in zip(tp.tolist(), fp.tolist(), strict=True)
+        ]
+        printed = {n: f"{float(sum(run[n] for run in each) / runs):.3f}" for n in NAMES}
+        result = mg.feasible(**printed, matches=matches, pairs=pairs)
+        assert result.is_feasible or "An average may be the cause" in " ".join(result.remarks())
+
+
+def test_an_average_is_named_just_if_some_mixture_of_all_matrices_fits():
+    """Two measures span a plane, where the oracle is the hull of every matrix's point."""
+    matches, pairs, outcomes = 3, 8, set()
+    every = [exact_measures(a, b, 3 - a, 5 - b) for a, b in product(range(4), range(6))]
+    for names in (("precision", "f_measure"), ("recall", "accuracy"), ("f_measure", "accuracy")):
+        points = [[float(m[n]) for n in names] for m in every if m[names[0]] is not None]
+        hull = Delaunay(points)
+        for values in np.random.default_rng(0).random((15, 2)).round(6):
+            printed = {name: f"{value:.6f}" for name, value in zip(names, values, strict=True)}
+            fit = mg.feasible(**printed, matches=matches, pairs=pairs).spaces["comparison"]
+            assert fit.fits_as_mean == (hull.find_simplex(values) >= 0), printed
+            outcomes.add(fit.fits_as_mean)
+    assert outcomes == {True, False}
+
+
+@pytest.mark.parametrize(("f", "fits"), [("0.926", True), ("0.930", False), ("0.857", False)])
+def test_a_mean_f_lies_between_p_plus_r_minus_1_and_the_f_of_the_means(f, fits):
+    result = mg.feasible(precision="0.967", recall="0.892", f_measure=f, matches=1097)
+    assert ("An average may be" in str(result)) == fits
+    assert "matches may be the cause" not in str(result)
 
 
 @given(

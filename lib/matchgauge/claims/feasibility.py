@@ -19,6 +19,7 @@ from matchgauge.formulas import (
     Printed,
     Rounding,
     WholePoints,
+    fits_as_mean,
     fitting_counts,
     pair_count,
     parse_printed,
@@ -36,6 +37,7 @@ Space = Literal["comparison", "entity"]
 _PRINTABLE = ("precision", "recall", "f_measure", "accuracy", "false_positive_rate")
 MAX_EXAMPLES = 10_000
 MAX_DIGITS = 40
+_REACH = 500
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class SpaceFit:
     total: int | None
     rounding: Rounding
     most_examples: int
+    sizes: Sequence[int] = ()  # of the two sources, in the entity space
 
     @cached_property
     def count(self) -> int | None:
@@ -87,8 +90,32 @@ class SpaceFit:
     def fits_if_cut_off(self) -> bool:
         return replace(self, rounding="any").count != 0
 
+    @cached_property
+    def fits_as_mean(self) -> bool:
+        """Whether means over runs with these matches could be printed so."""
+        return self.count != 0 or fits_as_mean(
+            self.printed, self.matches, self.total, self.rounding
+        )
+
+    @cached_property
+    def nearest_matches(self) -> int | None:
+        """The nearest count of true matches with which a matrix fits, among those that are tried.
+
+        They are each count within `_REACH` of the given one, and as many steps to 0 and twice it.
+        """
+        steps = (1, self.matches // _REACH)
+        gaps = {n * step for step in steps for n in range(-_REACH, _REACH + 1)}
+        for gap in sorted(gaps, key=lambda gap: (abs(gap), gap)):
+            matches, total = self.matches + gap, self.total
+            if self.sizes:  # each further match makes one entity of two
+                total = sum(self.sizes) - matches
+            is_possible = 0 <= matches <= min(self.sizes or [matches if total is None else total])
+            if is_possible and fitting_counts(self.printed, matches, total, self.rounding).count:
+                return matches
+        return None
+
     def to_dict(self) -> dict[str, Any]:
-        names = ("total", "count", "conflict", "fits_if_cut_off")
+        names = ("total", "count", "conflict", "fits_if_cut_off", "fits_as_mean", "nearest_matches")
         return {name: getattr(self, name) for name in names} | self.ranges
 
     @cached_property
@@ -189,9 +216,19 @@ class Feasibility(Result):
     def remarks(self) -> list[str]:
         if self.is_feasible:
             return ["That a matrix fits does not show that it is the one that was observed."]
-        if any(fit.fits_if_cut_off for fit in self.spaces.values()):
-            return [f"They fit if digits were cut off or rounded up: {option('rounding', 'any')}."]
-        return ["Means over folds, runs or data sets need not come from one matrix."]
+        fits, causes = self.spaces.values(), []
+        if any(fit.fits_if_cut_off for fit in fits):
+            causes.append(
+                f"They fit if digits were cut off or rounded up: {option('rounding', 'any')}."
+            )
+        if counts := [fit.nearest_matches for fit in fits if fit.nearest_matches is not None]:
+            nearest = min(counts, key=lambda count: abs(count - self.matches))
+            causes.append(f"The count of true matches may be the cause: they fit with {nearest:,}.")
+        if any(fit.fits_as_mean for fit in fits):
+            causes.append("An average may be the cause: they fit as means over several runs.")
+        return causes or [
+            "We found no nearby count of true matches, and no average over runs, that explains it."
+        ]
 
     def _verdict(self, fit: SpaceFit) -> dict[str, Any]:
         rows: dict[str, Any] = {"True matches": self.matches, "TP + FP + FN + TN": fit.total}
@@ -257,14 +294,18 @@ def feasible(
     if _count("examples", examples) > MAX_EXAMPLES:
         raise InputError(f"{option('examples')} can be {MAX_EXAMPLES:,} at most.")
     matches = _count("matches", matches, flag="--true-matches")
-    totals = _totals(matches, pairs, records, space)
+    sizes = [_count("records", size) for size in source_sizes(records, option("records"))]
+    totals = _totals(matches, pairs, sizes, space)
     if None in totals.values() and (needy := [n for n in INFLATED_BY_TN if n in printed]):
         raise InputError(
             f"{option(needy[0])} counts true negatives, so it needs {option('pairs')} or "
             f"{option('records')}."
         )
     fits = {
-        name: SpaceFit(printed, matches, n, rounding, int(examples)) for name, n in totals.items()
+        name: SpaceFit(
+            printed, matches, n, rounding, int(examples), sizes if name == "entity" else ()
+        )
+        for name, n in totals.items()
     }
     return Feasibility(printed=texts, matches=matches, spaces=fits)
 
@@ -288,9 +329,10 @@ def _count(name: str, value: object, flag: str | None = None) -> int:
     return count
 
 
-def _totals(matches: int, pairs: Any, records: Any, space: Space | None) -> dict[Space, int | None]:
+def _totals(
+    matches: int, pairs: Any, sizes: list[int], space: Space | None
+) -> dict[Space, int | None]:
     """TP + FP + FN + TN in each space that is to be tried."""
-    sizes = [_count("records", size) for size in source_sizes(records, option("records"))]
     if sizes and pairs is not None:
         raise InputError(f"Give {option('pairs')} or {option('records')}, not both.")
     if len(sizes) > 2 or (space == "entity" and len(sizes) != 2):

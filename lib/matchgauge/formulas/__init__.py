@@ -71,6 +71,7 @@ from matchgauge.formulas.extensions.estimator import fit_histogram as fit_histog
 from matchgauge.formulas.extensions.estimator import fit_shapes as fit_shapes
 from matchgauge.formulas.extensions.feasibility import Rounding as Rounding
 from matchgauge.formulas.extensions.feasibility import WholePoints as WholePoints
+from matchgauge.formulas.extensions.feasibility import fits_as_mean as fits_as_mean
 from matchgauge.formulas.extensions.feasibility import fitting_counts as fitting_counts
 from matchgauge.formulas.extensions.measured import exact_interval as exact_interval
 from matchgauge.formulas.extensions.measured import measured_bounds as measured_bounds

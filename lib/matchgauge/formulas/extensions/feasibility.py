@@ -14,10 +14,14 @@ from functools import cached_property
 from itertools import combinations, pairwise
 from typing import Literal
 
+import numpy as np
+from numpy.typing import NDArray
+
 from matchgauge.formulas.extensions.printed import Printed
 
 Linear = tuple[int, int, int]  # a, b and c of a·x + b·y + c
 Rounding = Literal["nearest", "any"]
+_QUICK = {"presolve": False}  # with so few rows, it would take most of the time
 
 
 def fitting_counts(
@@ -35,14 +39,7 @@ def fitting_counts(
     >>> [fits.point(n) for n in range(fits.count)]
     [(2, 0)]
     """
-    size = total or 0
-    parts_and_wholes: dict[str, tuple[Linear, Linear]] = {
-        "precision": ((1, 0, 0), (1, 1, 0)),
-        "recall": ((1, 0, 0), (0, 0, matches)),
-        "f_measure": ((2, 0, 0), (1, 1, matches)),
-        "accuracy": ((1, -1, size - matches), (0, 0, size)),
-        "false_positive_rate": ((0, 1, 0), (0, 0, size - matches)),
-    }
+    parts_and_wholes = _parts_and_wholes(matches, total or 0)
     sides = [(1, 0, 0), (-1, 0, matches), (0, 1, 0)]
     for name, number in printed.items():
         (a, b, c), (d, e, f) = parts_and_wholes[name]
@@ -55,6 +52,62 @@ def fitting_counts(
     lid = 1 + max(abs(a) * matches + abs(c) for a, _, c in sides)
     most_fp = lid if total is None else total - matches
     return WholePoints([*sides, (0, -1, most_fp)], lid=lid if total is None else None)
+
+
+def fits_as_mean(
+    printed: Mapping[str, Printed], matches: int, total: int | None, rounding: Rounding = "nearest"
+) -> bool:
+    """Whether the measures could be means over runs that all have these `matches` and `total`.
+
+    The means of any number of runs fill the convex hull of the single runs' measures. A linear
+    program looks there, among mixtures of a grid of matrices. The grid has every matrix of a small
+    space. In a large one it can miss a mean at the very edge of the hull.
+
+    Examples
+    --------
+    >>> from matchgauge.formulas import parse_printed
+    >>> both = dict.fromkeys(["precision", "recall"], parse_printed("0.80"))
+    >>> [fits_as_mean(both | {"f_measure": parse_printed(f)}, 50, None) for f in ("0.75", "0.85")]
+    [True, False]
+    """
+    from scipy.optimize import linprog
+
+    most_fp = 1000 * matches if total is None else total - matches
+    tp, fp = np.meshgrid(_spread_over(matches), _spread_over(most_fp))
+    counts = np.stack([tp.ravel(), fp.ravel(), np.ones(tp.size)])
+    ratios = _parts_and_wholes(matches, total or 0)
+    margins = []  # by how many last digits each matrix is within each limit
+    for name, number in printed.items():
+        part, whole = np.array(ratios[name], float) @ counts
+        values = part / np.where(whole, whole, np.nan)
+        for sign, limit, is_strict in _limits(number, rounding):
+            margin = sign * (values - float(limit)) / float(number.last_digit)
+            margins.append(margin - is_strict * 1e-4)
+    table = np.array(margins)
+    table = table[:, ~np.isnan(table).any(axis=0)]
+    # Only the signs of the mixture's margins count, so each matrix can have its own scale.
+    table /= abs(table).max(axis=0, initial=1)
+    ones = np.ones(table.shape[1])
+    return bool(
+        ones.size and linprog(ones, -table, [0] * len(table), [ones], [1], options=_QUICK).success
+    )
+
+
+def _spread_over(most: int) -> NDArray[np.float64]:
+    """Whole numbers from 0 to `most`, which lie closer together near both ends."""
+    steps = np.geomspace(1, most + 1.0, 100).round() - 1
+    return np.unique([steps, most - steps])
+
+
+def _parts_and_wholes(matches: int, total: int) -> dict[str, tuple[Linear, Linear]]:
+    """Each measure's numerator and denominator, in terms of TP and FP."""
+    return {
+        "precision": ((1, 0, 0), (1, 1, 0)),
+        "recall": ((1, 0, 0), (0, 0, matches)),
+        "f_measure": ((2, 0, 0), (1, 1, matches)),
+        "accuracy": ((1, -1, total - matches), (0, 0, total)),
+        "false_positive_rate": ((0, 1, 0), (0, 0, total - matches)),
+    }
 
 
 def _limits(number: Printed, rounding: Rounding) -> list[tuple[int, Fraction, bool]]:
