@@ -79,12 +79,50 @@ def test_a_grid_in_the_page(claims, command, open_report, tmp_path):
     command("verify", claims, "--vary=seed=1,2,3", "--vary=size=10,20", "--out", out)
     page = open_report(out / "index.html")
     first = page.locator("#sweep ~ details tbody tr").first.inner_text()
-    assert first.split()[:8] == ["f", "0.85", "0.1000", "to", "0.8500", "4", "of", "6"]
+    assert first.split()[:8] == ["f", "0.85", "0.1000", "to", "0.8500", "reproduced", "in", "4,"]
+
+
+def test_each_claim_is_in_one_group_and_the_output_opens_with_the_answer(claims):
+    with claims.open("a") as file:
+        file.write('[[claim]]\nid = "wrong"\nresults = "made"\nvalue = "sum"\npublished = "0"')
+    audit = mg.verify_claims(claims, vary={"seed": [1, 2, 3]})
+    assert audit.to_dict()["vary"]["groups"] == {
+        "changes": ["f", "rises", "good"],
+        "fails": ["wrong"],
+        "known": ["erratum"],
+        "moves": ["sum"],
+        "same": ["at"],
+        "not varied": ["old", "gone"],
+    }
+    assert " ".join(str(audit).split()).startswith(
+        "In 3 runs over seed, the verdict changes for 3 claims; only the value moves for 1 claim;"
+        " 1 claim failed in every run; 1 claim disagreed in every run, as the claims file expects."
+    )
+    assert "computed" not in str(audit).lower()  # one of the results is only stored
+
+
+@pytest.mark.parametrize(
+    ("vary", "idle"),
+    [
+        ({"seed": [1, 2, 3]}, ["seed"]),
+        ({"seed": [1, 2], "size": [10]}, ["seed"]),
+        ({"seed": [1, 2], "size": [10, 11]}, ["seed"]),
+        ({"seed": [2], "size": [10, 11]}, []),
+    ],
+)
+def test_a_parameter_that_the_code_overwrites_is_said_to_have_no_effect(claims, vary, idle):
+    claims.with_name("run.py").write_text(SCRIPT.replace("rows =", "seed = 1\nrows ="))
+    audit = mg.verify_claims(claims, vary=vary)
+    assert audit.without_effect == idle
+    assert ("no result moved with seed" in audit.answer()) == bool(idle)
+    assert "held" not in str(audit) and "no verdict changes" not in audit.answer()
 
 
 def test_in_python_and_in_any_order(claims, tmp_path):
     audit = mg.verify_claims(claims, vary={"seed": np.array([3, 2, 1])})
-    assert "f 0.85 0.1000 to 0.8500 2 of 3 contradicted" in " ".join(str(audit).split())
+    assert "f 0.85 0.1000 to 0.8500 reproduced in 2, contradicted in 1" in " ".join(
+        str(audit).split()
+    )
     assert "Failed in 1 of 3 runs. With seed = 2:" in audit.judgements["f"].reason
     assert audit.runs_frame().query("id == 'sum'")["computed"].tolist() == [13, 12, 11]
     other = mg.verify_claims(claims, vary={"seed": range(1, 4)})
@@ -99,10 +137,14 @@ def test_in_python_and_in_any_order(claims, tmp_path):
 @pytest.mark.parametrize(
     ("options", "status", "said"),
     [
-        ("--vary seed=1,-1", 0, "2 of 2"),
+        ("--vary seed=1,-1", 0, "no verdict changes; only the value moves for 1 claim;"),
         ("--set seed=2", 1, "FAILED f"),
-        ("--vary seed=2", 1, "0 of 1"),
-        ("--vary seed=1,2 --set size=5", 0, "0 of 0"),
+        (
+            "--vary seed=2",
+            1,
+            "In one run over seed, there is no other run to compare with; 2 claims failed",
+        ),
+        ("--vary seed=1,2 --set size=5", 0, "Not varied, or not judged"),
         ("--vary seed=1,13", 2, "With seed = 13: "),
         ("--vary seed=1,01", 2, "seed = 1 more than once"),
         ("--vary seed=1,x", 2, "'x' is not one"),
@@ -130,7 +172,7 @@ def test_notebooks_run_side_by_side_and_a_failure_ends_the_others(project, comma
     )
     claims = project([meeting], '[[claim]]\nid = "f"\npublished = "0.425"\nvalue = "f"')
     done = command("verify", claims, "--vary", "seed=1,2")  # a file of format 1
-    assert done.returncode == 1 and "1 of 2" in done.stdout
+    assert done.returncode == 1 and "the verdict changes for 1 claim" in done.stdout
     done = command("verify", claims, "--vary", "seed=3,4", "--out", tmp_path / "out")
     assert done.returncode == 2 and "With seed = 4: analysis failed" in done.stderr
     assert (tmp_path / "out" / "analysis.failed.ipynb").exists()

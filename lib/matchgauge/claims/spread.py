@@ -1,9 +1,11 @@
-"""The verdicts of many runs: how often each claim held, and how far its value moved."""
+"""The verdicts of many runs: which of them depend on the parameters, and how far values moved."""
 
 from __future__ import annotations
 
 import json
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from matchgauge.claims.files import Paper, Verdict
@@ -14,6 +16,20 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _COLUMNS = ("id", "published", "computed", "held", "verdict")
+# What became of a claim over the runs, and how a table of such claims is headed, in order.
+GROUPS = {
+    "changes": "The verdict changes",
+    "fails": "Fails in every run",
+    "known": "Known to disagree, in every run",
+    "moves": "Only the value moves",
+    "same": "The same value in every run",
+    "not varied": "Not varied, or not judged",
+}
+_TOLD = {
+    "moves": "only the value moves for {}",
+    "fails": "{} failed in every run",
+    "known": "{} disagreed in every run, as the claims file expects",
+}
 
 
 @dataclass(frozen=True)
@@ -68,23 +84,75 @@ class VariedAudit(Audit):
         numbers = [trial for trial in self.trials[claim_id] if type(trial.computed) in (int, float)]
         return sorted(numbers, key=lambda trial: trial.computed)
 
-    def listed(self) -> list[Judgement]:
-        """The claims and findings that were run. Of many, those that moved or did not hold."""
-        tried = [j for name, j in (self.judgements | self.findings).items() if self.trials[name]]
+    def group(self, claim_id: str) -> str:
+        """Which of `GROUPS` the claim or finding is in."""
+        trials, each = self.trials[claim_id], self._judged[claim_id]
+        if len({trial.verdict for trial in trials}) > 1:
+            return "changes"
+        if each.failed:
+            return "fails"
+        if not any(trial.parameters and trial.held is not None for trial in trials):
+            return "not varied"
+        if each.disagrees:
+            return "known"
+        return "moves" if len({repr(trial.computed) for trial in trials}) > 1 else "same"
 
-        def is_steady(trials: list[Trial]) -> bool:
-            return all(trial.held and trial.shown == trials[0].shown for trial in trials)
+    @cached_property
+    def groups(self) -> dict[str, list[Judgement]]:
+        """The claims and findings in each of `GROUPS` that has any."""
+        groups: dict[str, list[Judgement]] = {group: [] for group in GROUPS}
+        for name, each in self._judged.items():
+            groups[self.group(name)].append(each)
+        return {group: members for group, members in groups.items() if members}
 
-        is_short = len(tried) <= LONGEST_LIST
-        return [j for j in tried if is_short or j.failed or not is_steady(self.trials[j.claim.id])]
+    @cached_property
+    def without_effect(self) -> list[str]:
+        """The parameters that took several values, none of which moved any claim's result."""
+
+        def is_idle(key: str) -> bool:
+            results = defaultdict(set)
+            for name, trials in self.trials.items():
+                for trial in trials:
+                    others = repr(trial.parameters | {key: None})
+                    results[name, others].add(repr([trial.computed, trial.shown]))
+            return all(len(each) == 1 for each in results.values())
+
+        return [*filter(is_idle, self._varied)]
+
+    @property
+    def _varied(self) -> list[str]:
+        return [key for key in self.grid[0] if len({repr(point[key]) for point in self.grid}) > 1]
+
+    def answer(self) -> str:
+        """One sentence on whether the verdicts depend on what was varied."""
+        count = Counter({group: len(members) for group, members in self.groups.items()})
+        changes = f"the verdict changes for {_claims(count['changes'])}"
+        parts = [changes if count["changes"] else "no verdict changes"]
+        if self.without_effect == self._varied:  # then that the verdicts stay is no evidence
+            parts = [] if self._varied else ["there is no other run to compare with"]
+        if idle := " or ".join(self.without_effect):
+            parts.append(f"no result moved with {idle}, which may have had no effect on the code")
+        parts += [words.format(_claims(count[g])) for g, words in _TOLD.items() if count[g]]
+        runs = f"{len(self.grid):,} runs" if self._varied else "one run"
+        return f"In {runs} over {' and '.join(self.grid[0])}, {'; '.join(parts)}."
+
+    def opening(self) -> list[str]:
+        return [self.answer(), *super().opening()]
+
+    def to_dict(self) -> dict[str, Any]:
+        """It opens with "vary": the `answer`, the ids in each group, and `without_effect`."""
+        groups = {group: [j.claim.id for j in members] for group, members in self.groups.items()}
+        vary = {"answer": self.answer(), "groups": groups, "without_effect": self.without_effect}
+        return {"vary": vary} | super().to_dict()
 
     def to_list(self) -> list[dict[str, Any]]:
-        """Each claim gains `runs` and `held`, its `lowest` and `highest` number, and `values`."""
+        """Each claim gains its `group`, `runs` and `held`, `lowest`, `highest` and `values`."""
         rows = super().to_list()
         for row in rows:
             held, runs = self.held(row["id"])
             numbers = [trial.computed for trial in self._numbers(row["id"])] or [None]
-            row |= {"runs": runs, "held": held, "lowest": numbers[0], "highest": numbers[-1]}
+            row |= {"group": self.group(row["id"]), "runs": runs, "held": held}
+            row |= {"lowest": numbers[0], "highest": numbers[-1]}
             row["values"] = [
                 {"parameters": t.parameters, "computed": t.computed, "held": t.held}
                 for t in self.trials[row["id"]]
@@ -96,7 +164,7 @@ class VariedAudit(Audit):
         keys = list(self.grid[0])
         header = [*(f"parameter {key}" if key in _COLUMNS else key for key in keys), *_COLUMNS]
         rows: list[list[Any]] = [header]
-        for name, each in (self.judgements | self.findings).items():
+        for name, each in self._judged.items():
             for t in self.trials[name]:
                 cells = [*map(t.parameters.get, keys), name, each.claim.published, t.computed]
                 flat = [json.dumps(c) if isinstance(c, list | dict) else c for c in cells]
@@ -110,19 +178,33 @@ class VariedAudit(Audit):
         header, *rows = self.tidy()
         return pd.DataFrame(rows, columns=header)
 
-    def _listings(self) -> list[Section]:
-        """As for one run, but with each claim's spread in place of its value."""
-        rows = {}
-        for each in self.listed():
-            held = "{} of {}".format(*self.held(name := each.claim.id))
-            rows[name] = [each.claim.published, self.spread(name), held, each.verdict]
-        return [
-            self._findings(),
-            Section("Claim", ["published", "spread", "held", "verdict"], rows),
-        ]
+    def tables(self) -> list[Section]:
+        """A table for each group comes first. Of many claims, those that stay true are counted."""
+        sections = []
+        for group, members in self.groups.items():
+            rows = {
+                j.claim.id: [j.claim.published, self.spread(j.claim.id), self.course(j.claim.id)]
+                for j in members
+            }
+            if len(rows) > LONGEST_LIST and group in ("moves", "same", "not varied"):
+                rows = {f"{len(rows):,} claims": ["", "", ""]}
+            sections.append(Section(GROUPS[group], ["published", "results", "verdict"], rows))
+        return [*sections, *super().tables()]
 
-    def remarks(self) -> list[str]:
-        """Also how many claims the table leaves out."""
-        steady = sum(map(bool, self.trials.values())) - len(self.listed())
-        note = f"Not listed: {steady:,} more that held in every run, with the same value."
-        return [note, *super().remarks()] if steady else super().remarks()
+    def _listings(self) -> list[Section]:
+        return []  # the groups have every claim and finding
+
+    def course(self, claim_id: str) -> str:
+        """The verdict, or if it changes, how many runs gave each."""
+        counts = Counter(trial.verdict for trial in self.trials[claim_id])
+        if len(counts) > 1:
+            return ", ".join(f"{verdict} in {n:,}" for verdict, n in counts.most_common())
+        return self._judged[claim_id].verdict
+
+    @cached_property
+    def _judged(self) -> dict[str, Judgement]:
+        return self.judgements | self.findings
+
+
+def _claims(count: int) -> str:
+    return f"{count:,} claim{'' if count == 1 else 's'}"
