@@ -50,22 +50,31 @@ def named(caplog, here):
 
 @VARY
 def test_every_change_is_named_and_left_whatever_the_ending(study, here, caplog, vary):
-    names = ["a.joblib", "deep/b.dta", "c.txt", "Makefile", ".hidden", "linked/in.bin"]
+    names = ["a.joblib", "deep/b.dta", "c.txt", "Makefile", ".hidden"]
     lines = [edit(*names, "fresh.bin", "same"), "os.system(f'rm -f \"{here}gone\"')", WRITES]
     files = dict.fromkeys([*names, "gone", "untouched"], "old") | {"same": "new"}
-    claims = study(
-        HEAD + CLAIM, files | {"run.py": script(here, *lines)}, top='read_only = ["linked"]'
-    )
+    claims = study(HEAD + CLAIM, files | {"run.py": script(here, *lines)})
     audit = mg.verify_claims(claims, vary=vary)
     assert named(caplog, here) == dict.fromkeys(names, ("changed", "old")) | {
-        "linked/in.bin": ("changed", None),
         "fresh.bin": ("appeared", None),
         "gone": ("vanished", "old"),
     }
     assert {(here / name).read_text() for name in names} == {"new"}
     assert not (here / "gone").exists() and not audit.failures
-    assert ".hidden and 6 more changed meanwhile" in audit.to_list()[0]["reason"]
+    assert ".hidden and 5 more changed meanwhile" in audit.to_list()[0]["reason"]
     assert "changed meanwhile" in str(audit)
+
+
+@VARY
+@pytest.mark.parametrize(("top", "earlier"), [("", "old"), ('read_only = ["data"]', None)])
+def test_an_undeclared_file_that_was_read_and_changed_gives_no_verdict(
+    study, here, caplog, vary, top, earlier
+):
+    lines = ["[open(each).read() for each in os.scandir('data')]", edit("data/a"), WRITES]
+    claims = study(HEAD + CLAIM, {"data/a": "old", "run.py": script(here, *lines)}, top=top)
+    with pytest.raises(mg.InputError, match="data/a before it changed"):
+        mg.verify_claims(claims, vary=vary)
+    assert named(caplog, here) == {"data/a": ("changed", earlier)}
 
 
 def test_a_change_that_keeps_size_and_date_is_seen(study, here, caplog):
@@ -140,7 +149,8 @@ def test_the_earlier_results_are_kept_from_a_linked_folder(study, here, caplog):
 def test_all_runs_of_a_sweep_start_from_the_same_files(study, here):
     lines = ["assert open('a').read() == 'old'", edit("a"), WRITES]
     claims = study(HEAD + CLAIM, {"a": "old", "run.py": script(here, *lines)})
-    assert mg.verify_claims(claims, vary={"seed": range(6)}).held("f") == (6, 6)
+    with pytest.raises(mg.InputError, match="before it changed"):  # and no assertion failed
+        mg.verify_claims(claims, vary={"seed": range(6)})
 
 
 def test_a_manuscript_that_is_edited_meanwhile_is_reported_as_it_was_checked(

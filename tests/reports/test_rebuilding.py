@@ -74,8 +74,8 @@ def test_only_declared_files_are_handed_on_and_the_users_own_are_kept(command, t
     claims = paper / "claims.toml"
     claims.write_text(re.sub("inputs.*", "", claims.read_text()))
     done = command("verify", "claims.toml", "--out", ".", cwd=paper)
-    assert "Not copied beside the report: towns.csv." in done.stderr
-    assert "mentions towns.csv" in (paper / "index.html").read_text("utf-8")
+    assert done.stderr.startswith("The report cannot be rebuilt") and '"towns.csv"' in done.stderr
+    assert "cannot be rebuilt" in (paper / "index.html").read_text("utf-8")
     assert not (source / "towns.csv").exists()
     assert (paper / "requirements.txt").read_text() == "mine"
 
@@ -136,3 +136,11 @@ def test_a_report_on_data_is_rebuilt_without_the_data(tmp_path):
     again = rebuilt(sent / "my run_files" / "rebuild.py")
     first, second = (read_notebook(path) for path in (sent / "my run.ipynb", again / "index.ipynb"))
     assert records_of(first) == records_of(second) != {}
+
+
+def test_the_footer_of_a_rebuilt_report_lists_the_counts_once(command, tmp_path):
+    result = mg.evaluate_linkage(EXAMPLES / "pairs.csv", EXAMPLES / "truth.csv")
+    mg.save_result(result, tmp_path / "index.counts.npz")
+    command("report", tmp_path / "index.counts.npz", "--report", tmp_path / "new" / "index.html")
+    page = (tmp_path / "new" / "index.html").read_text("utf-8")
+    assert re.findall(r"<div>(\S+) <code>[0-9a-f]{64}<", page) == ["index.counts.npz"]

@@ -28,6 +28,7 @@ from matchgauge.claims.table_claims import cell_claims
 from matchgauge.errors import InputError, Questions, located
 from matchgauge.formulas.extensions.printed import Printed, parse_numbers, parse_printed
 from matchgauge.running.parameters import as_written
+from matchgauge.running.working_copy import files_in
 from matchgauge.tables.formats.toml_files import convert, read_toml
 from matchgauge.tables.writing import write_files
 
@@ -325,7 +326,7 @@ class Paper(Struct, frozen=True, kw_only=True):
         entry = self.sources[source]
         files = [self.located(entry.path)]
         for path in map(self.located, entry.inputs):
-            files += sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]
+            files += files_in(path) if path.is_dir() else [path]
         return files
 
 

@@ -35,7 +35,7 @@ from matchgauge.running.processes import NO_CACHE, run_command
 from matchgauge.running.records import Record
 from matchgauge.running.runner import NotebookCall, NotebookRunner
 from matchgauge.running.scraps import adopt_scraps
-from matchgauge.running.working_copy import WorkingCopy, code_in, mentioned_above
+from matchgauge.running.working_copy import Uses, WorkingCopy, code_in, mentioned_above
 
 if TYPE_CHECKING:
     from jupyter_client.kernelspec import KernelSpec
@@ -62,6 +62,7 @@ class Run:
     reads: Sequence[Path] = ()  # every file that it is known to read
     hashes: dict[Path, str] = field(default_factory=dict)  # of those, as it began
     records: dict[str, Record] = field(default_factory=dict)
+    uses: Uses = field(default_factory=Uses)  # by all the code of the check
     earlier: Changes = field(default_factory=dict)  # of the files that changed meanwhile
 
     @cached_property
@@ -197,15 +198,14 @@ def _files_named(values: Iterable[Any], folder: Path) -> list[Path]:
 
 def copy_for(plans: Iterable[Run]) -> AbstractContextManager[tuple[WorkingCopy, Changes]]:
     """A watched copy of the folders in which code runs, and of what it reads outside them."""
-    needed, read_only, inputs, code = set(), set(), set(), set()
+    needed, read_only, inputs = set(), set(), set()
     for run in plans:
         inputs |= {*run.files}
         if not run.is_stored:
             needed |= {run.paper.file.parent, run.folder, run.files[0], *run.reads}
             needed |= {*mentioned_above(run.code, run.folder)}
             read_only |= {*map(run.paper.located, run.paper.read_only)}
-            code.add(run.code)
-    return watched_copy(needed, read_only, inputs, "\n".join(code))
+    return watched_copy(needed, read_only, inputs)
 
 
 def execute(plans: Sequence[Run], copy: WorkingCopy, stop: Event | None = None) -> Runs:
@@ -215,9 +215,13 @@ def execute(plans: Sequence[Run], copy: WorkingCopy, stop: Event | None = None) 
     """
     read = {path for run in plans for path in run.reads}
     hashes = {path: sha256(copy.as_it_was(path) or path) for path in read}
-    plans = [replace(run, hashes={path: hashes[path] for path in run.reads}) for run in plans]
+    plans = [
+        replace(run, hashes={path: hashes[path] for path in run.reads}, uses=copy.uses)
+        for run in plans
+    ]
     runs = {run.name: run for run in plans}
     files = [run for run in plans if not run.notebook]
+    calls = [NotebookCall(run.name, run.notebook, run.passed) for run in plans if run.notebook]
 
     def clear(results: Iterable[Run]) -> None:
         for run in results:
@@ -225,17 +229,17 @@ def execute(plans: Sequence[Run], copy: WorkingCopy, stop: Event | None = None) 
                 copy.remove(run.files[0])
 
     clear(run for run in files if not run.is_stored)
-    for command in dict.fromkeys(run.command for run in files if run.command):
-        clear(own := [run for run in files if run.command == command])
-        with located(own[0].place):
-            run_command([*map(copy.argument, command)], copy.of(own[0].folder), stop or Event())
-        runs |= {run.name: _with_results(run, copy) for run in own}
+    with copy.noting_uses():
+        for command in dict.fromkeys(run.command for run in files if run.command):
+            clear(own := [run for run in files if run.command == command])
+            with located(own[0].place):
+                run_command([*map(copy.argument, command)], copy.of(own[0].folder), stop or Event())
+            runs |= {run.name: _with_results(run, copy) for run in own}
 
-    calls = [NotebookCall(run.name, run.notebook, run.passed) for run in plans if run.notebook]
-    own = [runs[call.name] for call in calls]
-    folders, kernels = [copy.of(run.folder) for run in own], [run.kernel for run in own]
-    with NotebookRunner(folders, kernels, stop, NO_CACHE) as runner:
-        executed = runner.run(calls)
+        own = [runs[call.name] for call in calls]
+        folders, kernels = [copy.of(run.folder) for run in own], [run.kernel for run in own]
+        with NotebookRunner(folders, kernels, stop, NO_CACHE) as runner:
+            executed = runner.run(calls)
     for run, notebook in zip(own, executed, strict=True):
         copy.attach_new_images(notebook.cells, run.folder)
         with located(str(run.files[0])):

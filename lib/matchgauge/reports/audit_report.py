@@ -15,19 +15,19 @@ from matchgauge.claims.checking import run_and_judge
 from matchgauge.claims.files import Paper
 from matchgauge.claims.recording import html_with_claims
 from matchgauge.claims.runs import Run, Runs
-from matchgauge.claims.spread import VariedAudit
+from matchgauge.claims.spread import GROUPS, VariedAudit
 from matchgauge.claims.verdicts import Audit, Judgement
 from matchgauge.reports.bundle import Bundle
 from matchgauge.reports.marked_pages import Page, first_marks, marked_pages
 from matchgauge.reports.pages import Article, Provenance, render_page
 from matchgauge.reports.rebuilding import imported_by
+from matchgauge.reports.unsent import unsent
 from matchgauge.running.kernels import python_of
 from matchgauge.running.notebooks import figures_of, notebook_bytes, outputs_of, title_of
 from matchgauge.running.parameters import describe_parameters
 from matchgauge.running.processes import search_path
 from matchgauge.running.records import record_in
 from matchgauge.running.runner import failed_path, keeping_failures
-from matchgauge.running.working_copy import quoted_paths
 from matchgauge.tables.writing import csv_bytes, write_files
 
 _SLASHES = str.maketrans({"/": "%2F", "\\": "%5C"})  # a place in a JSON file may have them
@@ -53,12 +53,7 @@ def check_and_report(
     bundle.check(bundle.folder / "claims.json")
     with keeping_failures(bundle.folder, inputs):
         audit, runs = run_and_judge(papers, settings, vary)
-    notes = []
-    if left_out := save_audit(audit, runs, page, folder, call):
-        notes.append(
-            f"Not copied beside the report: {', '.join(left_out)}. For the report to be rebuilt,"
-            " list what the code reads under `inputs`."
-        )
+    notes = save_audit(audit, runs, page, folder, call)
     if figures and (audit.changed or audit.failures):
         cause = "Parameters were changed" if audit.changed else "A claim failed"
         notes.append(f"{cause}, so {figures} is left as it was.")
@@ -73,7 +68,7 @@ def save_audit(
     """Write the report to `page` and all that backs it into `folder`, replacing an earlier run.
 
     `call` is the command that makes it again, without its claims file and its outputs.
-    Returns the names of the files that the code mentions, but that are not handed on.
+    Returns what the sender must be told for it to be rebuilt.
     """
     read = {path for run in runs.values() for path in (*run.files, *run.reads)}
     bundle = Bundle(page, [*read, *(paper.path for paper in audit.papers)], folder)
@@ -104,10 +99,10 @@ def save_audit(
     files[folder / "claims.json"] = msgspec.json.format(msgspec.json.encode(audit.to_json()))
     if isinstance(audit, VariedAudit):
         files[folder / "sweep.csv"] = csv_bytes(audit.tidy())
-    left_out = []
+    lacking = []
     if call[0] == "verify":  # the papers that `reproduce` checks come with the package
         call = ["verify", _add_sources(bundle, audit.papers[0], runs), *call[1:]]
-        left_out = _left_out(audit.papers[0], runs)
+        lacking = unsent(audit.papers[0], runs)
     pythons = {name: own for name, run in runs.items() if (own := _own_python(run))}
     files[bundle.page] = render_page(
         "audit.html",
@@ -121,7 +116,8 @@ def save_audit(
         changed=describe_parameters(audit.changed),
         describe=describe_parameters,
         command_line=shlex.join,
-        left_out=left_out,
+        lacking=lacking,
+        headings=GROUPS,
         meanings=audit.meanings,
         pages=_pages(audit, runs),
         places=first_marks(audit.coverage),
@@ -129,7 +125,7 @@ def save_audit(
         titles={name: _title(run) for name, run in runs.items()},
     )
     bundle.write(leftovers=[failed_path(folder, name) for name in runs])
-    return left_out
+    return lacking
 
 
 def _add_sources(bundle: Bundle, paper: Paper, runs: Runs) -> str:
@@ -140,20 +136,14 @@ def _add_sources(bundle: Bundle, paper: Paper, runs: Runs) -> str:
     root = os.path.commonpath([path.parent for path in named])
     # A manuscript that was edited meanwhile is handed on as it was checked.
     earlier = {path: kept for run in runs.values() for path, kept in run.earlier.items()}
+    source = bundle.script.with_name("source")
     for path in named:
-        copy = bundle.script.with_name("source") / path.relative_to(root)
-        bundle.files[copy] = earlier.get(path) or path
+        bundle.files[source / path.relative_to(root)] = earlier.get(path) or path
+    # The code expects the folders that it writes in. Each gets a file, as empty ones get lost.
+    for folder in {path for run in runs.values() for path in run.uses.written_in}:
+        if folder.is_relative_to(root) and not any(folder in path.parents for path in named):
+            bundle.files[source / folder.relative_to(root) / ".keep"] = b""
     return f"source/{paper.file.relative_to(root).as_posix()}"
-
-
-def _left_out(paper: Paper, runs: Runs) -> list[str]:
-    """Files beside the code that it mentions. They may be private, so only inputs are handed on."""
-    declared, found = {paper.file, *paper.manuscripts}, set()
-    for run in runs.values():
-        declared |= {*run.files}
-        found |= quoted_paths(run.code, run.folder)
-        found |= {run.folder / f"{module}.py" for module in imported_by([run.code])}
-    return sorted(path.name for path in filter(os.path.isfile, found - declared))
 
 
 def _pages(audit: Audit, runs: Runs) -> list[Page]:

@@ -72,7 +72,7 @@ def write_report(
     bundle = _bundle(page, inputs, _COUNTS)
     summary, counts = _summary(result), bundle.page.with_suffix(_COUNTS)
     stored = bundle.files[counts] = saved_bytes(summary)
-    _add_report(bundle, summary.template, stored, counts, settings or {})
+    _add_report(bundle, summary.template, stored, counts, settings or {}, bundle.inputs)
     _keep_old(bundle, [bundle.page.with_suffix(".ipynb")])
     bundle.write()
 
@@ -121,9 +121,17 @@ def _summary(result: Any) -> Any:
 
 
 def _add_report(
-    bundle: Bundle, template: str, stored: bytes, counts: Path, settings: Mapping[str, Any]
+    bundle: Bundle,
+    template: str,
+    stored: bytes,
+    counts: Path,
+    settings: Mapping[str, Any],
+    listed: Iterable[Path] = (),
 ) -> None:
-    """Run a template on the `stored` counts, which will lie at `counts`, and add what it gives."""
+    """Run a template on the `stored` counts, which will lie at `counts`, and add what it gives.
+
+    The footer has the hash of the counts, and of the `listed` files that they were made from.
+    """
     page, inputs = bundle.page, bundle.inputs
     with tempfile.TemporaryDirectory() as scratch, keeping_failures(page.parent, inputs):
         copy = Path(scratch, counts.name)
@@ -131,7 +139,7 @@ def _add_report(
         with NotebookRunner([copy.parent]) as runner:
             blank = read_notebook(NOTEBOOKS / "reports" / f"{template}.ipynb")
             [notebook] = runner.run([NotebookCall(page.stem, blank, {"saved": copy.name})])
-        hashes = {path: sha256(path) for path in inputs if path.is_file()} | {counts: sha256(copy)}
+        hashes = {path: sha256(path) for path in listed if path.is_file()} | {counts: sha256(copy)}
     notebook.metadata[_MADE_HERE] = template
     for cell in notebook.cells:
         if cell.cell_type == "code":  # warnings carry this machine's paths

@@ -10,7 +10,6 @@ from __future__ import annotations
 import filecmp
 import logging
 import os
-import re
 import shutil
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -22,7 +21,6 @@ from matchgauge.running.processes import CodeError
 from matchgauge.running.working_copy import (
     Stamp,
     WorkingCopy,
-    code_in,
     stamps,
     survey,
     walk,
@@ -36,13 +34,13 @@ _OUTSIDE = "The code runs in a copy of its folder. List what it reads elsewhere 
 
 @contextmanager
 def watched_copy(
-    paths: Collection[Path], read_only: Collection[Path], inputs: Collection[Path], code: str
+    paths: Collection[Path], read_only: Collection[Path], inputs: Collection[Path]
 ) -> Iterator[tuple[WorkingCopy, Changes]]:
     """Give a working copy of `paths`, and name the originals that change until the block ends.
 
     They are named however it ends, and are then in the mapping that comes with the copy. A change
-    to one of the `inputs`, or to a file that the `code` names, is an error: what was computed may
-    rest on the earlier version, and must not pass for fresh.
+    to one of the `inputs`, or to a file that the code may have read, is an error: what was computed
+    may rest on the earlier version, and must not pass for fresh.
     """
     kinds = survey(paths, read_only)
     before = _present([*paths, *read_only])
@@ -56,13 +54,9 @@ def watched_copy(
             raise
         finally:
             changes |= _name_changes(before, _present([*paths, *read_only]), copy)
-    if not changes:
-        return
-    modules = code_in(path for path in before if path.suffix.lower() in (".py", ".r"))
-    # A name may be put together, as in f"{town}_clean.csv", so its end is enough.
-    endings = tuple(re.findall(r"[\w-]*\.\w+", "\n".join([code, *modules])))
-    declared = {path.resolve() for path in inputs}
-    if used := [p for p in changes if p.resolve() in declared or p.name.endswith(endings)]:
+    read = {path.resolve() for path in (*inputs, *copy.uses.read, *copy.uses.unsure)}
+    unwatched = {path.resolve() for path in read_only}  # they are read outside the copy
+    if used := [p for p in changes if p.resolve() in read or unwatched & {p, *p.parents}]:
         raise InputError(
             f"No verdict is given, since the code may have read {', '.join(map(str, used))} before"
             " it changed. If you edited it, check again. If the code writes it, have it do so by a"

@@ -13,7 +13,8 @@ import shutil
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import filterfalse
 from mimetypes import guess_type
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -31,13 +32,26 @@ Stamp = tuple[int, int, int]
 # Large, and only read: environments, by a file that they hold, and other stores by their place.
 _ENVIRONMENTS = ("pyvenv.cfg", "conda-meta")
 _STORES = (".git/objects", ".git/lfs", "node_modules", "renv/library")
+# Results of earlier runs, which tools give back without noticing every change to an input: those
+# of Quarto, targets and Snakemake. Python's own cache would be read in place of a module.
+_CACHES = ("_freeze", ".quarto", ".jupyter_cache", "_targets", ".snakemake", "__pycache__")
 _IMAGE = re.compile(r"""[("'<]([^()"'<>\n]+?\.(?:png|jpe?g|gif|svg))\b""", re.IGNORECASE)
-_QUOTED = re.compile(r"""(?=["']([^"'\n\0]{1,300})["'])""")
 _CODE = re.compile(r"(?i)\.(py|r|rmd|qmd|jl|sh|do|m|ya?ml|toml|ini|cfg|json)|")
 _LARGEST_CODE = 1_000_000
 _PREFIX = "matchgauge-copy-"
 _STEP = r"""["']?\s*[/\\,]+\s*["']?"""
 _UPWARDS = re.compile(rf"(?<![\w.])((?:\.\.{_STEP})+)(\w[\w.-]*)")
+
+
+@dataclass(frozen=True)
+class Uses:
+    """What the code did, in all runs of a check. The paths are those of the originals."""
+
+    read: set[Path] = field(default_factory=set)
+    # Folders that it listed, and files that it may have read before it replaced or removed them.
+    # Where the file system keeps no access times, every file is here.
+    unsure: set[Path] = field(default_factory=set)
+    written_in: set[Path] = field(default_factory=set)  # folders
 
 
 @dataclass
@@ -47,6 +61,7 @@ class WorkingCopy:
     root: Path
     kinds: dict[Path, Kind]
     copied: dict[Path, Stamp]  # of the files in the copy, before any code ran
+    uses: Uses  # shared with the copies that are made of this one
 
     def of(self, path: Path) -> Path:
         """Where an original is in the copy."""
@@ -56,6 +71,34 @@ class WorkingCopy:
         """A command's argument, which leads into the copy if it is the full path of an original."""
         is_copied = Path(text).is_absolute() and os.path.isfile(self.of(Path(text)))  # noqa: PTH113
         return str(self.of(Path(text))) if is_copied else text
+
+    @contextmanager
+    def noting_uses(self) -> Iterator[None]:
+        """Add to `uses` what the code does in the copy during the block.
+
+        The file system is the witness, so the code's language does not matter. Each time of last
+        access is set to zero, and moves when any program reads the file or lists the folder.
+        """
+        originals = {self.of(path): path for path in self.kinds}
+        folders = [self.of(path) for path, kind in self.kinds.items() if kind == "folder"]
+        # A folder that lies behind a link may be an original, which is not ours to touch.
+        own = [*stamps(self.copied), *(path for path in folders if _real(path) == path)]
+        _mark_unread(own)
+        before = stamps(own)
+        self.copied |= {path: before[path] for path in own if path in self.copied}
+        yield
+        is_witnessed = _records_reading(self.root.parent)
+        links = {path: _real(path) for path, kind in self.kinds.items() if kind == "link"}
+        for copy in own:
+            path, is_file = originals[copy], copy in self.copied
+            is_changed = _stamp(copy) != before[copy]
+            if is_changed:
+                self.uses.written_in.add(path.parent if is_file else path)
+            if _may_be_read(copy) or (is_file and not is_witnessed):
+                is_sure = is_witnessed and is_file and not is_changed
+                # The code may have reached it through any link that leads there.
+                ways = [a / path.relative_to(b) for a, b in links.items() if path.is_relative_to(b)]
+                (self.uses.read if is_sure else self.uses.unsure).update([path, *ways])
 
     def has_written(self, path: Path) -> bool:
         """Whether the code made or changed this file in the copy, whatever the original is now."""
@@ -100,7 +143,8 @@ def working_copy(
 ) -> Iterator[WorkingCopy]:
     """Copy what `survey` found: from the originals, or as it is in the copy `source`."""
     with TemporaryDirectory(prefix=_PREFIX, ignore_cleanup_errors=True) as scratch:
-        copy = WorkingCopy(Path(scratch).resolve() / "copy", kinds, {})
+        uses = source.uses if source else Uses()
+        copy = WorkingCopy(Path(scratch).resolve() / "copy", kinds, {}, uses)
         for path, kind in sorted(kinds.items()):
             if any(kinds.get(parent) in ("link", "shared") for parent in path.parents):
                 continue  # it is reached through the link
@@ -139,7 +183,10 @@ def survey(paths: Iterable[Path], read_only: Collection[Path]) -> dict[Path, Kin
 
 
 def walk(paths: Iterable[Path], shared: Collection[Path] = ()) -> Iterator[tuple[Path, Kind]]:
-    """These paths, all that their folders hold and all that their links lead to, each once."""
+    """These paths, all that their folders hold and all that their links lead to, each once.
+
+    A tool's cache is passed over, unless it is one of `paths`.
+    """
     seen = set()
     pending = [each for path in paths for each in (path, _real(path))]
     while pending:
@@ -156,9 +203,18 @@ def walk(paths: Iterable[Path], shared: Collection[Path] = ()) -> Iterator[tuple
         elif path.is_dir():
             yield path, "folder"
             with suppress(OSError):
-                pending += path.iterdir()
+                pending += filterfalse(_is_cache, path.iterdir())
         elif path.is_file():
             yield path, "file"
+
+
+def files_in(folder: Path) -> Iterator[Path]:
+    """The files below a folder that is listed as an input, but for those in a tool's cache."""
+    for path in sorted(folder.iterdir()):
+        if path.is_file():
+            yield path
+        elif path.is_dir() and not (path.is_symlink() or _is_cache(path)):
+            yield from files_in(path)
 
 
 def stamps(paths: Iterable[Path]) -> dict[Path, Stamp]:
@@ -173,6 +229,28 @@ def _stamp(path: Path) -> Stamp | None:
     except OSError:
         return None
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _mark_unread(paths: Iterable[Path]) -> None:
+    """Linux and macOS record only the first access since the last write, so the time goes back."""
+    for path in paths:
+        os.utime(path, ns=(0, path.stat().st_mtime_ns))
+
+
+def _may_be_read(path: Path) -> bool:
+    """Whether it was read since `_mark_unread`, or is gone, so that we cannot tell."""
+    try:
+        return path.stat().st_atime_ns != 0
+    except OSError:
+        return True
+
+
+def _records_reading(folder: Path) -> bool:
+    """Whether the folder's file system keeps access times. One mounted with noatime does not."""
+    (probe := folder / "probe").write_text("x")
+    _mark_unread([probe])
+    probe.read_text()
+    return _may_be_read(probe)
 
 
 def code_in(paths: Iterable[Path]) -> Iterator[str]:
@@ -190,10 +268,11 @@ def mentioned_above(code: str, folder: Path) -> list[Path]:
     ]
 
 
-def quoted_paths(code: str, folder: Path) -> set[Path]:
-    """Where each quoted text would lead if it were a path."""
-    texts = map(os.path.expanduser, {*_QUOTED.findall(code)})
-    return {Path(os.path.normpath(folder / text)) for text in texts}
+def _is_cache(path: Path) -> bool:
+    """knitr keeps a file `__packages` in its cache, which for NAME.Rmd is NAME_cache by default."""
+    name, is_named_so = re.subn("_cache$", "", str(path))
+    signs = [f"{path}/__packages", *([f"{name}.Rmd", f"{name}.qmd"] if is_named_so else [])]
+    return path.name in _CACHES or any(map(os.path.lexists, signs))
 
 
 def _is_store(folder: Path) -> bool:
