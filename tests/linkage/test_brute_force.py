@@ -85,7 +85,6 @@ def on_path(in_memory):
             patch.setattr(
                 LocalEngine, "overflows", lambda engine, rows: False
             )  # so none is refused
-            patch.delattr(LocalEngine, "indexed")
         yield
 
 

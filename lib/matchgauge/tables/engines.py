@@ -29,7 +29,6 @@ Frame: TypeAlias = nw.LazyFrame[Any]
 Arrays = dict[str, NDArray[Any]]
 _BYTES_PER_FETCHED_ROW = 100  # with the work arrays of a sweep or a closure
 _BYTES_PER_LINE = 20  # of a pair and its score, where ids are short
-_WIDEST_INDEXED = 200  # bytes of a record's texts, to which each record is filled up
 _EXACT_BITS = {"FLOAT": 24, "DOUBLE": 53}
 
 
@@ -68,8 +67,11 @@ class Engine(Protocol):
     ) -> None:
         """Raise an error at a value that `select` makes null, in a row that fills `beside`."""
 
-    def store(self, frame: Frame, task: str) -> Frame:
-        """Keep a query's rows for several later ones, where the engine can."""
+    def store(self, frame: Frame, task: str, *, streamed: bool = False) -> Frame:
+        """Keep a query's rows for several later ones, where the engine can.
+
+        A query that is `streamed` joins tables to text that is parsed as it goes by.
+        """
 
     def numbered(self, frame: Frame) -> Frame:
         """Add `record`, one sortable value for each row of `source` and `id`."""
@@ -139,31 +141,12 @@ def examples(engine: Engine, frame: Frame, most: int = 1) -> list[tuple[Any, ...
     return engine.rows(frame.sort(*frame.columns, nulls_last=True).head(most))
 
 
-def looked_up(
-    engine: Engine,
-    frame: Frame,
-    records: Frame,
-    keys: Sequence[str],
-    sides: Sequence[str],
-    *,
-    is_streamed: bool = False,
-) -> Frame:
+def joined(frame: Frame, records: Frame, keys: Sequence[str], sides: Sequence[str]) -> Frame:
     """Add the columns of each side's record, which are null if there is no such record.
 
     The record of the side "left" is named by `left_id` for the key "id", and gives `left_entity`
-    for its column "entity". The ids may be dropped, and a column of text may come back as numbers
-    that are equal where the texts are. A frame that `is_streamed` is known to fit in memory.
+    for its column "entity".
     """
-    fits = is_streamed or engine.fits(frame)
-    if fits and isinstance(engine, LocalEngine) and engine.can_index(records):
-        return engine.indexed(frame, records, keys, sides)
-    if is_streamed:  # a stream does not say how long it is, so the join would put it in its table
-        frame = engine.store(frame, "Reading")
-    return joined(frame, records, keys, sides)
-
-
-def joined(frame: Frame, records: Frame, keys: Sequence[str], sides: Sequence[str]) -> Frame:
-    """As `looked_up`, but always by the engine's own join."""
     for side in sides:
         renamed = records.rename({name: f"{side}_{name}" for name in records.columns})
         frame = frame.join(renamed, on=[f"{side}_{key}" for key in keys], how="left")
@@ -240,11 +223,13 @@ class LocalEngine:
     ) -> None:
         table.check_filled(column, number=number, beside=beside)
 
-    def store(self, frame: Frame, task: str) -> Frame:
+    def store(self, frame: Frame, task: str, *, streamed: bool = False) -> Frame:
         self._connection.execute("SET preserve_insertion_order = false")  # which costs memory
+        if streamed:  # a stream does not say how long it is, so DuckDB would hash it as the smaller
+            self._connection.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")
         with self._naming_damage():
             stored = self._stored(frame.to_native(), task)
-        self._connection.execute("RESET preserve_insertion_order")
+        self._connection.execute("RESET preserve_insertion_order; RESET disabled_optimizers")
         return nw.from_native(stored)
 
     def numbered(self, frame: Frame) -> Frame:
@@ -272,32 +257,7 @@ class LocalEngine:
     def from_arrays(self, arrays: Mapping[str, Any]) -> Frame:
         import pyarrow as pa
 
-        from matchgauge.tables.index import as_arrow
-
-        return self._scanned(pa.table({name: as_arrow(values) for name, values in arrays.items()}))
-
-    def can_index(self, records: Frame) -> bool:
-        """Whether there are records, and they fit in memory when all are as wide as the widest."""
-        texts = records.select(nw.selectors.string())
-        [(count, *widths)] = (
-            texts.to_native().aggregate("count(*), max(strlen(COLUMNS(*)))").fetchall()
-        )
-        width = sum(filter(None, widths))
-        room = min(self.capacity * _BYTES_PER_FETCHED_ROW, 2**31)  # Arrow's limit for one array
-        return width <= _WIDEST_INDEXED and 0 < count * (3 * width + _BYTES_PER_FETCHED_ROW) < room
-
-    def indexed(
-        self, frame: Frame, records: Frame, keys: Sequence[str], sides: Sequence[str]
-    ) -> Frame:
-        """The short cut of `looked_up`."""
-        from matchgauge.tables.index import ROWS_AT_ONCE, looked_up
-
-        with self._naming_damage(), showing_progress(self._connection, "Looking up ids"):
-            known = records.to_native().to_arrow_table()
-            rows = frame.to_native().to_arrow_reader(ROWS_AT_ONCE)
-            return self._scanned(looked_up(rows, known, keys, sides))
-
-    def _scanned(self, table: Any) -> Frame:
+        table = pa.table({name: _as_arrow(values) for name, values in arrays.items()})
         return nw.from_native(self._connection.from_arrow(Stream(table.schema, table.to_batches)))
 
     def _stored(self, relation: Relation, task: str) -> Relation:
@@ -320,3 +280,13 @@ class LocalEngine:
                     with table.rows() as rows:
                         rows.aggregate("max(hash(COLUMNS(*)))").fetchall()
             raise
+
+
+def _as_arrow(values: Any) -> Any:
+    """As `pa.array`, which would take the time to load pandas even for numbers."""
+    import pyarrow as pa
+
+    if not isinstance(values, np.ndarray) or values.dtype.kind not in "iuf":
+        return pa.array(values)
+    content = pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, content])

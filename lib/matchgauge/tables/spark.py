@@ -79,7 +79,9 @@ class SparkEngine:
             is_empty &= self._text(other).isNotNull()
         return _refuse(table, column, is_empty, A_NUMBER if number else "an id")
 
-    def store(self, frame: nw.LazyFrame[Any], task: str) -> nw.LazyFrame[Any]:
+    def store(
+        self, frame: nw.LazyFrame[Any], task: str, *, streamed: bool = False
+    ) -> nw.LazyFrame[Any]:
         # Serverless clusters refuse, and then each later query computes the frame again.
         with suppress(Exception):
             self.persisted.append(frame.to_native().persist())

@@ -20,7 +20,7 @@ from matchgauge.tables.engines import (
     Frame,
     distinct,
     examples,
-    looked_up,
+    joined,
     row_count,
     tally,
     without_repeats,
@@ -197,11 +197,7 @@ def join_records(
     is_one_source = len(tally(engine, records, "source")) <= 1
     wanted = {"record", "entity", *(pairs.keys if is_one_source else ["source", "id"])}
     fields = records.select(name for name in records.columns if name in wanted)
-    frame = pairs.frame.with_columns(is_alone=lacks_partner())
-    joined = looked_up(engine, frame, fields, pairs.keys, SIDES, is_streamed=pairs.is_streamed)
-    left, right = (
-        nw.col(f"{side}_record").cast(records.collect_schema()["record"]) for side in SIDES
-    )
+    left, right = nw.col("left_record"), nw.col("right_record")
     is_faulty = left.is_null() | right.is_null() | nw.col("score").is_null()
     kind, labelled = nw.lit(int(Kind.USABLE)), {}
     if "entity" in records.columns:
@@ -209,7 +205,7 @@ def join_records(
         labelled["is_match"] = one == other
         kind = _if(one.is_null() | other.is_null(), Kind.HALF_LABELLED, kind)
         kind = _if(one.is_null() & other.is_null(), Kind.UNLABELLED, kind)
-    query = joined.select(
+    query = joined(pairs.frame, fields, pairs.keys, SIDES).select(
         "score",
         *pairs.carried,
         low=nw.min_horizontal(left, right),
@@ -217,10 +213,11 @@ def join_records(
         within=nw.lit(not apart)
         if is_one_source
         else nw.col("left_source") == nw.col("right_source"),
-        kind=kind_of_row(nw.col("is_alone"), is_faulty, left == right, kind),
+        kind=kind_of_row(lacks_partner(), is_faulty, left == right, kind),
         **labelled,
     )
-    found = JoinedPairs.counted(engine, pairs, engine.store(query, "Joining pairs to records"))
+    stored = engine.store(query, "Joining pairs to records", streamed=pairs.is_streamed)
+    found = JoinedPairs.counted(engine, pairs, stored)
     if found.count(Kind.FAULTY):
         explain_fault(engine, pairs, records, records_name)
     return found

@@ -22,7 +22,6 @@ import pyarrow.csv
 from matchgauge.errors import InputError
 from matchgauge.tables.formats import layout
 from matchgauge.tables.formats.files import FORMATS_READ, decoded, open_bytes
-from matchgauge.tables.index import offsets
 from matchgauge.tables.settings import File
 from matchgauge.tables.table import SPACES
 
@@ -337,9 +336,10 @@ class _Blocks(io.RawIOBase):
 
 def _trimmed(values: pa.Array) -> pa.Array:
     """Trimming is slow, so it is kept from columns that evidently need none."""
-    content, starts = np.frombuffer(values.buffers()[2], np.int8), offsets(values)
+    content = np.frombuffer(values.buffers()[2], np.int8)
     if content.min(initial=127) > ord(" "):  # bytes beyond ASCII are negative here
         return values
+    starts = np.frombuffer(values.buffers()[1], np.int32)[values.offset :][: len(values) + 1]
     if content.take(np.r_[starts[:-1], starts[1:] - 1], mode="clip").min() > ord(" "):
         return values
     import pyarrow.compute as pc
