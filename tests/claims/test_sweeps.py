@@ -118,6 +118,13 @@ def test_a_parameter_that_the_code_overwrites_is_said_to_have_no_effect(claims, 
     assert "held" not in str(audit) and "no verdict changes" not in audit.answer()
 
 
+def test_a_statement_that_stays_true_while_its_numbers_move_is_no_sign_of_no_effect(claims):
+    rises = '[[claim]]\nid = "rises"\nresults = "made"\nvalue = "rises"\nrule = "holds"'
+    claims.write_text(CLAIMS.partition("[[claim]]")[0] + rises)
+    audit = mg.verify_claims(claims, vary={"seed": [1, 2]})
+    assert audit.answer() == "In 2 runs over seed, no verdict changes."
+
+
 def test_in_python_and_in_any_order(claims, tmp_path):
     audit = mg.verify_claims(claims, vary={"seed": np.array([3, 2, 1])})
     assert "f 0.85 0.1000 to 0.8500 reproduced in 2, contradicted in 1" in " ".join(

@@ -103,8 +103,8 @@ def test_a_file_is_named_by_the_link_that_leads_to_it(study, report, tmp_path):
 
 
 def test_outputs_are_not_asked_for_and_their_folders_are_sent(study, report, tmp_path):
-    line = "echo > plots/old.png && echo > logs/x/new && cat a > out/m.csv"
-    files = {"a": TABLE, "plots/old.png": "old", "logs/x/other": "", "out/m.csv": "old"}
+    line = "echo > ../plots/old.png && echo > logs/x/new && cat a > out/m.csv"
+    files = {"a": TABLE, "../plots/old.png": "old", "logs/x/other": "", "out/m.csv": "old"}
     assert report(study(shell(line, ["a"]), files)) == "" and is_rebuilt(tmp_path)
 
 

@@ -14,6 +14,7 @@ from itertools import product
 from pathlib import Path
 from threading import Event
 from typing import Any
+from zlib import crc32
 
 from matchgauge.claims.files import Paper, load_claims
 from matchgauge.claims.judging import judge_runs
@@ -130,12 +131,14 @@ def _sweep(
             raise errors[0] from None  # the others only say that they were stopped
 
     audits: list[Audit] = []
+    checksums = []
     runs: Runs = {}
     shown, shown_runs = 0, runs
     with progress_bar("Running", len(grid)) as advance:
         try:
             for point, fresh in zip(grid, pool.map(run_point, range(len(grid))), strict=True):
                 runs = runs | fresh
+                checksums.append(crc32(repr([run.records for run in runs.values()]).encode()))
                 with located(f"With {describe_parameters(point)}"):
                     audits.append(judge_runs(papers, runs))
                 if not shown_runs or _rank(audits[-1]) < _rank(audits[shown]):
@@ -145,7 +148,7 @@ def _sweep(
             stop.set()
             pool.shutdown(cancel_futures=True)
     repeated = [run.name for run in again if not runs[run.name].is_stored]
-    return _combined(grid, audits, shown, repeated), shown_runs
+    return _combined(grid, audits, checksums, shown, repeated), shown_runs
 
 
 def _rank(audit: Audit) -> tuple[int, int]:
@@ -175,32 +178,33 @@ def _grid(plans: list[Run], typed: list[dict[str, str]]) -> list[dict[str, Any]]
 
 
 def _combined(
-    grid: list[dict[str, Any]], audits: list[Audit], position: int, repeated: list[str]
+    grid: list[dict[str, Any]],
+    audits: list[Audit],
+    checksums: list[int],
+    position: int,
+    repeated: list[str],
 ) -> VariedAudit:
     """One audit for all points: that of `position`, but a claim that failed anywhere fails."""
-    seen: defaultdict[str, list[tuple[dict[str, Any], Judgement]]] = defaultdict(list)
-    for point, audit in zip(grid, audits, strict=True):
+    seen: defaultdict[str, list[tuple[Trial, Judgement]]] = defaultdict(list)
+    for point, audit, checksum in zip(grid, audits, checksums, strict=True):
         for name, each in (audit.judgements | audit.findings).items():
+            trial = Trial({}, each.computed, each.shown, each.verdict)
             if each.claim.notebook in repeated or each.claim.compute or name in audit.findings:
-                seen[name].append((point, each))
+                basis = checksum if isinstance(each.computed, bool) else 0
+                seen[name].append((replace(trial, parameters=point, basis=basis), each))
             else:
-                seen[name] = [({}, each)]
+                seen[name] = [(trial, each)]
     shown = audits[position]
 
     def worst(name: str, first: Judgement) -> Judgement:
-        failures = [(point, each) for point, each in seen[name] if each.failed and point]
+        failures = [(t.parameters, each) for t, each in seen[name] if each.failed and t.parameters]
         if not failures:
             return first
         point, each = next((pair for pair in failures if pair[1] is first), failures[0])
         often = f"Failed in {len(failures)} of {len(grid)} runs"
         return replace(each, reason=f"{often}. With {describe_parameters(point)}: {each.reason}")
 
-    trials = {
-        name: [
-            Trial(point, j.computed, j.shown, j.verdict) for point, j in own if not j.claim.needs
-        ]
-        for name, own in seen.items()
-    }
+    trials = {name: [t for t, j in own if not j.claim.needs] for name, own in seen.items()}
     claims = {name: worst(name, each) for name, each in shown.judgements.items()}
     findings = {name: worst(name, each) for name, each in shown.findings.items()}
     changed = {key: value for key, value in shown.changed.items() if key not in grid[0]}

@@ -40,6 +40,8 @@ class Trial:
     computed: Any
     shown: str
     verdict: Verdict
+    # A statement can stay true while its numbers move, so it has a checksum of the records.
+    basis: int = 0
 
     @property
     def held(self) -> bool | None:
@@ -114,7 +116,7 @@ class VariedAudit(Audit):
             for name, trials in self.trials.items():
                 for trial in trials:
                     others = repr(trial.parameters | {key: None})
-                    results[name, others].add(repr([trial.computed, trial.shown]))
+                    results[name, others].add(repr([trial.computed, trial.basis]))
             return all(len(each) == 1 for each in results.values())
 
         return [*filter(is_idle, self._varied)]
@@ -186,9 +188,10 @@ class VariedAudit(Audit):
                 j.claim.id: [j.claim.published, self.spread(j.claim.id), self.course(j.claim.id)]
                 for j in members
             }
+            section = Section(GROUPS[group], ["published", "results", "verdict"], rows)
             if len(rows) > LONGEST_LIST and group in ("moves", "same", "not varied"):
-                rows = {f"{len(rows):,} claims": ["", "", ""]}
-            sections.append(Section(GROUPS[group], ["published", "results", "verdict"], rows))
+                section = Section(GROUPS[group], [], {_claims(len(rows)): []})
+            sections.append(section)
         return [*sections, *super().tables()]
 
     def _listings(self) -> list[Section]:

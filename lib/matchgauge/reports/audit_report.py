@@ -133,16 +133,16 @@ def _add_sources(bundle: Bundle, paper: Paper, runs: Runs) -> str:
     made = {run.files[0] for run in runs.values() if not (run.notebook or run.is_stored)}
     named = {path for run in runs.values() for path in run.files} - made
     named |= {paper.file, *paper.manuscripts}
-    root = os.path.commonpath([path.parent for path in named])
+    # The code expects the folders that it writes in. Each gets a file, as empty ones get lost.
+    folders = {path for run in runs.values() for path in run.uses.written_in}
+    folders -= {folder for path in named for folder in path.parents}
+    keepers = {folder / ".keep": b"" for folder in folders}
+    root = os.path.commonpath([path.parent for path in (*named, *keepers)])
     # A manuscript that was edited meanwhile is handed on as it was checked.
     earlier = {path: kept for run in runs.values() for path, kept in run.earlier.items()}
-    source = bundle.script.with_name("source")
-    for path in named:
-        bundle.files[source / path.relative_to(root)] = earlier.get(path) or path
-    # The code expects the folders that it writes in. Each gets a file, as empty ones get lost.
-    for folder in {path for run in runs.values() for path in run.uses.written_in}:
-        if folder.is_relative_to(root) and not any(folder in path.parents for path in named):
-            bundle.files[source / folder.relative_to(root) / ".keep"] = b""
+    for path in (*named, *keepers):
+        copy = bundle.script.with_name("source") / path.relative_to(root)
+        bundle.files[copy] = keepers.get(path, earlier.get(path) or path)
     return f"source/{paper.file.relative_to(root).as_posix()}"
 
 
