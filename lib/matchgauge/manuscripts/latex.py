@@ -55,8 +55,9 @@ _RULE = re.compile(r"\\(midrule|hline)")
 _PARTIAL_RULE = re.compile(r"\\cmidrule(\[.*?\])?(\(.*?\))?\{.*?\}")
 # By their arguments: commands that print nothing, and commands that print their last argument.
 _SILENT = {
-    "": "hline tabularnewline endhead endfirsthead endfoot endlastfoot bf it em rm sf tt sc bfseries itshape"
-    " boldmath tiny scriptsize footnotesize small normalsize large centering noindent maketitle",
+    "": "hline tabularnewline endhead endfirsthead endfoot endlastfoot bf it em rm sf tt sc"
+    " bfseries itshape boldmath centering noindent maketitle"
+    " tiny scriptsize footnotesize small normalsize large",
     "[": "toprule midrule bottomrule addlinespace footnotemark",
     "*[{": "cline noalign label ref eqref tnote cellcolor rowcolor color phantom hspace vspace"
     " includegraphics bibliography bibliographystyle",
