@@ -129,16 +129,13 @@ def same_entity(a, b):
 
 seeds = st.integers(0, 10**6)
 sizes = st.lists(st.integers(1, 28), min_size=1, max_size=2)
-each_route = pytest.mark.parametrize("most_in_matrix", [0, 100], ids=["kernel", "matrix"])
 
 
-@each_route
 @settings(max_examples=40)
 @given(seeds, sizes, st.sampled_from([1, 2, 5]), st.booleans())
-def test_histogram_equals_brute_force(most_in_matrix, seed, sizes, threads, in_small_pieces):
+def test_histogram_equals_brute_force(seed, sizes, threads, in_small_pieces):
     model, sides = random_job(random.Random(seed), sizes)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(counting, "MOST_RECORDS_IN_MATRIX", most_in_matrix)
         if in_small_pieces:
             patch.setattr(counting, "TILE_ROWS", 5)
             patch.setattr(counting, "TILE_COLUMNS", 3 + seed % 7)
@@ -148,10 +145,9 @@ def test_histogram_equals_brute_force(most_in_matrix, seed, sizes, threads, in_s
     check(result, model, sides, same_entity)
 
 
-@each_route
 @settings(max_examples=20)
 @given(seeds, sizes)
-def test_true_pairs_equal_brute_force(most_in_matrix, seed, sizes):
+def test_true_pairs_equal_brute_force(seed, sizes):
     rng = random.Random(seed)
     model, sides = random_job(rng, sizes)
     pairs = list(all_pairs(sides))
@@ -162,7 +158,6 @@ def test_true_pairs_equal_brute_force(most_in_matrix, seed, sizes):
         true = {(a["id"], b["id"]) for a, b in pairs if same_entity(a, b)}
         listed = [pair[:: rng.choice([1, -1])] for pair in sorted(true)]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(counting, "MOST_RECORDS_IN_MATRIX", most_in_matrix)
         patch.setattr(counting, "TILE_COLUMNS", 7)
         patch.setattr(counting, "MAX_AGREEMENTS", 150)
         frame = pd.DataFrame(listed + listed[:1], columns=["id_l", "id_r"], dtype="string")

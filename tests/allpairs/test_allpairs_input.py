@@ -21,7 +21,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
 import matchgauge as mg
-from matchgauge.allpairs.counting import MOST_RECORDS_IN_MATRIX, on_threads
+from matchgauge.allpairs.counting import on_threads
 from matchgauge.allpairs.model import Field, Model, load_model
 from matchgauge.bundled import DATA
 from matchgauge.datasets.births import MDC_MODEL, mdc_like
@@ -438,7 +438,7 @@ def test_it_runs_where_compiled_code_cannot_be_cached(matchgauge, tmp_path):
     blocked = package / "allpairs/__pycache__"
     blocked.touch()
     places = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(blocked))
-    records, model = mdc_like(2 * MOST_RECORDS_IN_MATRIX, rng=1)
+    records, model = mdc_like(300, rng=1)
     records.to_csv(tmp_path / "births.csv", index=False)
     arguments = ("allpairs", "births.csv", "--model", MDC_MODEL, "--json")
     done = matchgauge(*arguments, cwd=tmp_path, env=os.environ | places)
@@ -446,12 +446,11 @@ def test_it_runs_where_compiled_code_cannot_be_cached(matchgauge, tmp_path):
     assert json.loads(done.stdout)["tp"] == mg.evaluate_all_pairs(records, model).tp
 
 
-@pytest.mark.parametrize("module", ["numba", "pandas"])
-def test_a_small_job_does_not_load(module):
-    if module == "pandas" and duckdb.__version__.startswith("1."):
+def test_a_job_on_files_does_not_load_pandas():
+    if duckdb.__version__.startswith("1."):
         pytest.skip("DuckDB 1 imports pandas to convert any constant in a query")
     script = (
         "import sys, matchgauge as mg; mg.evaluate_all_pairs(*sys.argv[1:]); print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script, PEOPLE, MODEL], text=True)
-    assert module not in loaded.split()
+    assert "pandas" not in loaded.split()

@@ -163,15 +163,6 @@ class TextComparison:
     def _per_task(self) -> int:
         return max(int(_SHORT_TEXTS_PER_TASK / self.relative_length), 1)
 
-    def expected_agreements(self) -> float:
-        """An estimate from a sample. It only decides how the work is divided."""
-        rng = np.random.default_rng(0)
-        left, right = (
-            rng.permutation(side)[: self._per_task // 4 + 1] for side in (self.left, self.right)
-        )
-        found, _, _ = _similar_texts(self.field, self.texts[left], self.texts[right])
-        return len(found) * len(self.left) * len(self.right) / max(len(left) * len(right), 1)
-
     def blocks(self) -> Iterator[tuple[int, int]]:
         """The corner of each block of comparisons that is needed."""
         starts = (range(0, len(side), self._per_task) for side in (self.left, self.right))

@@ -8,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,17 +23,14 @@ from matchgauge.allpairs.comparisons import (
     outcome_units,
     window_agreements,
 )
+from matchgauge.allpairs.kernel import Layout, count_tile, group
 from matchgauge.allpairs.model import UNITS_PER_WEIGHT, Model
 from matchgauge.allpairs.records import CodedRecords
-
-if TYPE_CHECKING:
-    from matchgauge.allpairs.kernel import Layout
 
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")
 Tile = tuple[int, int, int, int]  # top, bottom, left, right
 
-MOST_RECORDS_IN_MATRIX = 1_500  # these are counted before Numba would have loaded
 # A tile's scores stay in the processor's cache, and Ctrl-C waits for one tile at most.
 TILE_ROWS, TILE_COLUMNS = 2_048, 32_768
 MAX_AGREEMENTS = 12_000_000  # pairs of similar texts held at once, at about 50 bytes each
@@ -91,60 +88,41 @@ class PairCounter:
             for index, field in enumerate(self.model.fields)
             if field.compare in SIMILARITIES
         }
-        expected = {index: field.expected_agreements() for index, field in texts.items()}
         effort = _PAIRS_PER_COMPARISON * sum(field.effort for field in texts.values())
         pace = records.pair_count / (records.pair_count + effort)
-        try:
-            if sum(expected.values()) > MAX_AGREEMENTS:
-                raise _CrowdedError(max(expected, key=expected.__getitem__))
-            agreements = self._agreements(records, texts, pace)
-        except _CrowdedError as crowded:
-            parts = _halves(records, crowded.field)
-        else:
-            for tally in self._tallies(records, agreements):
-                for counts, more in zip(self.tally, tally, strict=True):
-                    counts += more
-                self.advance(int(tally.every[0].sum()) * pace)
+        agreements = self._agreements(records, texts, pace)
+        held = {index: sum(map(len, agreements[index])) for index in texts}
+        if sum(held.values()) > MAX_AGREEMENTS:
+            agreements.clear()
+            for sides in _halves(records, max(held, key=held.__getitem__)):
+                self.add(records.take(*sides))
             return
-        for sides in parts:  # outside the handler, whose traceback holds the abandoned pieces
-            self.add(records.take(*sides))
-
-    def _tallies(
-        self, records: CodedRecords, agreements: list[list[Agreements]]
-    ) -> Iterable[Tally]:
-        if sum(records.sizes) <= MOST_RECORDS_IN_MATRIX:
-            return [_count_in_matrix(records, agreements, self.scale)]
-        return _count_in_tiles(records, agreements, self.scale, self.threads)
+        for tally in _count_in_tiles(records, agreements, self.scale, self.threads):
+            for counts, more in zip(self.tally, tally, strict=True):
+                counts += more
+            self.advance(int(tally.every[0].sum()) * pace)
 
     def _agreements(
         self, records: CodedRecords, texts: dict[int, TextComparison], pace: float
     ) -> list[list[Agreements]]:
-        """Each field's agreements, in pieces."""
-        pieces: list[list[Agreements]] = []
+        """Each field's agreements, in pieces. It stops once too many texts are similar."""
+        fields = zip(self.model.fields, records.fields, self.scale.weights, strict=True)
+        pieces = [
+            [] if field.compare in SIMILARITIES else [window_agreements(field, column, weights)]
+            for field, column, weights in fields
+        ]
         held, progress = 0, 0.0
-        for index, weights in enumerate(self.scale.weights):
-            if index not in texts:
-                field = self.model.fields[index]
-                pieces.append([window_agreements(field, records.fields[index], weights)])
-                continue
-            pieces.append([])
-            compare = partial(texts[index].agreements, weights)
-            for piece, effort in on_threads(compare, texts[index].blocks(), self.threads):
+        for index, comparison in texts.items():
+            compare = partial(comparison.agreements, self.scale.weights[index])
+            for piece, effort in on_threads(compare, comparison.blocks(), self.threads):
                 pieces[index].append(piece)
                 held += len(piece)
                 if held > MAX_AGREEMENTS:
                     self.advance(-progress)
-                    raise _CrowdedError(index)
+                    return pieces
                 progress += (step := effort * _PAIRS_PER_COMPARISON * pace)
                 self.advance(step)
         return pieces
-
-
-class _CrowdedError(Exception):
-    """Too many texts are similar to hold at once, above all in this field."""
-
-    def __init__(self, field: int) -> None:
-        self.field = field
 
 
 def _halves(records: CodedRecords, field: int) -> list[list[Positions]]:
@@ -155,54 +133,10 @@ def _halves(records: CodedRecords, field: int) -> list[list[Positions]]:
     return [[*smaller, low], [*smaller, high]] if smaller else [[low], [high], [low, high]]
 
 
-def _count_in_matrix(
-    records: CodedRecords, agreements: list[list[Agreements]], scale: Scale
-) -> Tally:
-    """The same counts as the kernel's."""
-    rows, columns = records.sides[0], records.sides[-1]
-    counted = rows[:, None] < columns
-
-    def agreeing(codes: Codes) -> NDArray[np.bool_]:
-        left = codes[rows, None]
-        return np.asarray(counted & (left != MISSING) & (left == codes[columns]))
-
-    scores = np.zeros(counted.shape, dtype=np.int32)
-    for field, pieces, weights in zip(records.fields, agreements, scale.weights, strict=True):
-        table = _weight_table(len(field.values), pieces, weights)
-        scores += table[field.codes[rows]].take(field.codes[columns], axis=1)
-
-    is_match = agreeing(records.entity)
-    is_match[records.true_pairs[:, 0], records.true_pairs[:, 1] - columns[0]] = True
-    on_key = [agreeing(codes) for codes in records.keys]
-    kept = np.any(on_key, axis=0)
-    tally = scale.empty_tally()
-    for row, pairs in enumerate((counted, is_match)):
-        tally.every[row] = np.bincount(scores[pairs], minlength=len(scale.scores))
-        tally.blocked[row] = np.bincount(scores[pairs & kept], minlength=len(scale.scores))
-        tally.keys[row] = [np.count_nonzero(pairs & agree) for agree in on_key]
-    return tally
-
-
-def _weight_table(
-    values: int, pieces: list[Agreements], weights: NDArray[np.int32]
-) -> NDArray[np.int32]:
-    """The weight of each two codes. `MISSING`, as an index, finds the last row and column."""
-    steps = np.zeros((values + 1, values + 1), dtype=np.int32)
-    steps[:, 0] = weights[-2]
-    for code, start, stop, gain in map(np.transpose, pieces):
-        np.add.at(steps, (code, start), gain)
-        np.subtract.at(steps, (code, stop), gain)
-    table = steps.cumsum(axis=1, dtype=np.int32)
-    table[MISSING] = table[:, MISSING] = weights[-1]
-    return table
-
-
 def _count_in_tiles(
     records: CodedRecords, agreements: list[list[Agreements]], scale: Scale, threads: int
 ) -> Iterator[Tally]:
     """A tally for each tile. `agreements` is used up, to free its memory."""
-    from matchgauge.allpairs.kernel import count_tile
-
     layout = _lay_out(_alike_together(records), agreements, scale)
 
     def count(tile: Tile) -> Tally:
@@ -215,8 +149,6 @@ def _count_in_tiles(
 
 
 def _lay_out(records: CodedRecords, agreements: list[list[Agreements]], scale: Scale) -> Layout:
-    from matchgauge.allpairs.kernel import Layout, group
-
     def grouped(codes: NDArray[Any], code_count: int) -> tuple[Codes, NDArray[np.uint32]]:
         return group(codes.astype(np.int32)[None, :], int(code_count))
 

@@ -131,8 +131,6 @@ class _Cells:
 
     def rewritten(self, spellings: Mapping[str, str | None]) -> _Cells:
         """With other `spellings` for some values."""
-        if self.distinct.isdisjoint(spellings):
-            return self
         return replace(
             self, values=[value and spellings.get(value, value) for value in self.values]
         )
@@ -240,8 +238,7 @@ class RecordTables:
         for role, key in keys.items():
             if None in key.values:
                 table.check_filled(key.column)
-            if not are_plain(key.distinct, self._engine.reading):
-                check_ids(self._engine, frame, role, table.where(key.column))
+            check_ids(self._engine, frame, role, table.where(key.column))
         if keys:
             _refuse_repeats(*keys.values())
         missing = dict.fromkeys(self._missing_values)
@@ -306,10 +303,9 @@ class RecordTables:
 
     def _by_entity(self, sides: Sequence[_Cells], sizes: Sequence[int]) -> RecordTruth:
         """The truth from a column of labels, which mean the same in both tables."""
-        if not all(are_plain(cells.distinct, self._engine.reading) for cells in sides):
-            labels = nw.concat(frame.select(label="entity") for frame in self._identities)
-            places = (cells.table.where(cells.column) for cells in sides)
-            check_labels(self._engine, labels, "label", " and ".join(places))
+        labels = nw.concat(frame.select(label="entity") for frame in self._identities)
+        places = (cells.table.where(cells.column) for cells in sides)
+        check_labels(self._engine, labels, "label", " and ".join(places))
         entity = encode([label for cells in sides for label in cells.values]).codes
         labelled = [side[entity[side] != MISSING] for side in sides_of(sizes)]
         return RecordTruth(
