@@ -220,3 +220,17 @@ def test_random_tables_are_read_as_they_were_written(one, cells):
         body = [[row, *(written.get(f"{row} | {c}") for c in columns)] for row in labels]
         rules = chance.choice([None, [], [1], range(len(body) + 2)])
         assert cells(one([["Method", *columns], *body], rules=rules, width=66)) == written
+
+
+def test_a_label_of_two_lines_that_is_centred_on_its_row(page, pdf, cells):
+    paper = page().text(50, 100, "Table 1: Results.").table(50, 120, ["M|F", "Bayes|0.1"], [0, 1])
+    paper.text(50, 152, "Logistic").text(50, 169, "Model").text(110, 160.5, "0.2")
+    assert cells(pdf(paper)) == {"Bayes | F": "0.1", "Logistic Model | F": "0.2"}
+
+
+def test_a_note_that_is_drawn_first_and_a_heading_above_stay_out(page, pdf, cells):
+    first = page().text(50, 100, "Table 1: Results.").text(50, 165, "A note of 12 words on it")
+    first.table(50, 120, rows(1))
+    second = page().text(50, 100, "4.3").text(80, 100, "Scores").table(50, 132, rows(2))
+    path = pdf(first, second.text(50, 182, "Table 2: Results."))
+    assert (cells(path), cells(path, "Table 2")) == (expected(1), expected(2))
