@@ -211,7 +211,8 @@ def _beside(
     count = 0
     for n, (line, step) in enumerate(zip(taken, steps, strict=True), start=1):
         is_inside = way * line[0].y < closing
-        is_near = step < (_WIDEST_LAST_STEP if has_values(line) or not wide else 1.8)
+        # Above a ruled table, a line of words is its header only if it is close.
+        is_near = step < (_WIDEST_LAST_STEP if has_values(line) or way > 0 or not wide else 1.8)
         if not is_inside and n > 1 and (not is_near or _is_prose(line)):
             break
         is_indented = line[0].left > rows[0][0].left
