@@ -2,7 +2,8 @@
 
 Run it as `python -m data_builders.example_patients`. It writes the records, their true entities,
 and the scored pairs of a simple linker, which compares the records that share a surname's first
-letters or a date of birth.
+letters or a date of birth. For docs/entities.md it adds that linker's clusters at two thresholds,
+and a sheet of 200 drawn records that is completed from the true entities.
 """
 
 import csv
@@ -11,7 +12,9 @@ from itertools import combinations
 from random import Random
 
 from rapidfuzz.distance import Levenshtein
+from scipy.cluster.hierarchy import DisjointSet
 
+import matchgauge as mg
 from matchgauge.bundled import EXAMPLES
 
 PEOPLE = 300
@@ -88,3 +91,13 @@ if __name__ == "__main__":
     pairs = [(a, b) for a, b in combinations(ids, 2) if is_compared(records[a], records[b])]
     scored = [(a, b, score(records[a], records[b])) for a, b in pairs]
     write("patient-pairs.csv", ("id_l", "id_r", "score"), scored)
+    for name, threshold in (("patient-clusters.csv", 0.7), ("patient-clusters-loose.csv", 0.55)):
+        clusters = DisjointSet(ids)
+        for a, b, _ in (pair for pair in scored if pair[2] >= threshold):
+            clusters.merge(a, b)
+        write(name, ("id", "cluster_id"), [(id, min(clusters.subset(id))) for id in ids])
+    drawn = mg.sample_records(EXAMPLES / "patients.csv", size=200).set_index("id")["draw"]
+    sampled = {entities[id] for id in drawn.index}
+    added = [id for id in ids if entities[id] in sampled and id not in drawn]
+    sheet = [(id, entities[id], drawn.get(id)) for id in (*drawn.index, *added)]
+    write("patients-resolved.csv", ("id", "entity", "draw"), sheet)

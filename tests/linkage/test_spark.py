@@ -106,6 +106,20 @@ def test_clusters_from_a_sample_of_entities(on_spark):
     assert spark.to_dict() == mg.estimate_clusters(predicted, sample, sample="records").to_dict()
 
 
+@pytest.mark.parametrize("are_pairs", [False, True])
+def test_groups_and_differences_from_a_sample_of_entities(on_spark, are_pairs):
+    def measured(frame):
+        truth = frame(TRUTH.assign(entity=TRUTH.entity.where(TRUTH.entity < 3)))
+        options = {"sample": "records", "by": "source_dataset"}
+        if are_pairs:
+            systems = [frame(PAIRS[:30]), frame(PAIRS[10:40])]
+            return mg.evaluate_linkage(systems, truth, threshold=0, **options).to_list()
+        systems = [frame(TRUTH.assign(cluster_id=np.arange(60) // n)) for n in (3, 4)]
+        return mg.estimate_clusters(systems, truth, **options).to_list()
+
+    np.testing.assert_equal(measured(on_spark), measured(lambda table: table))
+
+
 def test_pairs_from_a_sample_of_entities(on_spark):
     """The pairs with a labelled record are collected, so there are few of them here."""
     sample, options = TRUTH[TRUTH.entity < 2], {"sample": "records", "records": 70}

@@ -115,12 +115,13 @@ class EntitySample:
         )
         intervals = (
             "Intervals follow Fay and Feuer (1997): they come from the variance between entities, "
-            "with one more draw added where it moves the measure most. They allow for any answer "
-            "where a sheet is unsure or has a gap."
+            "with one more draw added where it moves the measure most."
             if self.totals
             else "The intervals are those of matchgauge 0.2.0, which had calibrated constants; "
             "estimate again from the sheet for today's."
         )
+        if (left := self.resolution) and left.unsure + left.passed_over + left.doubtful:
+            intervals += " They allow for any answer where the sheet is unsure or has a gap."
         assumed = (
             f"They assume that no entity has more than {self.max_entity:,} records."
             if self.max_entity
@@ -168,17 +169,18 @@ class _FromEntities(Estimated, FromRecords):
             ]
         if (unreached := self.sample.unreached_matches) > _NOTABLE_SHARE * self.predicted_matches:
             notes.append(
-                f"About {unreached:,} of the predicted matches join records with more, or fewer, "
-                "partners than any in the sample. The intervals allow for all or none of them "
-                "being right; the estimates only guess. A larger sample would tell."
+                f"About {unreached:,} of the {self.predicted_matches:,} predicted matches join "
+                "records with more, or fewer, partners than any in the sample. The intervals allow "
+                "for all or none of them being right; the estimates only guess. A larger sample "
+                "would tell."
             )
         crowded = self.sample.crowded_matches
         if crowded > _NOTABLE_SHARE * self.predicted_matches and not self.sample.max_entity:
             notes.append(
-                f"About {crowded:,} of the predicted matches join records with far more partners "
-                "than any sampled entity has records. The sample cannot rule out a giant entity "
-                "among them, so the intervals are wide. If you know the most records that an "
-                "entity can have, even roughly, give that as --max-entity (max_entity= in Python)."
+                "Many predicted matches join records with far more partners than any sampled "
+                "entity has records. The sample cannot rule out a giant entity among them, which "
+                "widens the intervals. If you know the most records that an entity can have, even "
+                "roughly, give that as --max-entity (max_entity= in Python)."
             )
         if self.sample.largest_entity == 1 and self.predicted_matches:
             notes.append(

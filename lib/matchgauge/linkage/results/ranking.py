@@ -6,7 +6,6 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import takewhile
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 from matchgauge import display
@@ -238,12 +237,11 @@ def _told_apart(names: list[str]) -> list[str]:
     ['jaro', 'cosine']
     """
     words = [re.findall(r"[^\W_]+|.", name) for name in names]
-    start, end = (
-        len([*takewhile(lambda each: len(set(each)) == 1, zip(*rows, strict=False))])
-        for rows in (words, map(reversed, words))
-    )
-    own = ["".join(each[start : len(each) - end]) for each in words]
-    short = [*map(shortened, own if all(own) and [*map(shortened, names)] != names else names)]
+    for end in (0, -1) if [*map(shortened, names)] != names else ():
+        while min(map(len, words)) > 1 and len({each[end] for each in words}) == 1:
+            for each in words:
+                del each[end]
+    short = [shortened("".join(each)) for each in words]
     return short if len(set(short)) == len(names) else names
 
 
