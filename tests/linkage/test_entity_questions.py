@@ -115,6 +115,14 @@ def test_a_small_group_is_said_to_have_too_few():
     assert "for x" not in result.statement()
 
 
+def test_a_group_that_the_sample_missed_has_only_bounds():
+    fields, truth = {"id": range(4), "sex": [*"ffmm"]}, ["E", "E", None, None]
+    result = mg.estimate_clusters([1, 1, 2, 2], truth, sample="records", show=fields, by="sex")
+    missed = result.groups[1]
+    assert (missed.group, missed.entities, missed.intervals["precision"]) == ("m", 0, (0, 1))
+    assert np.isnan([each.value for each in missed.estimates.values()]).all()
+
+
 def completed(size=120):
     """A drawn sheet, with the records' fields, as a faultless reviewer leaves it."""
     sheet = mg.sample_records(RECORDS, size=size)

@@ -192,9 +192,7 @@ class EntityDraw:
         counted["tp"] = Bounded(tp, low, high)
         counted["fp"] = Bounded(*(pairs.pairs - each for each in (tp, high, low)))
         found |= counted if self.is_scaled else dict.fromkeys(counted, Bounded(*[np.nan] * 3))
-        if pairs.open.any() and not pairs.open[pairs.entity >= 0].any():  # only bounds are known
-            return {name: each._replace(value=np.nan) for name, each in found.items()}
-        return found
+        return _if_seen(found, pairs.open[pairs.entity >= 0].any() or not pairs.open.any())
 
     def b_cubed(self, members: Partners) -> dict[str, Bounded]:
         """Bagga and Baldwin's measures, as means over the records that have a row."""
@@ -204,7 +202,8 @@ class EntityDraw:
             "f_measure": lambda t: 2 * t.purity * t.unity / (t.purity + t.unity) / t.records,
         }
         part = self._part(members)
-        return {name: self._bounded(share, part) for name, share in shares.items()}
+        found = {name: self._bounded(share, part) for name, share in shares.items()}
+        return _if_seen(found, members.entity.max() >= 0)
 
     def differences(
         self, both: Partners, first: Partners, second: Partners, *, beta: float = 1
@@ -270,11 +269,13 @@ class EntityDraw:
         counted = rows.adding(rows.right, rows.missed, rows.lost)
         if not self.is_scaled:
             counted[1] = rows.records * (rows.predicted - rows.right) / 2
-            return self._weighted(self._by_entity(rows, counted).sum(2))
+            partners = np.where(rows.entity >= 0, rows.predicted, rows.open)
+            return self._weighted(self._by_entity(rows, counted).sum(2), partners.max())
         is_labelled, odds = rows.entity >= 0, self.odds(self.sizes)[:, None]
         strata = np.equal.outer(rows.stratum, np.arange(rows.stratum.max(initial=0) + 1))
         rest = strata * ~is_labelled[:, None]
         settled = counted @ is_labelled
+        # A false pair may have its other end in an unlabelled row, so FP is what the others leave.
         settled[1] = rows.pairs - settled[0] - rows.records * rows.open @ ~is_labelled / 2
 
         # TP and FP are rates of the open partners, and the other totals are rates of the records.
@@ -302,6 +303,8 @@ class EntityDraw:
         scaled = odds * _over(known, seen_x)[:, None]
         leverage = _over(odds * x, seen_x[:, None]).clip(max=1 - 1e-9)
         pulls = (y - rate[:, None] * x) * np.sqrt(scaled * (1 + scaled) / (1 - leverage))
+
+        # Each further draw takes its share of a stratum's weight, and so of the room to its ends.
         room, weight = ends - estimate, self._weight(_over(known[0], known[-1]) + 1)
         draws = np.arange(self.unsure + 2)[:, None] * weight
         steps = np.diff(_over(draws, draws + seen_x[-1]), axis=0) * is_reached
@@ -309,12 +312,12 @@ class EntityDraw:
         totals = settled + estimate.sum(1)
         return _Part(totals, pulls.sum(2), room @ ~is_reached, more, room.sum(2))
 
-    def _weighted(self, counted: Floats) -> _Part:
-        """Without known totals, a further draw is as large as the largest that was seen."""
+    def _weighted(self, counted: Floats, most_partners: int) -> _Part:
+        """Without known totals, a further draw is as large as any entity or cluster at hand."""
         pulls = counted / self.sizes if self.design == "records" else counted
-        predicted, records = (pulls[0] + pulls[1]).max(), pulls[-1].max()
-        true = records * (self.largest - 1) / 2
-        largest = Totals(true, predicted, true, true, records, records, records)
+        records = pulls[-1].max()
+        predicted, true = records * most_partners / 2, records * (self.largest - 1) / 2
+        largest = Totals(min(true, predicted), predicted, true, true, records, records, records)
         more = np.outer([0, 1], largest)[..., None].repeat(self.unsure + 1, axis=2)
         return _Part(pulls.sum(1), pulls, 0 * more[..., 0], more, np.nan * more[..., 0])
 
@@ -365,6 +368,11 @@ class EntityDraw:
             value = at(point)
         low, high = (extreme.reduce([value, *bounds]) for extreme in (np.fmin, np.fmax))
         return Bounded(*np.clip([value, low, high], least, most).tolist())
+
+
+def _if_seen(found: dict[str, Bounded], is_seen: bool) -> dict[str, Bounded]:
+    """Of what the sample has not seen at all, only the bounds are known."""
+    return found if is_seen else {name: each._replace(value=np.nan) for name, each in found.items()}
 
 
 def _beta_quantile(tail: float, mean: Any, variance: Any, least: int, most: int) -> Any:

@@ -19,7 +19,7 @@ import numpy as np
 from matchgauge.display.estimates import Estimates
 from matchgauge.display.groups import GroupEstimate
 from matchgauge.errors import InputError, option
-from matchgauge.formulas import Bounded, Difference, EntityDraw, Partners
+from matchgauge.formulas import Bounded, Difference, EntityDraw, Partners, whole_count
 from matchgauge.linkage.exact.groups import Grouping
 from matchgauge.linkage.inputs.pairs import record_name
 from matchgauge.linkage.inputs.truth import Labels
@@ -96,16 +96,15 @@ class Sampled:
         labelled = sorted(tally(inputs.engine, known.drop_nulls("entity"), "entity"))
         names, sizes = zip(*labelled, strict=True)
         stated, resolution = inputs.stated, inputs.resolution
-        if stated.max_entity is not None and stated.max_entity < max(sizes):
+        most = stated.max_entity
+        if most is not None and (most := whole_count(option("max_entity"), most)) < max(sizes):
             raise InputError(
-                f"{option('max_entity', stated.max_entity)}, but the sample has an entity of "
+                f"{option('max_entity', most)}, but the sample has an entity of "
                 f"{max(sizes):,} records."
             )
         unsure = resolution.unsure + resolution.passed_over if resolution else 0
         is_scaled = stated.totals != "sample"
-        draw = EntityDraw(
-            inputs.design, np.array(sizes), records, stated.max_entity, unsure, is_scaled
-        )
+        draw = EntityDraw(inputs.design, np.array(sizes), records, most, unsure, is_scaled)
         return cls(
             inputs, draw, {name: at - 1 for at, name in enumerate([None, *names])}, groupings
         )
