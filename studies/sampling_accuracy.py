@@ -282,7 +282,11 @@ def print_tables(repeats: int, seed: int) -> None:
     print_markdown("Coverage of the worst of the four intervals", coverage.map(np.min))
     worst = {case: np.min([*column], axis=0) for case, column in coverage.items()}
     print_markdown("Coverage on the worst set", pd.DataFrame(worst, SHORT).T)
-    shown = {true: target_shown(true, repeats, rng) for true in (0.9995, 0.998, 0.9899, 0.98)}
+    # Showing a target that is not met is rare, so it takes more repeats to measure.
+    shown = {
+        true: target_shown(true, 5 * repeats, np.random.default_rng(seed))
+        for true in (0.9995, 0.998, 0.9899, 0.98)
+    }
     print_markdown("Showing a precision of 0.99, by true precision", pd.DataFrame(shown).T)
 
 

@@ -199,8 +199,8 @@ def test_a_target_of_precision_takes_no_more_labels_than_a_plain_audit():
     assert mg.sample_pairs(pairs, labels=sheet, min_precision=0.99).empty
     one_false = sheet.assign(label=sheet.index != 5)
     more = mg.sample_pairs(pairs, labels=one_false, min_precision=0.99).assign(label=1)
-    assert 150 < len(more) < 220  # Clopper and Pearson need 555 in all
-    assert mg.estimate_linkage(pairs, [one_false, more]).labels_to_show(0.99) < 10
+    assert len(more) == len(sheet)
+    assert mg.estimate_linkage(pairs, [one_false, more]).labels_to_show(0.99) == 0
     with pytest.raises(mg.InputError, match="not likely to show"):
         mg.sample_pairs(pairs, labels=sheet.assign(label=sheet.index % 10 > 0), min_precision=0.99)
 

@@ -94,7 +94,7 @@ def _next_steps(summary: Mapping[str, Any], options: Mapping[str, Any]) -> Itera
         if needed is None:
             yield f"More labels are not likely to show a precision of {wanted}."
         elif needed:
-            yield f"To show {wanted} takes about {needed:,} matches in a row, counting these."
+            yield f"To show {wanted}, check {needed:,} more pairs, counting these."
         else:
             yield f"That shows a precision of {wanted}."
     elif so_far:

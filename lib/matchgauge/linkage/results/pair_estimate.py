@@ -206,15 +206,19 @@ class LinkageEstimate(Estimated, FromRecords):
         return self._labels_until(is_narrow, np.nan_to_num(self._matches / self.strata.size))
 
     def labels_to_show(self, min_precision: float) -> int | None:
-        """About how many more labels of accepted pairs show this precision, if all are matches.
+        """How many more labels of accepted pairs to draw, to show this precision.
 
-        None if the estimate so far is below it, or the unsure labels stand in the way.
+        They are enough if all are matches, and at least as many as there are already: with many
+        small steps, the interval would pass a target by luck too often. None if the estimate so
+        far is below the target, or the unsure labels stand in the way.
         """
         if self.precision < min_precision:
             return None
-        return self._labels_until(
+        more = self._labels_until(
             lambda found: found["precision"].low >= min_precision, 1.0, precision_only=True
         )
+        labels = int(self.strata.checked @ self.is_accepted)
+        return more and min(max(more, labels), self.predicted_matches - labels)
 
     def _labels_until(
         self,
