@@ -55,7 +55,7 @@ studies: $(INSTALLED)
 	$(PY) -m studies $(STUDIES)
 
 bench: $(INSTALLED)
-	$(PY) -m pip install --quiet "splink>=5" "mlscorecheck>=1.0.3"
+	$(PY) -m pip install --quiet "splink>=5" "mlscorecheck>=1.0.3" "pdfplumber>=0.11"
 	$(PY) benchmarks/run.py $(BENCH)
 
 spark: $(INSTALLED)

@@ -50,6 +50,12 @@ def cases(folder: Path, size: Size) -> Iterator[Case]:
     sheet["label"] = sheet["rec_id_l"].map(entity) == sheet["rec_id_r"].map(entity)
     estimate = partial(mg.estimate_linkage, pairs, sheet, mode="dedupe")
     yield Case(f"estimate_linkage, {count:,} pairs", lambda: estimate().to_dict())
+    sheet.to_csv(labelled := folder / "labelled.csv", index=False)
+    command = [*MATCHGAUGE, "linkage", pairs, "--labels", labelled, "--mode", "dedupe"]
+    yield Case(f"linkage --labels, {count:,} pairs", partial(run_process, command))
+    if size == "usual":  # a report is made from counts, whatever the number of pairs
+        report = partial(run_process, [*command, "--report", folder / "r.html"])
+        yield Case(f"linkage --labels, {count:,} pairs, with --report", report)
     recheck = partial(mg.sample_pairs, pairs, labels=sheet, mode="dedupe", recheck=True)
     yield Case(f"a recheck, {count:,} pairs", recheck)
     options = {"threshold": float(THRESHOLD), "mode": "dedupe", "min_precision": 0.99}

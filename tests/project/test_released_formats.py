@@ -170,33 +170,7 @@ def test_sheets_of_pairs_with_a_floor_and_a_recheck():
     sheets = [folder / "pairs-sheet.csv", folder / "pairs-recheck.csv"]
     found = mg.estimate_linkage(FORMAT_2 / "sampled-pairs.csv", sheets)
     assert (found.floor, found.labels, found.looked_again, found.unsure) == (0.3, 30, 14, 1)
-    assert found.strata.zone.tolist() == [
-        0,
-        0,
-        0,
-        1,
-        1,
-        2,
-        2,
-        3,
-        5,
-        5,
-        6,
-        7,
-        7,
-        7,
-        0,
-        0,
-        0,
-        4,
-        4,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-    ]
+    assert "".join(map(str, found.strata.zone)) == "0001122355677700044000000"
 
 
 @pytest.mark.parametrize("folder", [FORMAT_2, FORMAT_3], ids=["2", "3"])
