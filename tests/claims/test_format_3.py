@@ -183,8 +183,9 @@ def test_compute_follows_the_parameters_of_each_source(paper, command, tmp_path)
     claims = paper("2,400 in all", f"{other}\nparameters.k = 2\n{claim}")
     assert not mg.verify_claims(claims).failures
     assert mg.verify_claims(claims, vary={"k": [3, 2]}).held("c") == (1, 2)
-    changed = json.loads(command("verify", claims, "--set", "k=3", "--json").stdout)
-    assert changed["counts"] == {"not judged": 1} and not changed["coverage"]["checked"]
+    changed = command("verify", claims, "--set", "k=3", "--json")
+    assert [claim["verdict"] for claim in json.loads(changed.stdout)] == ["not judged"]
+    assert "Checked 0 of" in changed.stderr
 
 
 def test_the_rule_for_what_counts_as_a_number(paper):
@@ -344,8 +345,9 @@ def example(tmp_path):
 
 def test_the_json_and_a_saved_audit_have_the_coverage(example, command, tmp_path):
     done = command("verify", example, "--json", "--out", tmp_path / "out")
-    [(key, coverage), *_] = json.loads(done.stdout).items()
-    assert (done.returncode, key) == (1, "coverage")
+    assert done.returncode == 1 and done.stderr.startswith("Checked 11 of 13 numbers")
+    assert [claim["id"] for claim in json.loads(done.stdout)[:2]] == ["best-f1", "gain"]
+    coverage = json.loads((tmp_path / "out" / "coverage.json").read_text())
     assert coverage["counts"]["text"] == {"checked": 2, "numbers": 4}
     assert json.loads((tmp_path / "out" / "claims.json").read_text()) == json.loads(done.stdout)
     audit = mg.verify_claims(example)

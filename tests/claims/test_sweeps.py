@@ -86,7 +86,7 @@ def test_each_claim_is_in_one_group_and_the_output_opens_with_the_answer(claims)
     with claims.open("a") as file:
         file.write('[[claim]]\nid = "wrong"\nresults = "made"\nvalue = "sum"\npublished = "0"')
     audit = mg.verify_claims(claims, vary={"seed": [1, 2, 3]})
-    assert audit.to_dict()["vary"]["groups"] == {
+    assert {group: [j.claim.id for j in own] for group, own in audit.groups.items()} == {
         "changes": ["f", "rises", "good"],
         "fails": ["wrong"],
         "known": ["erratum"],

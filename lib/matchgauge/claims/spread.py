@@ -138,14 +138,8 @@ class VariedAudit(Audit):
         runs = f"{len(self.grid):,} runs" if self._varied else "one run"
         return f"In {runs} over {' and '.join(self.grid[0])}, {'; '.join(parts)}."
 
-    def opening(self) -> list[str]:
-        return [self.answer(), *super().opening()]
-
-    def to_dict(self) -> dict[str, Any]:
-        """It opens with "vary": the `answer`, the ids in each group, and `without_effect`."""
-        groups = {group: [j.claim.id for j in members] for group, members in self.groups.items()}
-        vary = {"answer": self.answer(), "groups": groups, "without_effect": self.without_effect}
-        return {"vary": vary} | super().to_dict()
+    def lead(self) -> list[str]:
+        return [self.answer(), *super().lead()]
 
     def to_list(self) -> list[dict[str, Any]]:
         """Each claim gains its `group`, `runs` and `held`, `lowest`, `highest` and `values`."""

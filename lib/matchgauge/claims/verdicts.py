@@ -217,11 +217,15 @@ class Audit(Result):
         """Who transcribed the claims, if they are those that ship with the package."""
         return _MODEL_MADE if any(paper.path.stem in PAPERS for paper in self.papers) else ""
 
+    def lead(self) -> list[str]:
+        """What to say first, also where the output is JSON."""
+        return [*filter(None, [self.extent()])]
+
     def opening(self) -> list[str]:
         """How much was checked, and each paper that has a summary, with it and with its tally."""
         told = [p for p in self.papers if p.summary]
         paragraphs = [text for p in told for text in (p.title, p.summary, self.outcome(p))]
-        return [*filter(None, [self.extent(), *paragraphs, self.authorship])]
+        return [*filter(None, [*self.lead(), *paragraphs, self.authorship])]
 
     def scorecard(self, paper: Paper) -> list[tuple[ScorecardRow, Groups]]:
         """Each table and figure with its claims by verdict, and last the claims of none."""
@@ -233,17 +237,13 @@ class Audit(Result):
         return [(row, self.by_verdict(claims)) for row, claims in [*rows, (last, rest)] if claims]
 
     def to_list(self) -> list[dict[str, Any]]:
-        """The claims, and then the findings."""
+        """What `--json` prints: the claims, and then the findings."""
         return [each.to_dict() for each in (self.judgements | self.findings).values()]
 
     def to_dict(self) -> dict[str, Any]:
         """The coverage, the totals, and `to_list` under "claims"."""
         totals = {"counts": self.counts, "failed": len(self.failures), "changed": self.changed}
         return {"coverage": self.coverage.to_dict()} | totals | {"claims": self.to_list()}
-
-    def to_json(self) -> dict[str, Any] | list[dict[str, Any]]:
-        """What `--json` prints: `to_dict` if a manuscript is named, and otherwise `to_list`."""
-        return self.to_dict() if self.coverage.manuscript else self.to_list()
 
     def to_frame(self) -> pd.DataFrame:
         """One row per claim."""

@@ -121,9 +121,9 @@ def _check(
         effect = advice if unjudged else "The claims are still judged."
         typer.echo(f"Changed parameters: {changed}. {effect}", err=json)
     if json:
-        if varied:  # a list of claims has no place for it
-            typer.echo(audit.opening()[0], err=True)
-        print_json(audit.to_json())
+        for sentence in audit.lead():  # a list of claims has no place for them
+            typer.echo(sentence, err=True)
+        print_json(audit.to_list())
     else:
         print(audit)
         for failure in audit.failures:

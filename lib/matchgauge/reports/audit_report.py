@@ -96,7 +96,9 @@ def save_audit(
         kernel = run.kernel.display_name if run.kernel else ""
         provenance.append(Provenance(saved_as, run.in_effect, run.hashes, name, kernel))
 
-    files[folder / "claims.json"] = msgspec.json.format(msgspec.json.encode(audit.to_json()))
+    files[folder / "claims.json"] = _json(audit.to_list())
+    if audit.coverage.manuscript:
+        files[folder / "coverage.json"] = _json(audit.coverage.to_dict())
     if isinstance(audit, VariedAudit):
         files[folder / "sweep.csv"] = csv_bytes(audit.tidy())
     lacking = []
@@ -126,6 +128,10 @@ def save_audit(
     )
     bundle.write(leftovers=[failed_path(folder, name) for name in runs])
     return lacking
+
+
+def _json(value: object) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(value))
 
 
 def _add_sources(bundle: Bundle, paper: Paper, runs: Runs) -> str:
