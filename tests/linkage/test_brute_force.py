@@ -135,10 +135,10 @@ def test_the_ranking_behind_a_draw(monkeypatch, in_memory, levels):
     rng, top, found = np.random.default_rng(0), 300, []
     left, right = rng.integers(0, 400, (2, 6000)).astype(str)
     scores = rng.integers(0, levels, 6000) / levels
-    ranking = strata.Candidates.ranking
+    ranking = strata.Candidates.ranking.func
     monkeypatch.setattr(strata, "_SCORES_FETCHED", top)
     monkeypatch.setattr(
-        strata.Candidates, "ranking", lambda c: found.append(ranking(c)) or found[0]
+        strata.Candidates, "ranking", property(lambda c: found.append(ranking(c)) or found[0])
     )
     with on_path(in_memory):
         mg.sample_pairs({"id_l": left, "id_r": right, "score": scores}, threshold=0.8, mode="both")

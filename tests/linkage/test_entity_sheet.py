@@ -40,7 +40,6 @@ def test_the_released_form():
     assert generous == [["a1", "b1", "b2"], ["a2"], ["a5", "b5"]]
     counts = {"drawn": 7, "resolved": 4, "unsure": 1, "passed_over": 1, "entities": 3}
     assert resolution == Resolution(**counts, searched=2, doubtful=1, unfinished=1)
-    assert resolution.unsure_share == 1 / 5
     said = " ".join(resolution.sentences())
     for part in ("for 2 of the 3 entities", "unsure, and are left out: 1", "over, and are left"):
         assert part in said

@@ -196,6 +196,11 @@ def test_a_target_of_precision_takes_no_more_labels_than_a_plain_audit():
     found = mg.estimate_linkage(pairs, sheet)
     assert found.intervals["precision"][0] >= 0.99
     assert "recall was not estimated" in found.statement()
+    band = found.to_frame()  # nothing is known of the rejected pairs, at any threshold
+    assert band.precision.notna().tolist() == (band.threshold >= 0.2).tolist()
+    assert band.f_measure_of_candidates.isna().all()
+    rates = mg.estimate_linkage(pairs, sheet, scale="probability").calibration().match_rate
+    assert rates.dropna().tolist() == [1, 1, 1]
     assert mg.sample_pairs(pairs, labels=sheet, min_precision=0.99).empty
     one_false = sheet.assign(label=sheet.index != 5)
     more = mg.sample_pairs(pairs, labels=one_false, min_precision=0.99).assign(label=1)
@@ -315,6 +320,15 @@ def test_skipped_rows_may_be_the_hard_ones_and_so_are_unsure(sheets):
     assert settled.intervals == mg.estimate_linkage(PAIRS, sheets[0]).intervals
 
 
+def test_rows_that_were_deleted_are_noticed(sheets, estimate):
+    thinned = sheets[1].drop([0, 40, 41, 99]).sort_values("id_l")  # the last may be unchecked
+    found = mg.estimate_linkage(PAIRS, [sheets[0], thinned, thinned])
+    assert (found.deleted, estimate.deleted) == (3, 0)
+    assert "Another 3 were drawn, but left out." in found.statement()
+    assert "on none of these sheets: 3." in str(found)
+    assert mg.estimate_linkage(PAIRS, [sheets[0][::2], sheets[0][1::2]]).deleted == 0
+
+
 def test_unsure_labels_widen_the_interval_until_they_are_settled(sheets, estimate):
     whole = pd.concat(sheets, ignore_index=True)
     unsure = whole.assign(label=whole.label.astype(str).mask(whole.index % 10 == 0, "?"))
@@ -402,7 +416,7 @@ def test_reused_ids_are_asked_about_and_each_side_shows_its_own_record():
     with pytest.raises(mg.InputError, match=r"mode='link'.*mode='dedupe'"):
         mg.sample_pairs(REUSED, threshold=0.5)
     assert len(mg.sample_pairs(REUSED, threshold=0.5, mode="dedupe")) == 1
-    left = {"id": [1, 2], "name": ["Ann", "Bo"], "cluster_id": [1, 2]}
+    left = {"id": [1, 2], "name": ["Ann", "Bo"], "cluster_id": [1, 2], "True ID": [3, 4]}
     right = {"id": [1, 2], "name": ["Anne", "Cy"]}
     sheet = mg.sample_pairs(REUSED, threshold=0.5, mode="link", show=[left, right])
     assert list(sheet) == [*IDS, "name_l", "name_r", "label", "draw"]

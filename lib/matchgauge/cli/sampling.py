@@ -59,8 +59,9 @@ def sample(**given: Any) -> None:
         summary: dict[str, Any] = {"records": len(drawn)}
         text = (
             f"{done.format(len(drawn), 'records', out)}, drawn {drawn[0]}.\n"
-            "From the top, name each one's entity, and add a row with that name for every other "
-            "record of it.\nThen give the sheet as --truth to clusters or linkage."
+            "Resolve them in JupyterLab with mg.review, which searches all the records for you.\n"
+            "Or else, from the top, name each one's entity, and add a row with that name for every "
+            "other record of it.\nThen give the sheet as --truth to clusters or linkage."
         )
     else:
         sheet = sample_pairs(table, **options)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -37,7 +37,7 @@ from matchgauge.tables.sheets import (
     size_and_generator,
     write_once,
 )
-from matchgauge.tables.table import Header, plain
+from matchgauge.tables.table import plain
 from matchgauge.tables.writing import AnyPath
 
 if TYPE_CHECKING:
@@ -149,7 +149,7 @@ def sample_pairs(
         raise InputError(f"Give {option('min_precision')} or {option('floor')}, not both.")
     records = list(map(unwrapped, several(show)))
     with _study(arguments, records, is_draw=True) as study:
-        estimate, candidates, found = study.estimate, study.candidates, study.found
+        estimate, candidates, found = study.estimate, study.strata.candidates, study.found
         # A later round with the same seed should not depend on which pairs came next before.
         generator = np.random.default_rng([int(generator.integers(2**62)), len(found.looks)])
         needed = None
@@ -164,11 +164,7 @@ def sample_pairs(
             codes = study.draw(most, generator, precision_only=min_precision is not None)
         ids = candidates.ids(study.strata.find(codes))
         drawn = {code: ids[code] for code in codes}
-        fields = {}
-        if records and drawn:
-            fields = fields_of(
-                candidates, [*drawn.values()], study.records, study.stems, study.given
-            )
+        fields = study.fields([*drawn.values()]) if records and drawn else {}
     design = study.design
     origin = (
         f"{design.threshold!r}:{study.strata.fingerprint(design)}:{found.last_round + 1}:"
@@ -293,8 +289,10 @@ def estimate_linkage(
             estimate = _at_precision(estimate, min_precision)
             _check_floor(floor, estimate.threshold, estimate.sign)
         accepted, added = estimate.predicted_matches, None
-        if accepted <= study.candidates.engine.capacity:
-            added = study.candidates.closed_pairs(estimate.sign * estimate.threshold) - accepted
+        if accepted <= study.strata.engine.capacity:
+            added = (
+                study.strata.candidates.closed_pairs(estimate.sign * estimate.threshold) - accepted
+            )
     looked_again, looks_agreed = study.found.agreement()
     return replace(
         estimate,
@@ -319,15 +317,12 @@ def _at_precision(estimate: LinkageEstimate, min_precision: float) -> LinkageEst
 class _Study:
     """The candidates in strata, with what is known of them so far."""
 
-    candidates: Candidates
     strata: PairStrata
     estimate: LinkageEstimate
     design: Design  # of the next sheet
     found: PairLabels  # every pair that is on a sheet, checked or not
     places: Mapping[int, int]  # for each of those that is a candidate, its place in the strata
-    records: Sequence[Header]
-    stems: Sequence[str]
-    given: roles.GivenColumns
+    fields: Callable[..., dict[str, Any]]  # `fields_of` the records that are to be shown
 
     def is_accepted(self, estimate: LinkageEstimate) -> dict[int, bool]:
         by_place = estimate.is_accepted.tolist()
@@ -412,11 +407,13 @@ def _study(
             drawn_at.add(cut)
         cuts = [cut, floor, *floors]
         strata = PairStrata.of(candidates, sorted(drawn_at), cuts, _probability(scale))
-        _refuse_other_draws(found, strata, table.name)
         if found.drawn:
-            found.check_rows(candidates, strata)
+            found.check(strata)
         places = strata.places(code for code in found.looks if isinstance(code, int))
-        counts, outside = _count(found, places, strata.size.size)
+        counts = {answer: 0 * strata.size for answer in ANSWERS}
+        for code, at in places.items():
+            counts[found.looks[code].answer][at] += 1
+        outside = [looks.answer for key, looks in found.looks.items() if key not in places]
         zone = strata.zones(found.designs if found.looks else [design], bool(found.foreign))
         answered = counts["right"], counts["wrong"], counts["unsure"]
         known = Strata(strata.size, *answered, zone, found.slip_rate())
@@ -444,12 +441,14 @@ def _study(
             scored=is_scored,
             drawn_elsewhere=bool(found.foreign),
             unchecked=int(counts["unchecked"].sum()),
+            deleted=found.deleted(),
             matches_outside=outside.count("right"),
             others_outside=len(outside) - outside.count("right"),
             columns=candidates.given.headers,
             untidy=candidates.untidy,
         )
-        yield _Study(candidates, strata, estimate, design, found, places, shown, stems, given)
+        fields = partial(fields_of, candidates, shown, stems, given)
+        yield _Study(strata, estimate, design, found, places, fields)
 
 
 def _cut(threshold: float | None, drawn_at: set[float], is_scored: bool) -> float:
@@ -474,30 +473,3 @@ def _probability(scale: Scale | None) -> nw.Expr | None:
     if scale == "weight":
         return 1 / (1 + (nw.col("score").clip(-100.0, 100.0) * -math.log(2)).exp())
     return nw.col("score") if scale else None
-
-
-def _refuse_other_draws(found: PairLabels, strata: PairStrata, name: str) -> None:
-    for (design, theirs), sheet in found.draws.items():
-        if theirs != (ours := strata.fingerprint(design)):
-            what, keywords = "other pairs", ("mode", "ids_as", "missing")
-            if theirs[:4] == ours[:4]:
-                what, keywords = "other scores", ("score", "distance", "decision")
-            raise InputError(
-                f"{sheet} was drawn from {what} than those of {name}, so it is no fair sample of "
-                "these.\nGive the pairs that it was drawn from, with the options of the draw "
-                f"({', '.join(map(option, keywords))}), or draw a new sheet. Ids that are "
-                "read as numbers lose their leading zeros, so read them as text."
-            )
-
-
-def _count(
-    found: PairLabels, places: Mapping[int, int], strata: int
-) -> tuple[dict[str, formulas.Counts], list[str]]:
-    """Each answer's number in each stratum, and the answers for pairs that are no candidates."""
-    counts, outside = {answer: np.zeros(strata, np.int64) for answer in ANSWERS}, []
-    for key, looks in found.looks.items():
-        if key in places:
-            counts[looks.answer][places[key]] += 1
-        else:
-            outside.append(looks.answer)
-    return counts, outside

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from matchgauge.formulas.extensions.entities import Bounded
 from matchgauge.formulas.values import Counts, Floats, Seed
 
 SAMPLED_MEASURES = (
@@ -185,8 +186,9 @@ def expected_matches(strata: Strata, is_accepted: Mask, is_above_floor: Mask) ->
     """The estimate of each stratum's matches: those seen, and its group's rate for the rest.
 
     Below the floor one label stands for thousands of pairs, so there a zone's first match counts
-    only as itself, a form of Winsorizing. A group without a yes or a no gets the
-    rate of the other accepted pairs if it is accepted, and none if not.
+    only as itself, a form of Winsorizing. A group without a yes or a no gets the rate of the other
+    accepted pairs if it is accepted, and none if not. But if its whole side of the threshold has
+    no such label, nothing is known of it, and its estimate is NaN.
     """
     sure = strata.right + strata.wrong
     group = _groups(strata.zones(is_accepted + 1 * is_above_floor), sure * is_above_floor)
@@ -195,6 +197,8 @@ def expected_matches(strata: Strata, is_accepted: Mask, is_above_floor: Mask) ->
     rate = (right - set_aside) / (labels - set_aside).clip(1)
     seen = strata.size * is_accepted * (labels > 0)
     rate[is_accepted & (labels == 0)] = rate @ seen / seen.sum() if seen.any() else np.nan
+    if not sure @ ~is_accepted:
+        rate[~is_accepted] = np.nan
     return np.asarray(strata.right + np.where(strata.unknown, strata.unknown * rate, 0), float)
 
 
@@ -284,7 +288,7 @@ def _least_share(part: Limit, rest: Limit) -> float:
 
 def sampled_measures(
     strata: Strata, matches: Floats, is_accepted: Mask, is_above_floor: Mask
-) -> dict[str, tuple[float, float, float]]:
+) -> dict[str, Bounded]:
     """Each of `SAMPLED_MEASURES` with the ends of its 95% interval.
 
     Parameters
@@ -303,21 +307,20 @@ def sampled_measures(
         low, high = (Limit(*np.add(each, added)) for each in match_limits(strata, rejected))
         if not most.end + high.end:
             return np.full(3, np.nan)
-        is_seen = (strata.right + strata.wrong)[rejected].any() or not rejected.any()
-        whole = tp + matches[rejected].sum() + added
-        value = tp / whole if whole and is_seen else np.nan
+        value = tp / (tp + matches[rejected].sum() + added or np.nan)
         return np.array([value, _least_share(fewest, high), 1 - _least_share(low, most)])
 
     precision = np.array([tp, fewest.end, most.end]) / (accepted or np.nan)
     recalls = share(~is_accepted & is_above_floor), share(~is_accepted)
-    found = {}
-    for name, each in zip(
-        SAMPLED_MEASURES, (precision, *recalls, 2 * share(~is_accepted, accepted)), strict=True
-    ):
-        value, low, high = each.tolist()
-        is_exact = math.isclose(low, high)  # but for rounding
-        found[name] = (value,) * 3 if is_exact else (value, min(low, value), max(high, value))
-    return found
+    measures = precision, *recalls, 2 * share(~is_accepted, accepted)
+    return dict(zip(SAMPLED_MEASURES, (_around(*each.tolist()) for each in measures), strict=True))
+
+
+def _around(value: float, low: float, high: float) -> Bounded:
+    """An interval that holds its estimate. Ends that differ only by rounding are that estimate."""
+    if math.isclose(low, high):
+        low = high = value
+    return Bounded(value, min(low, value), max(high, value))
 
 
 def projected(strata: Strata, added: Counts, rate: Floats | float) -> Strata:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from matchgauge.display.estimates import (
 )
 from matchgauge.display.groups import GroupEstimate, group_notes, group_sentences, group_tables
 from matchgauge.display.text import Section, listings
+from matchgauge.errors import option
 from matchgauge.formulas import (
     BLOCKING_MEASURES,
     COUNTS,
@@ -29,6 +30,7 @@ from matchgauge.formulas import (
     EntityDraw,
     Mode,
     Partners,
+    Scores,
     ThresholdRule,
     ratio,
 )
@@ -45,12 +47,6 @@ _WAYS = {"pairwise": "Pairwise", "b_cubed": "B-cubed"}
 _COUNTS = wording.COUNT_LABELS | {"total_matches": "True matches"}
 _DESIGNS = {"records": "those of random records", "entities": "each equally likely to be drawn"}
 _NOTABLE_SHARE = 0.01
-
-
-class EstimatedScores(NamedTuple):
-    precision: float
-    recall: float
-    f_measure: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -125,8 +121,9 @@ class EntitySample:
         assumed = (
             f"They assume that no entity has more than {self.max_entity:,} records."
             if self.max_entity
-            else "Those of pairwise recall and F assume that the system has split no entity larger "
-            f"than the largest in the sample, of size {self.largest_entity:,}."
+            else "Those of pairwise recall and F, and of the missed and the true matches, assume "
+            "that the system has split no entity larger than the largest in the sample, of size "
+            f"{self.largest_entity:,}."
         )
         return (
             f"Entities were weighted by their chance of being drawn, {scaling}. {intervals} "
@@ -167,20 +164,22 @@ class _FromEntities(Estimated, FromRecords):
                 "Every record is labelled, so these are exact. A sample needs the output for all "
                 "records, and not only for its own.",
             ]
-        if (unreached := self.sample.unreached_matches) > _NOTABLE_SHARE * self.predicted_matches:
+        notable = _NOTABLE_SHARE * self.predicted_matches
+        if self.sample.crowded_matches > notable and not self.sample.max_entity:
             notes.append(
-                f"About {unreached:,} of the {self.predicted_matches:,} predicted matches join "
-                "records with more, or fewer, partners than any in the sample. The intervals allow "
-                "for all or none of them being right; the estimates only guess. A larger sample "
-                "would tell."
+                f"To narrow the pairwise intervals, give {option('max_entity')} with the most "
+                "records that one entity can have; a generous guess will do. The largest in the "
+                f"sample has {self.sample.largest_entity:,}, but {self.sample.crowded_matches:,} "
+                f"of the {self.predicted_matches:,} predicted matches join records with at least "
+                "twice as many partners. No sample can rule out a giant entity among those, so "
+                "the upper bounds allow for one."
             )
-        crowded = self.sample.crowded_matches
-        if crowded > _NOTABLE_SHARE * self.predicted_matches and not self.sample.max_entity:
+        if self.sample.unreached_matches > notable:
             notes.append(
-                "Many predicted matches join records with far more partners than any sampled "
-                "entity has records. The sample cannot rule out a giant entity among them, which "
-                "widens the intervals. If you know the most records that an entity can have, even "
-                "roughly, give that as --max-entity (max_entity= in Python)."
+                f"About {self.sample.unreached_matches:,} of the {self.predicted_matches:,} "
+                "predicted matches join records with more, or fewer, partners than any in the "
+                "sample. The estimates only guess at those, and the intervals allow for that. A "
+                "larger sample would tell."
             )
         if self.sample.largest_entity == 1 and self.predicted_matches:
             notes.append(
@@ -248,20 +247,18 @@ class ClusterEstimate(_FromEntities):
 
     predicted: dict[str, int]  # clusters, singletons and largest
 
-    @property
-    def pairwise(self) -> EstimatedScores:
-        return EstimatedScores(*(self.estimates[f"pairwise.{name}"].value for name in _SHARES))
+    pairwise = property(lambda self: self._way("pairwise"))
+    b_cubed = property(lambda self: self._way("b_cubed"))
 
-    @property
-    def b_cubed(self) -> EstimatedScores:
-        return EstimatedScores(*(self.estimates[f"b_cubed.{name}"].value for name in _SHARES))
+    def _way(self, way: str) -> Scores:
+        return Scores(*(self.estimates[f"{way}.{name}"].value for name in ("precision", "recall")))
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints. What the sample cannot give is None."""
         return {
             "records": self.sample.records,
             "pairwise": self._values("pairwise.", *COUNTS, *MEASURES, "total_matches"),
-            "b_cubed": self.b_cubed._asdict(),
+            "b_cubed": self.b_cubed.to_dict(),
             "exact": dict.fromkeys([*_SHARES, "identical"]),
             "true": dict.fromkeys([*self.predicted, "split"]),
             "predicted": {**self.predicted, "mixed": None},

@@ -16,7 +16,7 @@ from matchgauge.display.estimates import AtThreshold, Estimated, Estimates, band
 from matchgauge.display.text import Section, listings, readable
 from matchgauge.display.wording import threshold_text
 from matchgauge.errors import InputError, option
-from matchgauge.formulas import Bounded, Floats, Strata
+from matchgauge.formulas import Floats, Strata
 from matchgauge.linkage.results.base import FromRecords
 
 if TYPE_CHECKING:
@@ -31,6 +31,7 @@ _LABELS = {
 }
 _LEADING = ("precision", "recall_above_floor")
 _NONE_REJECTED = "No candidate was rejected, so recall among the candidates is 1 by construction."
+_NOTABLE_SHARE = 0.01  # of the predicted matches
 _PROBABILITY_BINS = (0.01, 0.1, 0.5, 0.9, 0.99)
 
 
@@ -59,6 +60,8 @@ class LinkageEstimate(Estimated, FromRecords):
         `fn` and `tn` are the counts among the candidates; otherwise they are None.
     labels, unchecked : int
         The pairs with a label, unsure ones included, and those on a sheet without one.
+    deleted : int
+        Rows that are on no sheet, although one that was drawn after them has an answer.
     matches_outside, others_outside : int
         Labelled pairs that are no candidates, and were left out.
 
@@ -84,6 +87,7 @@ class LinkageEstimate(Estimated, FromRecords):
     scored: bool = True
     drawn_elsewhere: bool = False
     unchecked: int = 0
+    deleted: int = 0
     matches_outside: int = 0
     others_outside: int = 0
     added_by_closure: int | None = None
@@ -170,8 +174,7 @@ class LinkageEstimate(Estimated, FromRecords):
 
     def _estimate(self, accepted: NDArray[np.bool_]) -> Estimates:
         """The measures if these strata are accepted. Every value and interval comes from here."""
-        found = formulas.sampled_measures(self.strata, self._matches, accepted, self.is_above_floor)
-        return {name: Bounded(*each) for name, each in found.items()}
+        return formulas.sampled_measures(self.strata, self._matches, accepted, self.is_above_floor)
 
     @cached_property
     def estimates(self) -> Estimates:  # type: ignore[override]
@@ -244,7 +247,7 @@ class LinkageEstimate(Estimated, FromRecords):
 
     @cached_property
     def _calibration(self) -> list[dict[str, Any]]:
-        """A row for each range of the probability. A band of scores stays whole in one range."""
+        """A row for each range of the probability that has a label. No band of scores is split."""
         if self.probability is None:
             return []
         size, bands = self.strata.size, np.unique(self.lowest, return_inverse=True)[1]
@@ -259,6 +262,7 @@ class LinkageEstimate(Estimated, FromRecords):
                 **flat({"match_rate": self._estimate(group)["precision"]}, ["match_rate"]),
             }
             for group in groups.T
+            if self.strata.checked @ group
         ]
 
     def calibration(self) -> pd.DataFrame:
@@ -289,49 +293,42 @@ class LinkageEstimate(Estimated, FromRecords):
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        counts = (
-            *("labels", "unsure", "unchecked", "matches_outside", "others_outside", "below_floor"),
-            *("looked_again", "looks_agreed", "rechecks_due", "added_by_closure"),
+        names = (
+            *("intervals", "is_exact", *formulas.COUNTS, "labels", "unsure", "unchecked"),
+            *("deleted", "matches_outside", "others_outside", "below_floor", "looked_again"),
+            *("looks_agreed", "rechecks_due", "added_by_closure", "candidates"),
+            *("predicted_matches", "distances"),
         )
         return {
             "name": self.name,
             "threshold": self.threshold if self.scored else None,
             "floor": self.floor if self.scored else None,
-            **{
-                name: getattr(self, name)
-                for name in (*_LABELS, "intervals", "is_exact", *formulas.COUNTS, *counts)
-            },
-            "candidates": self.candidates,
-            "predicted_matches": self.predicted_matches,
-            "distances": self.distances,
+            **{name: getattr(self, name) for name in (*_LABELS, *names)},
             "band": band(self._tried, _LABELS),
             "calibration": self._calibration or None,
-            "columns": self.columns,
-            "untidy": self.untidy,
             "statement": self.statement(),
-            "notes": self.remarks(),
+            **self._input_dict(),
         }
 
     def sections(self) -> list[Section]:
         quality = self._table(self.name, _LABELS)
-        cuts = {"Threshold": threshold_text(self.threshold), "Floor": threshold_text(self.floor)}
-        facts: dict[str, Any] = cuts if self.scored else {}
-        facts["Candidate pairs"] = self.candidates
-        facts["Predicted matches"] = self.predicted_matches
-        if self.added_by_closure is not None:
-            facts["Pairs that closure would add"] = self.added_by_closure
         if self.is_exact:
             values = {label: [value] for label, (value, _) in quality.rows.items()}
             quality = Section(self.name, ["exact"], values)
-            for name in formulas.COUNTS:
-                facts[f"{name.upper()} among the candidates"] = getattr(self, name)
-        facts["Labelled a match"] = int(self.strata.right.sum())
-        facts["Labelled a non-match"] = int(self.strata.wrong.sum())
-        if self.unsure:
-            facts["Labelled unsure"] = self.unsure
-        if self.looked_again:
-            facts["Looked at again"] = self.looked_again
-            facts["Of those, all looks agreed"] = self.looks_agreed
+        cuts = {"Threshold": threshold_text(self.threshold), "Floor": threshold_text(self.floor)}
+        facts = {
+            **(cuts if self.scored else {}),
+            "Candidate pairs": self.candidates,
+            "Predicted matches": self.predicted_matches,
+            "Pairs that closure would add": self.added_by_closure,
+            **{f"{n.upper()} among the candidates": getattr(self, n) for n in formulas.COUNTS},
+            "Labelled a match": int(self.strata.right.sum()),
+            "Labelled a non-match": int(self.strata.wrong.sum()),
+            "Labelled unsure": self.unsure or None,
+            "Looked at again": self.looked_again or None,
+            "Of those, all looks agreed": self.looks_agreed if self.looked_again else None,
+        }
+        facts = {label: value for label, value in facts.items() if value is not None}
         rates = {}
         for row in self._calibration:
             pairs, labels, probability, rate, low, high = row.values()
@@ -344,47 +341,60 @@ class LinkageEstimate(Estimated, FromRecords):
         ]
 
     def remarks(self) -> list[str]:
-        notes = [*self.notes]
+        return [*self.notes, *self._of_the_labels(), *self._of_the_reach()]
+
+    def _of_the_labels(self) -> Iterator[str]:
+        """What is still to be done on the sheets, and what on them was left out."""
         # A label for every candidate, made elsewhere, is a truth.
         if self.rechecks_due and not (self.is_exact and self.drawn_elsewhere):
-            notes.append(
+            yield (
                 f"Labels that are due another look: {self.rechecks_due:,}. A few slips can put the "
                 "truth outside the intervals. Draw one more sample, with all the sheets as "
                 f"{option('labels')} and with {option('recheck', True)}, and label it too."
             )
-        notes += self._below_floor()
-        notes.append(
-            "Matches that blocking lost are not among the candidates. For the full recall, and to "
-            "measure clusters, resolve a sample of records instead of checking pairs."
-        )
-        if self.added_by_closure:
-            notes.append(self._before_clustering())
-        if self.is_accepted.all():
-            notes.append(_NONE_REJECTED + " To measure it, keep the pairs below the threshold too.")
         if self.unsure:
-            notes.append(
+            yield (
                 f"Unsure labels, with any skipped rows and ties: {self.unsure:,}. The intervals "
                 "allow for either answer, and one of them can stand for thousands of pairs. Settle "
                 "them to narrow the intervals."
             )
-        zone = self.strata.zones(self.is_accepted)
-        is_unseen = np.bincount(zone, self.strata.checked)[zone] == 0
-        if unseen := int(self.strata.size @ (is_unseen & self.is_above_floor)):
-            notes.append(
-                f"Pairs above the floor in groups that have no label yet: {unseen:,}. The "
-                "intervals allow for all of them to be matches, or none."
+        if self.deleted:
+            yield (
+                f"Rows that were drawn, and are on none of these sheets: {self.deleted:,}. If they "
+                "were deleted for being hard, the intervals do not hold. Put them back with the "
+                "label ?, and give every part of a split sheet."
             )
         if self.unchecked:
-            notes.append(f"Pairs not yet checked, and left out: {self.unchecked:,}.")
+            yield f"Pairs not yet checked, and left out: {self.unchecked:,}."
         if self.matches_outside or self.others_outside:
-            notes.append(
+            yield (
                 f"Labelled pairs that are no candidates were left out: {self.matches_outside:,} "
                 f"matches and {self.others_outside:,} others."
             )
         if self.is_exact and self.matches_outside:
             recall = self.tp / (self.tp + self.fn + self.matches_outside)
-            notes.append(f"Recall among all the labelled matches is {readable(recall)}.")
-        return notes
+            yield f"Recall among all the labelled matches is {readable(recall)}."
+
+    def _of_the_reach(self) -> Iterator[str]:
+        """What these labels cannot show."""
+        zone = self.strata.zones(self.is_accepted)
+        is_unseen = np.bincount(zone, self.strata.checked)[zone] == 0
+        unseen = self.strata.size @ (is_unseen & self.is_above_floor)
+        if unseen > _NOTABLE_SHARE * self.predicted_matches:
+            yield (
+                f"Pairs above the floor in groups that have no label yet: {unseen:,}. The "
+                "intervals allow for all of them to be matches, or none. Another round reaches "
+                "them."
+            )
+        yield from self._below_floor()
+        if self.is_accepted.all():
+            yield f"{_NONE_REJECTED} To measure it, keep the pairs below the threshold too."
+        if self.added_by_closure:
+            yield self._before_clustering()
+        yield (
+            "Matches that blocking lost are not among the candidates. For the full recall, and to "
+            "measure clusters, resolve a sample of records instead of checking pairs."
+        )
 
     def _below_floor(self) -> Iterator[str]:
         pairs, labels, fewest, most = self.below_floor.values()
@@ -406,10 +416,8 @@ class LinkageEstimate(Estimated, FromRecords):
 
     def paragraphs(self) -> Iterator[str]:
         """One sentence or two at a time: the pairs, the sample, the method and the estimates."""
-        taken, rule = (
-            "taken as matches",
-            "distance of at most" if self.distances else "score of at least",
-        )
+        rule = "distance of at most" if self.distances else "score of at least"
+        taken = "taken as matches"
         if self.scored:
             taken += f", those with a {rule} {threshold_text(self.threshold)}"
         yield f"Of {self.candidates:,} candidate pairs, {self.predicted_matches:,} were {taken}."
@@ -424,9 +432,11 @@ class LinkageEstimate(Estimated, FromRecords):
             yield f"We checked {self.labels:,} pairs, chosen at random, perhaps by score."
         else:
             yield f"We checked {self.labels:,} pairs, drawn at random within strata."
+        if self.deleted:
+            yield f"Another {self.deleted:,} were drawn, but left out."
         if self.looked_again:
             yield (
-                f"Of these, {self.looked_again:,} were looked at again without the earlier label; "
+                f"Of those checked, {self.looked_again:,} were looked at again without the earlier label; "
                 f"the looks agreed for {self.looks_agreed:,}, and otherwise the majority counted."
             )
         if self.strata.slip_rate:

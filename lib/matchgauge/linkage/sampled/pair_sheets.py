@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Any
 import narwhals as nw
 import numpy as np
 
-from matchgauge.errors import InputError
+from matchgauge.errors import InputError, option
 from matchgauge.linkage.inputs import roles
 from matchgauge.linkage.inputs.fields import Fields
 from matchgauge.linkage.inputs.pairs import SIDES
+from matchgauge.linkage.inputs.records import holds_answers
 from matchgauge.linkage.inputs.truth import reused_id
 from matchgauge.linkage.sampled.strata import Candidates, Design, PairStrata
 from matchgauge.tables import sheets
@@ -31,7 +32,6 @@ _SPLINK_LABEL = "clerical_match_score"
 _LABELS = ("label", _SPLINK_LABEL)
 _ANSWER_TO = {"": "unchecked", "yes": "right", "no": "wrong", "unsure": "unsure"}
 _UNUSUAL_HEADERS = {"left_id": "id_l", "right_id": "id_r"}
-_WOULD_LEAD = ("cluster_id", "z_cluster", "cluster", "z_minscore", "z_maxscore")
 
 
 @dataclass(frozen=True)
@@ -140,6 +140,17 @@ class PairLabels:
             if is_first and number < last.get(sheet, 0) and 0 not in self.looks[code].rounds:
                 self.note(code, 0, "unsure")
 
+    def deleted(self) -> int:
+        """How many first looks are on no sheet, although a row after them has an answer."""
+        there = {
+            row.position: row.answer
+            for _, row, _ in self.drawn
+            # The rows of version 0.2.0 have no numbers, and so are placed by their tab.
+            if row.draw and not row.draw["again"] and row.position[0] != row.table.name
+        }
+        last = dict(sorted(position for position, answer in there.items() if answer))
+        return sum(last.values()) - sum(number <= last.get(sheet, 0) for sheet, number in there)
+
     def agreement(self) -> tuple[int, int]:
         """How many pairs a recheck gave a second yes or no, and for how many all looks agreed."""
         twice = [
@@ -176,8 +187,21 @@ class PairLabels:
             codes += [*due, *others.tolist()]
         return [codes[at] for at in rng.permutation(len(codes))]
 
-    def check_rows(self, candidates: Candidates, strata: PairStrata) -> None:
-        """Refuse a recheck without its first labels, and ids that were sorted apart from draws."""
+    def check(self, strata: PairStrata) -> None:
+        """Refuse sheets of other pairs, a recheck alone, and ids that were sorted apart."""
+        candidates = strata.candidates
+        for (design, theirs), sheet in self.draws.items():
+            if theirs != (ours := strata.fingerprint(design)):
+                what, keywords = "other pairs", ("mode", "ids_as", "missing")
+                if theirs[:4] == ours[:4]:
+                    what, keywords = "other scores", ("score", "distance", "decision")
+                raise InputError(
+                    f"{sheet} was drawn from {what} than those of {candidates.given.table.name}, "
+                    "so it is no fair sample of these.\nGive the pairs that it was drawn from, "
+                    f"with the options of the draw ({', '.join(map(option, keywords))}), or draw a "
+                    "new sheet. Ids that are read as numbers lose their leading zeros, so read "
+                    "them as text."
+                )
         real = candidates.ids(strata.find(code for code, _, _ in self.drawn))
         for code, row, _ in self.drawn:
             if code not in real:
@@ -270,12 +294,12 @@ def sheet_of(
 
 def fields_of(
     candidates: Candidates,
-    pairs: Sequence[Mapping[str, str]],
     tables: Sequence[Header],
     stems: Sequence[str],
     given: roles.GivenColumns,
+    pairs: Sequence[Mapping[str, str]],
 ) -> dict[str, list[str | None]]:
-    """Each field of the left and the right records, side by side, without predicted clusters."""
+    """Each field of the left and the right records, side by side, but none that would lead."""
     engine, listed, records = candidates.engine, candidates.given, candidates.records
     # Without sources, two tables are those of the left and of the right records.
     sources = SIDES if len(tables) == 2 else ("", "")
@@ -286,6 +310,7 @@ def fields_of(
     drawn = replace(listed, frame=frame if listed.has_sources else frame.with_columns(**bare))
     records = records if listed.has_sources else drawn.records().unique()
     fields = Fields.of(engine, tables, stems, given, records, [drawn])
-    frame, headers = fields.beside(drawn.frame, _WOULD_LEAD)
+    leading = [c.header for each in tables for c in each.named_columns if holds_answers(c.header)]
+    frame, headers = fields.beside(drawn.frame, leading)
     rows = sorted(engine.rows(frame.select(nw.col("row").cast(nw.Int64), *headers)))
     return {header: [row[at] for row in rows] for at, header in enumerate(headers.values(), 1)}

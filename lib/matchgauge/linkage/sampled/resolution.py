@@ -34,11 +34,6 @@ class Resolution:
     unfinished: int  # added rows whose drawn record is unsure or not yet resolved
     undrawn: int = 0  # entities that have only added rows
 
-    @property
-    def unsure_share(self) -> float:
-        """Among the drawn records that have an answer."""
-        return self.unsure / (self.unsure + self.resolved or 1)
-
     def sentences(self) -> tuple[str, ...]:
         """How the entities were resolved, and all that an estimate leaves out."""
         by_hand = self.entities - self.searched
