@@ -2,12 +2,15 @@
 
 The reviewer reads ten candidates at a time, ticks those of the drawn record's entity, and goes on
 while a page held one. The search was tuned on historical alone. The tables are those of
-docs/labelling.md. An argument sets the number of samples, by default 100.
+docs/labelling.md.
+
+    python -m studies.resolving [DATA ...]
 """
 
 import sys
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +21,9 @@ import matchgauge as mg
 from studies.entity_data import SEED, folder
 from studies.markdown_tables import print_markdown
 
-SIZE = 200
-MEASURES = [f"{way}.{name}" for way in ("pairwise", "b_cubed") for name in ("precision", "recall")]
+SIZE, SAMPLES = 200, 100
+SAMPLES_FOR_EFFORT = 25  # of those, since the search is also run without the pairs
+MEASURES = ("precision", "recall", "f_measure")
 
 
 class Data(NamedTuple):
@@ -87,49 +91,69 @@ def labels_of(found: list[list[int]], records: int) -> np.ndarray:
     return labels
 
 
-def intervals(data: Data, samples: list[np.ndarray]) -> dict[str, object]:
-    """How often the intervals of the clusters hold, and the mean error of the estimates."""
-    exact = mg.evaluate_clusters(data.clusters, data.records.entity.factorize()[0])
-    found = [mg.estimate_clusters(data.clusters, each, sample="records") for each in samples]
-    row = {}
-    for name in MEASURES:
-        way, measure = name.split(".")
-        target = getattr(getattr(exact, way), measure)
-        value, low, high = np.array([each.estimates[name] for each in found]).T
-        held = np.mean((low <= target) & (target <= high))
-        row[name] = f"{held:.2f} ({np.mean(value) - target:+.3f})"
-    return row
+def of_pairs(data: Data, labels: np.ndarray, **options: str) -> object:
+    truth = data.records.filter(["source_dataset", "unique_id"]).assign(entity=labels)
+    if "unique_id" not in truth:
+        truth["rec_id"] = data.ids
+    return mg.evaluate_linkage(data.pairs, truth, threshold=0, **options)
 
 
-def study(name: str, data: Data, repeats: int) -> tuple[dict, dict]:
-    """The rows of both tables. All ways of resolving are given the same draws."""
+def of_clusters(data: Data, labels: np.ndarray, **options: str) -> object:
+    return mg.evaluate_clusters(data.clusters, labels, **options)
+
+
+def intervals(data: Data, samples: dict[str, list[np.ndarray]]) -> dict[tuple[str, str], dict]:
+    """For each way of resolving, how often the intervals hold, and the estimates' mean error."""
+    rows, entity = {}, data.records.entity.factorize()[0]
+    for evaluate, kinds in (
+        (of_pairs, {"scored pairs": ""}),
+        (of_clusters, {"clusters, pairwise": "pairwise.", "clusters, B-cubed": "b_cubed."}),
+    ):
+        exact = evaluate(data, entity)
+        for way, labels in samples.items():
+            found = [evaluate(data, each, sample="records", totals="known") for each in labels]
+            for kind, prefix in kinds.items():
+                for name in MEASURES:
+                    target = attrgetter(prefix + name)(exact)
+                    value, low, high = np.array([f.estimates[prefix + name] for f in found]).T
+                    held = np.mean((low <= target) & (target <= high))
+                    row = rows.setdefault((kind, way), {})
+                    row[name] = f"{held:.2f} ({np.mean(value) - target:+.3f})"
+    return rows
+
+
+def study(name: str, data: Data) -> None:
+    """Print both tables. All ways of resolving are given the same draws."""
     entity, rng = data.records.entity.factorize()[0], np.random.default_rng(SEED)
-    draws = [rng.choice(entity.size, SIZE, replace=False) for _ in range(repeats)]
-    partners = (np.bincount(entity)[entity] - 1)[np.ravel(draws)]
-    samples = {"the truth": [np.where(np.isin(entity, entity[d]), entity, np.nan) for d in draws]}
-    effort = {}
-    for way, pairs in (("the search", None), ("the search with pairs", data.pairs)):
+    draws = [rng.choice(entity.size, SIZE, replace=False).tolist() for _ in range(SAMPLES)]
+    drawn = np.ravel(draws[:SAMPLES_FOR_EFFORT]).tolist()
+    partners, effort = (np.bincount(entity)[entity] - 1)[drawn], {}
+    for way, pairs in (("without pairs", None), ("with pairs", data.pairs)):
         resolve = reviewer(data, mg.RecordSearch(data.records, pairs))
-        found, read = zip(*map(resolve, np.ravel(draws).tolist()), strict=True)
-        effort[name, way] = {
+        found, read = zip(*map(resolve, drawn), strict=True)
+        effort[way] = {
             "true partners a record": f"{partners.mean():.1f}",
             "share found": (sum(map(len, found)) - len(found)) / partners.sum(),
             "rows read a record": f"{np.mean(read):.1f}",
         }
-        samples[way] = [
-            labels_of([resolve(at)[0] for at in d.tolist()], entity.size) for d in draws
-        ]
-    if data.clusters is None:
-        return effort, {}
-    return effort, {(name, way): intervals(data, each) for way, each in samples.items()}
+    print_markdown(f"{name}: true partners found", pd.DataFrame(effort).T.rename_axis("search"))
+    if data.clusters is not None:
+        samples = {
+            "the truth": [np.where(np.isin(entity, entity[d]), entity, np.nan) for d in draws],
+            "the search": [labels_of([resolve(at)[0] for at in d], entity.size) for d in draws],
+        }
+        held = pd.DataFrame(intervals(data, samples)).T.rename_axis(["of", "resolved by"])
+        print_markdown(f"{name}: intervals that held (and the mean error)", held.reset_index(1))
 
+
+DATA = {
+    "historical": historical,
+    "febrl3": partial(febrl, "febrl3"),
+    "febrl4": partial(febrl, "febrl4"),
+    "dblp-acm": dblp_acm,
+    "settlements": settlements,
+}
 
 if __name__ == "__main__":
-    repeats = int(sys.argv[1]) if sys.argv[1:] else 100
-    sets = {"historical": historical(), "febrl3": febrl("febrl3"), "febrl4": febrl("febrl4")}
-    sets |= {"dblp-acm": dblp_acm(), "settlements": settlements()}
-    results = [study(name, data, repeats) for name, data in sets.items()]
-    titles = "True partners found", "Intervals that held (and the mean error)"
-    for title, parts in zip(titles, zip(*results, strict=True), strict=True):
-        rows = [{"data": n, "resolved by": w, **row} for p in parts for (n, w), row in p.items()]
-        print_markdown(title, pd.DataFrame(rows).set_index("data"))
+    for name in sys.argv[1:] or DATA:
+        study(name, DATA[name]())

@@ -114,6 +114,12 @@ class Lab:
             self.glance()
             self.page.keyboard.press(key)
 
+    def type(self, text):
+        """After a pause, as someone does who has read the row."""
+        self.page.wait_for_timeout(600)
+        self.glance()
+        self.page.keyboard.type(text)
+
     def saved(self, sheet, count):
         """The sheet by another reader than ours, once the widget has saved that many answers."""
         expect(self.tally).to_contain_text(re.compile(rf": {count} of \d+ saved \(.*\)$"))
@@ -218,7 +224,7 @@ def test_the_loop_for_entities(lab):
         """The keys that a faultless reviewer presses, who sees only the fields."""
         lab.glance()
         drawn, *offered = (
-            entity_of[tuple(line.split("\t")[1:-1])]
+            entity_of[tuple(line.split("\t")[2:])]
             for line in lab.widget.locator(".drawn, .candidates tr").all_inner_texts()
         )
         return [str(number % 10) for number, each in enumerate(offered, 1) if each == drawn]
@@ -261,23 +267,23 @@ def test_the_loop_for_entities(lab):
 
     # A typed search finds a stranger. It is ticked by mistake, and unticked on going back.
     stranger = records[~records["id"].map(truth).isin(truth[drawn])].iloc[0]
-    lab.press("/")
-    lab.page.keyboard.type(" ".join(stranger[1:]) + "\n")
+    lab.type("/" + " ".join(stranger[1:]) + "\n")
+    expect(lab.heading).to_contain_text(f'most like "{" ".join(stranger[1:]).strip()}"')
     lab.press("1", "Enter")
     resolve()
     current = int(re.search(r"\d+", lab.heading.inner_text())[0])
     done = sum(truth[drawn].isin(truth[drawn[: current - 2]]))
     assert stranger["id"] in lab.saved(path, done)["id"].tolist()
-    lab.press("b")
+    lab.press("ArrowLeft")
     lab.glance()
     lab.photo("back")
     lab.widget.locator(".ticked-yes", has_text=stranger["street"]).click()
     assert entities(done) == true_entities(drawn[: current - 2])
 
     # A record of a finished entity brings the others along, and takes them away again.
-    lab.press("f", "/")
+    lab.press("ArrowRight")
     earlier = records.set_index("id").loc[drawn[row - 2]]
-    lab.page.keyboard.type(" ".join(earlier) + "\n")
+    lab.type(" ".join(earlier) + "\n")
     expect(lab.widget.locator(".candidates tr").first).to_contain_text(f"with row {row}")
     lab.press("1")
     expect(lab.widget.locator(".ticked-yes")).to_have_count(sum(truth == truth[earlier.name]))
@@ -285,11 +291,18 @@ def test_the_loop_for_entities(lab):
     expect(lab.widget.locator(".ticked-yes")).to_have_count(0)
     lab.press("Enter", "+")
     expect(lab.widget.locator(".candidates .ticked-yes")).to_have_count(10)
-    lab.press("x")
+    lab.press("Delete")
     assert entities(done) == true_entities(drawn[: current - 2])
 
+    # Text answers nothing, whatever it starts with.
+    for text in "muller", "Ulf X", "65 Bridge Road", "1992-05-01", "01/05/1992":
+        lab.type(text + "\n")
+        expect(lab.heading).to_contain_text(f'Row {current}: the records most like "{text}"')
+        assert entities(done) == true_entities(drawn[: current - 2])
+    lab.press("Enter", "ArrowDown")
+
     # Unsure of a candidate, and unsure of a record.
-    lab.press("?", "0", "u")
+    lab.press("?", "0", "?", "Enter")
     answers = lab.saved(path, done + 1)["entity"]
     assert answers[current - 2] == "?" and answers.str.fullmatch(r"search-\w+\?").sum() == 1
     lab.run_all()
@@ -299,19 +312,24 @@ def test_the_loop_for_entities(lab):
 def test_the_loop_for_placenames(lab):
     lab.open("placenames")
     expect(lab.widget.get_by_role("link")).to_have_attribute("href", re.compile("geonames.org/.+"))
-    lab.press(*"yyn")
+    lab.press(*"110")
+
+    # Text answers nothing, whatever it starts with.
+    for text in "new york", "Ulm", "York", "Buffalo", "1 de Mayo", "100 Mile House":
+        lab.type(text + "\n")
+        expect(lab.heading).to_contain_text(re.compile("Row 5: (is it one|nothing was found)"))
+        expect(lab.widget.get_by_role("searchbox")).to_have_value(text)
+        labels = lab.saved("sheets/placenames-1.xlsx", 3)["label"]
+        assert "".join(labels) == "110"
 
     # An id is typed as in a spreadsheet, and none of its digits is an answer.
-    lab.glance()
-    lab.page.keyboard.type("id:3832815\n", delay=30)
+    lab.type("id:3832815\n")
     expect(lab.note).to_contain_text("Row 5 is linked to")
 
-    lab.press("/")
-    lab.page.keyboard.type("San Martin\n")
+    lab.type("/San Martin\n")
     expect(lab.widget).to_contain_text(re.compile(r"Only 9 of \d+ places are shown"))
     lab.photo("search")
-    lab.press("/")
-    lab.page.keyboard.type("wien, AT\n")
+    lab.type("wien, AT\n")
     expect(lab.widget.locator(".places tr").first).to_contain_text("Vienna, Wien, AT [2761369]")
     lab.press("1")
     labels = lab.saved("sheets/placenames-1.xlsx", 5)["label"]
@@ -322,14 +340,14 @@ def test_the_loop_for_placenames(lab):
     lab.run_all()
     expect(lab.heading).to_contain_text("Row 2: which place is it?")
     lab.photo("open")
-    lab.press("y", "2")
+    lab.press("2")
     assert lab.saved("sheets/placenames-2.xlsx", 1)["label"][0] == "2"
     linked = pd.read_csv(lab.folder / "sheets/linked.csv", dtype=str)
     assert {*linked.query("link_decision == 'chosen'")["link_id"]} == {"3832815", "2761369"}
 
 
 def test_a_sheet_that_others_change_and_a_long_list(lab):
-    write_notebook(lab.folder / "own.ipynb", 'mg.review("own.xlsx")')
+    write_notebook(lab.folder / "own.ipynb", 'mg.review("mine/own.xlsx")')
     sheet = pd.DataFrame(
         {
             "id_l": [f"{i:03}" for i in range(6)],
@@ -339,7 +357,7 @@ def test_a_sheet_that_others_change_and_a_long_list(lab):
             "label": ["no"] + [""] * 5,
         }
     )
-    write_table(sheet, path := lab.folder / "own.xlsx")
+    write_table(sheet, path := lab.folder / "mine/own.xlsx")
 
     def labels(count):
         return lab.saved(path, count).sort_values("id_l")["label"].tolist()
@@ -377,7 +395,7 @@ def test_a_sheet_that_others_change_and_a_long_list(lab):
     lab.press("u", "u")
     assert labels(6) == ["no", "0", "TRUE", "?", "?", "1"]
     expect(lab.heading).to_have_text("Every row is checked and saved.")
-    expect(lab.widget).to_contain_text('mg.estimate_linkage(pairs, "own.xlsx")')
+    expect(lab.widget).to_contain_text('mg.estimate_linkage(pairs, "mine/own.xlsx")')
 
     # Of ten places or more, a number ends with Enter. The name stays in view beside the last.
     places = pd.DataFrame({"id": range(40), "name": "Berg", "population": range(400, 0, -10)})
@@ -389,7 +407,7 @@ def test_a_sheet_that_others_change_and_a_long_list(lab):
     lab.command("apputils:change-theme", theme="JupyterLab Dark")
     lab.run_all()
     expect(lab.widget).to_contain_text("Only 30 of 40 places are shown.")
-    lab.press("y", "3", "1", "Enter", "1", "0", "Enter", "0", "Enter")
+    lab.press("3", "1", "Enter", "1", "0", "Enter", "0", "Enter")
     lab.press("2", "9", "Enter")
     expect(lab.note).to_contain_text("the part of the list that was out of view")
     lab.widget.get_by_role("button", name="30").scroll_into_view_if_needed()
@@ -398,7 +416,7 @@ def test_a_sheet_that_others_change_and_a_long_list(lab):
     lab.glance()
     lab.widget.get_by_role("button", name="30").click()
     lab.press("3", "2", "1")
-    lab.page.keyboard.type("id:50\n")
+    lab.type("id:50\n")
     lab.saved(path, 5)
     linked = mg.link_placenames(matches, path).groupby("county")["link_id"].first().fillna("")
     assert linked[lab.saved(path, 5)["county"]].tolist() == ["9", "", "29", "51", "50"]
@@ -454,7 +472,7 @@ def test_the_resolver_in_firefox(firefox, server):
     firefox.evaluate("() => document.querySelector('.mg-review').click()")
     press("1")
     once("document.querySelector('.ticked-yes') != null")
-    for key in (ENTER := "\ue007"), ENTER, "u":
+    for key in (ENTER := "\ue007"), ENTER, "?", ENTER:
         press(key)
     once("document.querySelector('.tally').textContent.endsWith('(1 resolved, 1 unsure)')")
     shot = firefox.call("browsingContext.captureScreenshot", context=firefox.tab)["data"]

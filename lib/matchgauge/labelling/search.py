@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -123,7 +122,13 @@ class RecordSearch:
                 self._partners = _partners(engine, read, found, frame)
         self._name, self._are_numbers = found.name, ids_as == "numbers"
         self._blanks = {None, *reading.unexplained}
-        self._by_id = pc.sort_indices(self._rows["id"]).to_numpy()
+        self._ids: list[Id] = self._rows["id"].to_pylist()
+        self._sources = (
+            pc.unique(self._rows["source"]).to_pylist() if "source" in found.keys else []
+        )
+        if self._sources:
+            self._ids = list(zip(self._rows["source"].to_pylist(), self._ids, strict=True))
+        self._place_of = {id: place for place, id in enumerate(self._ids)}
         self._fields = _chosen(found, fields)
         self._id_columns = found.keys | {
             name: header
@@ -156,13 +161,14 @@ class RecordSearch:
         rough = cosines + _LINKED * linked
         shortlist = _best(rough, max(size, _SHORTLIST), np.r_[members, skipped])
         likeness = rough[shortlist] + self._agreement(shortlist, members)
-        return self._ids(shortlist[_best(likeness, size)])
+        return [self._ids[place] for place in shortlist[_best(likeness, size)]]
 
     def find(self, text: str, size: int = 10, skip: Iterable[Any] = ()) -> list[Id]:
         """The records that have most of a text, the best first. Its words may be in any order."""
         cosines, shared = self._index.compare(pa.chunked_array([[str(text)]]))
         # Among those that have as much of it, the one that has least else comes first.
-        return self._ids(_best(shared * (1 + cosines / 100), size, self._places(skip)))
+        best = _best(shared * (1 + cosines / 100), size, self._places(skip))
+        return [self._ids[place] for place in best]
 
     def record(self, id: Any) -> dict[str, str]:
         """The `fields` of a record, as text. A missing one is empty."""
@@ -175,14 +181,14 @@ class RecordSearch:
     def id_of(self, cells: Mapping[str, Any]) -> Id:
         """The record that a row of a sheet names."""
         texts = {plain(header): text for header, text in cells.items()}
-        headers = [self._id_columns[key] for key in self._keys]
+        headers = [self._id_columns[key] for key in ("source", "id") if key in self._id_columns]
         for header in headers:
             if plain(header) not in texts:
                 raise InputError(
                     f"The sheet has no column {header!r}, as {self._name} has. Give the records "
                     f"that it was drawn from, with the same {option('id')} and {option('source')}."
                 )
-        return self._ids(self._places([[texts[plain(header)] for header in headers]]))[0]
+        return self._ids[self._place([texts[plain(header)] for header in headers])]
 
     def _agreement(self, others: Places, members: Places) -> NDArray[np.float64]:
         """How near each record's fields are to those of the nearest member, from 0 to 1.
@@ -203,45 +209,29 @@ class RecordSearch:
         texts = self._rows[name].take(places).to_pylist()
         return ["" if text in self._blanks else folded(text) for text in texts]
 
-    @property
-    def _keys(self) -> list[str]:
-        return ["source", "id"] if "source" in self._id_columns else ["id"]
-
     def _cells(self, id: Any, columns: Mapping[str, str]) -> dict[str, str]:
-        [place] = self._places([id])
+        place = self._place(id)
         return {header: self._rows[name][place].as_py() or "" for name, header in columns.items()}
 
-    def _ids(self, places: Places) -> list[Id]:
-        columns = [[self._rows[key][place].as_py() for place in places] for key in self._keys]
-        return columns[0] if len(columns) == 1 else list(zip(*columns, strict=True))
-
     def _places(self, ids: Iterable[Any]) -> Places:
-        """Where these records are among the rows. A bare id will do if no other source has it."""
-        places = []
-        for id in [ids] if isinstance(ids, str | int) else ids:
-            *source, text = map(_text, id if isinstance(id, tuple | list) else [id])
-            if self._are_numbers:
-                text = nw.from_native(pa.table({"id": [text]})).select(as_number("id")).item()
-            start = bisect_left(self._by_id, text, key=self._id_at)
-            end = bisect_right(self._by_id, text, start, key=self._id_at)
-            found = [
-                place
-                for place in self._by_id[start:end]
-                if source in ([], [self._rows[key][place].as_py() for key in self._keys[:-1]])
-            ]
-            if not found:
-                name = record_name("".join(source), text)
-                raise InputError(
-                    f"{self._name} has no record {name}. Ids are compared as text; if 007 and 7 "
-                    f"are one id, give {option('ids_as', 'numbers')}."
-                )
-            if len(found) > 1:
-                raise InputError(f"Several sources have the id {text!r}; give it as (source, id).")
-            places += found
-        return np.unique(np.array(places, np.intp))
+        ids = [ids] if isinstance(ids, str | int) else ids
+        return np.unique(np.fromiter(map(self._place, ids), np.intp))
 
-    def _id_at(self, place: int) -> str:
-        return str(self._rows["id"][place].as_py())
+    def _place(self, id: Any) -> int:
+        """Where a record is among the rows. A bare id will do if no other source has it."""
+        *source, text = map(_text, id if isinstance(id, tuple | list) else [id])
+        if self._are_numbers:
+            text = nw.from_native(pa.table({"id": [text]})).select(as_number("id")).item()
+        meant = [(each, text) for each in source or self._sources] or [text]
+        found = [self._place_of[each] for each in meant if each in self._place_of]
+        if not found:
+            raise InputError(
+                f"{self._name} has no record {record_name(''.join(source), text)}. Ids are "
+                f"compared as text; if 007 and 7 are one id, give {option('ids_as', 'numbers')}."
+            )
+        if len(found) > 1:
+            raise InputError(f"Several sources have the id {text!r}; give it as (source, id).")
+        return found[0]
 
 
 def _text(id: object) -> str:

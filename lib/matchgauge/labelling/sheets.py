@@ -57,6 +57,7 @@ class Sheet:
         if not isinstance(path, str | os.PathLike):
             raise InputError("Answers are saved in a file. Save the sheet, and give its path.")
         self.path, self._header = Path(os.path.realpath(path)), header
+        self.given_path = os.fspath(path)
         self.file = replace(path, path=self.path) if isinstance(path, File) else File(self.path)
         if not self.path.is_file():
             raise InputError(f"{path}: no such file.")

@@ -1,10 +1,10 @@
 """Texts as TF-IDF vectors of the character trigrams of their words, in SciPy's sparse arrays."""
 
+import re
 import unicodedata
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from anyascii import anyascii
 from numpy.typing import NDArray
 from scipy import sparse
@@ -12,6 +12,7 @@ from scipy import sparse
 _COLUMNS = 2**21  # one for each three ASCII characters. Other trigrams share them, at random
 _TEXTS_AT_ONCE = 4096
 _SPACE = ord(" ")
+_WORD = re.compile(r"[^\W_]+")
 
 
 def folded(text: str) -> str:
@@ -29,8 +30,7 @@ def folded(text: str) -> str:
 
 def _trigrams(texts: pa.ChunkedArray) -> sparse.csr_array:
     """Which trigrams each text has. A word counts with a space before and after it."""
-    plain = pa.array(map(folded, texts.to_pylist()), pa.large_string())
-    words = pc.replace_substring_regex(plain, r"[^\pL\pN]+", " ").to_pylist()
+    words = [" ".join(_WORD.findall(folded(text))) for text in texts.to_pylist()]
     letters = np.frombuffer(f" {' '.join(words)} ".encode("utf-32-le"), np.uint32)
     letters = np.where(letters < 128, letters, letters * np.uint32(2654435761) >> 11)
     codes = (letters[:-2] * 128**2 + letters[1:-1] * 128 + letters[2:]) % _COLUMNS

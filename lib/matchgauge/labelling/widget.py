@@ -30,7 +30,7 @@ class Review(AnyWidget):
 
     def _reply(self, _: object, request: dict[str, Any], buffers: object) -> None:
         """A `call` is one of open, answer, find and ping, to which any reply will do."""
-        call, reply = request.pop("call"), {"id": request.pop("id"), "name": self.sheet.path.name}
+        call, reply = request.pop("call"), {"id": request.pop("id")}
         try:
             if call == "find":
                 reply["found"] = self.sheet.find(**request)
@@ -55,4 +55,5 @@ class Review(AnyWidget):
         """The keys of all rows in order, and the rows that the page does not have yet."""
         old, self._sent = self._sent, self.sheet.view()
         changed = {key: row for key, row in self._sent.items() if row != old.get(key)}
-        return {"keys": list(self._sent), "changed": changed}
+        names = {"name": self.sheet.path.name, "path": self.sheet.given_path}
+        return names | {"keys": list(self._sent), "changed": changed}

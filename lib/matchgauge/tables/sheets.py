@@ -341,7 +341,7 @@ def write_once(
     a later round depend on the labels of the `earlier` draws, to which more may have been added
     since. Then it is enough that the file has the same origin and size, and is no earlier round.
     Where even the size depends on the labels, the `origin` is given and alone must be the same.
-    Such a sheet may have no rows. Its file then has only headers, and is written again once it has.
+    Such a sheet may have no rows. A file of headers alone holds no work, and is written again.
     """
     import pandas as pd
 
@@ -352,14 +352,14 @@ def write_once(
         return sheet
     paths = [source for source in inputs if isinstance(source, str | os.PathLike)]
     check_destination(out, paths)
-    if origin and len(sheet) and Path(out).exists() and is_blank(open_tabs(out)):
+    if Path(out).exists() and is_blank(open_tabs(out)):
         Path(out).unlink()
     if not Path(out).exists():
         write_table(sheet, out)
+        if sheet.empty:
+            return sheet
     tables = sheet_tabs(open_tabs(out), [kind.answer])
     if not any(map(has_draw, tables)):
-        if sheet.empty and is_blank(open_tabs(out)):
-            return sheet
         raise InputError(f"{out} exists, and is not a sheet. Give the new sheet another name.")
     rows = [row for table in tables for row in read_rows(table, kind)]
 

@@ -18,6 +18,11 @@ function markedCell(pieces) {
   return make("td", "", ...pieces.map(([text, differs]) => (differs ? make("mark", "", text) : text)));
 }
 
+// A name such as date_of_birth may break after each part, so that more fields fit.
+function fieldHeader(name) {
+  return make("th", "", ...name.split(/(?<=_)/).flatMap((part) => [part, make("wbr", "")]));
+}
+
 function actionButton(action, text) {
   const button = make("button", "", text);
   button.dataset.action = action;

@@ -24,12 +24,16 @@ class LabelPage {
   }
 
   get prompt() {
-    if (this.row.places) return this.row.searchable ? "name, area   or   id:2761369" : "id:2761369";
+    if (this.row.places) return this.row.searchable ? "Type a name, or id:2761369" : "Type id:2761369";
   }
 
   buttons() {
-    const yes = Object.assign(actionButton("yes", "Yes (Y)"), { disabled: !this.takesYes });
-    return [yes, actionButton("no", "No (N)"), actionButton("unsure", "Unsure (U)")];
+    const [yes, no, unsure] = this.places ? "10?" : "YNU"; // among places, a letter starts a search
+    return [
+      Object.assign(actionButton("yes", `Yes (${yes})`), { disabled: !this.takesYes }),
+      actionButton("no", `No (${no})`),
+      actionButton("unsure", `Unsure (${unsure})`),
+    ];
   }
 
   // Were 12 taken as it is typed, its 2 would answer the next row.
@@ -63,6 +67,15 @@ class LabelPage {
     this.panel.turnTo(label ? this.panel.sheet.unchecked()[0] : this.key);
   }
 
+  undoing() {
+    const { panel, key, seen } = this;
+    return () => {
+      const { label } = panel.sheet.row(key);
+      if (label != seen) panel.save({ key, label: seen, seen: label });
+      panel.turnTo(key);
+    };
+  }
+
   search(text) {
     const id = text.match(/^id:\s*(\S.*)/i)?.[1];
     if (id && !this.panel.isReadable()) return;
@@ -83,11 +96,11 @@ class LabelPage {
 
   question() {
     const count = this.places?.length ?? 1;
-    const how = count > 9 ? `Type its number and Enter, or N for none. ${this.typed}` : "Give its number, or N for none.";
-    if (this.found) return count ? `is it one of these? ${how}` : "nothing was found. N leads back.";
+    const how = count > 9 ? `Type its number and Enter, or 0 for none. ${this.typed}` : "Give its number, or 0 for none.";
+    if (this.found) return count ? `is it one of these? ${how}` : "nothing was found. 0 leads back.";
     if (this.seen) return `labelled ${count > 1 && this.seen == "yes" ? 1 : this.seen}. An answer replaces that. ${this.typed}`;
     if (count > 1) return `which place is it? ${how}`;
-    return count ? "is this a match?" : "there is no place to offer. Search for one, or N leaves it unlinked.";
+    return count ? "is this a match?" : "there is no place to offer. Search for one, or 0 leaves it unlinked.";
   }
 
   // What stays in view while the list scrolls.

@@ -3,16 +3,16 @@
 // next ten as long as the last ten held a member, since each member may lead to others.
 
 const PAGE_SIZE = 10;
-const RESOLVER_KEYS = { enter: "next", m: "more", "+": "all", u: "unsure", "?": "doubt" };
+const RESOLVER_KEYS = { enter: "next", arrowdown: "more", "+": "all" };
 
 class ResolverPage {
   static words = { yes: "resolved", unsure: "unsure" };
-  prompt = "any words of a record";
+  prompt = "Type to search";
   records = {}; // the fields of each, by key
   offered = null; // the keys on the page, or null while they are on their way
   passed = []; // those of earlier pages
   text = ""; // that was searched for
-  isDoubting = false; // the next number marks its candidate as unsure
+  isDoubting = false; // after "?", a number marks its candidate as unsure, and Enter the drawn record
 
   constructor(panel, key) {
     this.panel = panel;
@@ -49,15 +49,16 @@ class ResolverPage {
   }
 
   buttons() {
-    const next = actionButton("next", this.goesOn ? "Next page (Enter)" : "Done (Enter)");
+    const next = actionButton("next", this.text ? "End search (Enter)" : this.goesOn ? "Next page (Enter)" : "Done (Enter)");
     next.className = "next";
-    return [next, actionButton("all", "All (+)"), actionButton("more", "More (M)"), actionButton("unsure", "Unsure (U)")];
+    return [next, actionButton("all", "All (+)"), actionButton("more", "More (↓)"), actionButton("unsure", "Unsure (? Enter)")];
   }
 
   actionFor(key) {
     const wasDoubting = this.isDoubting;
-    this.isDoubting = !wasDoubting && RESOLVER_KEYS[key] == "doubt";
-    if (RESOLVER_KEYS[key] == "doubt") return "wait";
+    this.isDoubting = !wasDoubting && key == "?";
+    if (key == "?") return "wait";
+    if (wasDoubting && key == "enter") return "unsure";
     if (!/^\d$/.test(key)) return RESOLVER_KEYS[key];
     const record = this.offered?.[(+key + 9) % 10];
     return record ? `${wasDoubting ? "doubt" : "tick"} ${record}` : "wait";
@@ -118,8 +119,17 @@ class ResolverPage {
     Object.assign(this, { label, ticks });
   }
 
+  undoing() {
+    const { label, ticks, isDoubting } = this;
+    return () => {
+      if (ticks != this.ticks) this.save(label, ticks);
+      this.isDoubting = isDoubting;
+    };
+  }
+
   question() {
-    if (this.isDoubting) return "give the number of the candidate that you are unsure of.";
+    if (this.isDoubting) return "give the number of an unsure candidate, or Enter if you cannot resolve this record.";
+    if (this.text) return `the records most like "${this.text}". Tick those of the same entity.`;
     if (this.label == "yes") return "resolved. Tick or untick a record to change that.";
     if (this.label == "unsure") return "marked unsure. Done replaces that.";
     return "tick the records of the same entity, by number or by click.";
@@ -132,7 +142,7 @@ class ResolverPage {
     box.setAttribute("aria-pressed", tick == "yes");
     doubt.setAttribute("aria-pressed", tick == "unsure");
     doubt.title = "It may or may not belong";
-    const line = make("tr", `ticked-${tick ?? "no"}`, make("th", "", box, doubt), ...(this.records[record] ?? []).map(markedCell), this.origin(record));
+    const line = make("tr", `ticked-${tick ?? "no"}`, make("th", "", box, doubt), this.origin(record), ...(this.records[record] ?? []).map(markedCell));
     line.dataset.action = `tick ${record}`;
     return line;
   }
@@ -153,8 +163,8 @@ class ResolverPage {
   list() {
     if (!this.offered) return make("p", "", "Searching…");
     const head = make("thead", "",
-      make("tr", "", ...["", ...this.fields, ""].map((field) => make("th", "", field))),
-      make("tr", "drawn", make("th", "", "drawn"), ...this.records[this.key].map(markedCell), this.origin(this.key)));
+      make("tr", "", ...["", "", ...this.fields].map(fieldHeader)),
+      make("tr", "drawn", make("th", "", "drawn"), this.origin(this.key), ...this.records[this.key].map(markedCell)));
     const candidates = this.offered.map((record, at) => this.line(record, (at + 1) % 10));
     const earlier = Object.keys(this.ticks).filter((record) => !this.offered.includes(record));
     const title = (text) => make("tr", "title", Object.assign(make("td", "", text), { colSpan: this.fields.length + 2 }));

@@ -3,6 +3,7 @@
 
 class Sheet {
   name = "";
+  path = ""; // as the user gave it
   keys = [];
   saved = {}; // the rows in the file, by key
   unsaved = []; // answers on their way, the oldest first
@@ -11,11 +12,10 @@ class Sheet {
   #waiting = null; // the last of the unsaved answers, until it is sent
   #answered = new Set(); // keys, in the order of their first answers
 
-  hear({ name, keys, changed }) {
+  hear({ name, path, keys, changed }) {
     if (!keys) return;
     this.saved = Object.fromEntries(keys.map((key) => [key, changed[key] ?? this.saved[key]]));
-    this.keys = keys;
-    this.name = name;
+    Object.assign(this, { name, path, keys });
   }
 
   has(key) {

@@ -3,13 +3,14 @@
 const GLANCE = 150; // milliseconds for which a row must have been on the screen to get an answer
 const PANEL_KEYS = {
   b: "back", backspace: "back", arrowleft: "back", f: "forward", arrowright: "forward",
-  x: "clear", delete: "clear", "/": "search",
+  x: "clear", delete: "clear",
 };
 
 class Panel {
   sheet = new Sheet();
   page = null; // of the current row, and none when all are checked
   note = "";
+  #run = new KeyRun();
   #shownAt = Infinity;
   #found = new Map(); // the latest searches, by their request
 
@@ -42,7 +43,7 @@ class Panel {
       note: Object.assign(make("p", "note"), { ariaLive: "polite" }),
     });
     const status = make("div", "status", parts.tally, parts.bar, make("span", "hint", "Click here to use the keys."));
-    const moves = [actionButton("clear", "Clear (X)"), actionButton("back", "Back (B)"), actionButton("forward", "Forward (F)")];
+    const moves = [actionButton("clear", "Clear (Del)"), actionButton("back", "Back (←)"), actionButton("forward", "Forward (→)")];
     const buttons = make("div", "buttons", parts.own, ...moves, parts.search);
     // MathJax would typeset whatever stands between two dollar signs.
     this.root = make("div", "mg-review mathjax_ignore tex2jax_ignore", status, buttons,
@@ -73,6 +74,11 @@ class Panel {
 
   get Page() {
     return this.sheet.saved[this.sheet.keys[0]]?.ticks ? ResolverPage : LabelPage;
+  }
+
+  get isSearchable() {
+    const row = this.sheet.saved[this.sheet.keys[0]];
+    return Boolean(row?.ticks ?? row?.places);
   }
 
   turnTo(key) {
@@ -156,13 +162,23 @@ class Panel {
     }
     if (event.target.matches("button, a") && (key == "enter" || key == " ")) return;
     if (key == "shift") return;
+    if (this.isSearchable && startsText(event)) return this.startSearch(event);
+    this.#run.add(event, this.page);
     let action = key == "enter" && "resume";
     if (!this.sheet.problem) action = this.page?.actionFor(key) ?? PANEL_KEYS[key];
-    // Any other letter starts a search, so that what follows it, as in id:3832815, answers nothing.
-    if (!action && /^\p{L}$/u.test(key) && !search.hidden) return search.select();
     if (!action) return;
     event.preventDefault();
     if (!event.repeat) this.act(action, this.lineFor(action));
+  }
+
+  // The key itself then lands in the search box, unless it is a slash that only leads there.
+  startSearch(event) {
+    const typed = this.#run.takeBack(event);
+    if (event.key == "/" && !typed) event.preventDefault();
+    this.tell(typed && `"${typed}" was taken as the start of a search, and not as an answer.`);
+    this.draw();
+    this.parts.search.focus({ preventScroll: true });
+    this.parts.search.value = typed;
   }
 
   // A key that chooses a line of the list needs that in view, and one for a whole page its last.
@@ -196,8 +212,6 @@ class Panel {
       const from = keys.includes(page?.key) ? keys.indexOf(page?.key) : keys.length - 1;
       const to = from + (action == "back" ? -1 : 1);
       if (to >= 0 && to < keys.length) this.turnTo(keys[to]);
-    } else if (action == "search") {
-      this.parts.search.select();
     } else if (action != "wait" && page && this.isReadable(line)) {
       page.act(action);
     }
@@ -228,17 +242,18 @@ class Panel {
     const { sheet, page, parts, root } = this;
     const [done, tally] = sheet.tally(this.Page.words);
     const isPaused = this.kernel.isSilent || Boolean(sheet.problem);
-    const nextStep = this.isFinished && this.Page.nextStep(JSON.stringify(sheet.name), sheet.row(sheet.keys[0]));
+    const nextStep = this.isFinished && this.Page.nextStep(JSON.stringify(sheet.path), sheet.row(sheet.keys[0]));
     Object.assign(parts.bar, { max: sheet.keys.length || 1, value: done });
     parts.tally.textContent = sheet.name ? tally : "Opening the sheet…";
     fill(parts.own, ...(page?.buttons() ?? []));
-    Object.assign(parts.search, { hidden: !page?.prompt, disabled: isPaused, placeholder: `Search (/): ${page?.prompt}` });
+    Object.assign(parts.search, { hidden: !page?.prompt, disabled: isPaused, placeholder: page?.prompt });
     parts.alert.textContent = this.alert();
     parts.resume.hidden = !sheet.problem || this.kernel.isSilent;
     parts.heading.textContent = this.heading();
     fill(parts.subject, page?.subject() ?? (nextStep || ""));
     fill(parts.list, page?.list() ?? "");
-    parts.remarks.textContent = (page?.remarks() ?? []).filter(Boolean).join(" ");
+    const isCut = parts.list.scrollWidth > parts.list.clientWidth && "Scroll right for more fields.";
+    parts.remarks.textContent = [isCut, ...(page?.remarks() ?? [])].filter(Boolean).join(" ");
     parts.note.textContent = this.note;
     root.classList.toggle("paused", isPaused);
     // Were the panel to shrink after a long list, the notebook would scroll under it.
