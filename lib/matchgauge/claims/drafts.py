@@ -9,16 +9,15 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from matchgauge.claims.files import Claim, NotebookEntry, Paper
 from matchgauge.claims.quotes import Printout, Printouts
 from matchgauge.claims.recording import locate
 from matchgauge.claims.runs import run_sources
 from matchgauge.claims.table_claims import cell_claims
-from matchgauge.claims.verdicts import BLANKS, compare
+from matchgauge.claims.verdicts import compare
 from matchgauge.errors import InputError
-from matchgauge.manuscripts.cells import Cell
 from matchgauge.manuscripts.results import read_results
 from matchgauge.running.labels import slug
 from matchgauge.running.notebooks import read_notebook, records_of
@@ -27,7 +26,6 @@ from matchgauge.tables.formats.toml_files import convert
 from matchgauge.tables.writing import write_files
 
 Addressed = tuple[Record, dict[str, str]]
-Cells = list[tuple[dict[str, Any], Cell]]
 _MOST_CELLS = 20  # without a manuscript, a larger table is checked as a whole
 _HINTS = {"[[claim]]": "as printed", "[[table]]": 'such as "paper.pdf#Table 2"'}
 _NO_COMMAND = """\
@@ -39,11 +37,24 @@ _NO_FIT = """\
 # The labels of this table fit no result. If it prints results all the same, remove the # from its
 # lines: the check then names each label that needs a `rename`.
 """
+_RIVALLED = """\
+# The labels of this table find the same results as those of {}.
+# If it is this table that prints them, remove the # from its lines.
+"""
 _PARTLY_FITS = "# These cells find no result. Delete a line, and the check says what is missing.\n"
 _ON_QUOTES = """\
 # The numbers in the text. To check one, remove the # from its lines, and say which result it is.
 # For arithmetic on results, give `compute` in place of `row` and `column`.
 """
+
+
+class _Fit(NamedTuple):
+    """A table of the manuscript against one record."""
+
+    name: str
+    block: str
+    found: set[tuple[str, int, int]]  # the record's name, and the place of each result in it
+    misses: list[str]  # the cells that find no result, by their ids less the table's
 
 
 def write_draft(source: Path, claims: Path, manuscript: Path | None = None) -> str:
@@ -82,10 +93,11 @@ def write_draft(source: Path, claims: Path, manuscript: Path | None = None) -> s
         tables = [*_table_blocks(printouts, named, own)]
         quotes = [*_quote_blocks(printouts.main, own[0][1])]
         blocks = [*tables, _ON_QUOTES, *quotes] if quotes else tables
-        fitting = sum("\n[[table]]" in f"\n{block}" for block in tables)
+        paired = sum(block.startswith("[[table]]") for block in tables)
         said = (
-            f"Tables whose labels fit {source.name}: {fitting} of {len(tables)}. Numbers in the"
-            f" text with a quote to start from: {len(quotes)}."
+            f"Tables paired with {source.name} by their labels: {paired} of {len(tables)}."
+            f"{' The file says why the others are not.' if paired < len(tables) else ''}"
+            f" Numbers in the text with a quote to start from: {len(quotes)}."
         )
     else:
         head = "# Fill in each `published` from the paper, and delete what it does not print.\n"
@@ -97,9 +109,12 @@ def write_draft(source: Path, claims: Path, manuscript: Path | None = None) -> s
 
 
 def _table_blocks(printouts: Printouts, named: str, records: list[Addressed]) -> Iterator[str]:
-    """A [[table]] for each table of the manuscript. One that fits no result is a comment."""
+    """A [[table]] for each table of the manuscript. One that we cannot pair is a comment.
+
+    Of tables that find the same results, only one that has fewer misses than all others is paired.
+    """
     assert printouts.main
-    tables, ids = printouts.main.manuscript.tables, Counter[str]()
+    tables, ids, fits = printouts.main.manuscript.tables, Counter[str](), []
     for position, table in enumerate(tables, start=1):
         mark = table.marks[0] if table.marks else str(position)
         if len(namesakes := [each for each in tables if mark in each.marks]) > 1:
@@ -108,35 +123,40 @@ def _table_blocks(printouts: Printouts, named: str, records: list[Addressed]) ->
         name += f"-part-{ids[name]}" if ids[name] > 1 else ""
         entry = {"id": name, "published": f"{named}#{mark}"}
         try:
-            cells = [*cell_claims(entry, printouts, "Not read")]
+            cells = [keys for keys, _ in cell_claims(entry, printouts, "Not read")]
         except InputError as error:
             yield _commented(f"{error}\n{_block('[[table]]', entry | records[0][1])}")
-            continue
-        misses, keys = min(
-            ((_misses(cells, record), keys) for record, keys in records),
-            key=lambda each: len(each[0]),
-        )
-        block = _block("[[table]]", entry | keys)
-        if len(misses) >= sum(cell.text.casefold() not in BLANKS for _, cell in cells):
-            yield _NO_FIT + _commented(block)
+        else:
+            tried = (_fit(entry | keys, cells, record) for record, keys in records)
+            fits.append(min(tried, key=lambda fit: len(fit.misses)))
+    for fit in fits:
+        sharing = (each for each in fits if each is not fit and each.found & fit.found)
+        rivals = [each.name for each in sharing if len(each.misses) <= len(fit.misses)]
+        if rivals or not fit.found:
+            yield (_RIVALLED.format(", ".join(rivals)) if rivals else _NO_FIT) + _commented(
+                fit.block
+            )
         else:
             lines = [
-                f'cells.{_toml(missed[len(name) + 1 :])}.needs = "a result with these labels"\n'
-                for missed in misses
+                f'cells.{_toml(id)}.needs = "a result with these labels"\n' for id in fit.misses
             ]
-            yield "".join([block, _PARTLY_FITS, *lines]) if lines else block
+            yield "".join([fit.block, _PARTLY_FITS, *lines]) if lines else fit.block
 
 
-def _misses(cells: Cells, record: Record) -> list[str]:
-    """The ids of the cells that find no result to compare with. Agreement plays no part."""
-    misses = []
-    for keys, _ in cells:
+def _fit(entry: dict[str, str], cells: list[dict[str, Any]], record: Record) -> _Fit:
+    """Which cells find a result to compare with. Agreement plays no part."""
+    fit = _Fit(entry["id"], _block("[[table]]", entry), set(), [])
+    for keys in cells:
         claim = convert(keys | {"value": record.name, "origin": "format 3"}, Claim, keys["id"])
         try:
-            compare(claim, locate(record, claim)[1])
+            place, value = locate(record, claim)
+            compare(claim, value)
         except InputError:
-            misses.append(claim.id)
-    return misses
+            fit.misses.append(claim.id.removeprefix(f"{fit.name}-"))
+        else:
+            if not claim.is_blank:
+                fit.found.add((record.name, *place))
+    return fit
 
 
 def _quote_blocks(manuscript: Printout, keys: dict[str, str]) -> Iterator[str]:

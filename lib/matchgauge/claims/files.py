@@ -36,6 +36,7 @@ FORMATS = (1, 2, 3)
 # As a notebook's kernel: ours if the notebook is in Python, whichever it was saved with.
 THIS_PYTHON = "(this Python)"
 PAPERS = ("christen-goiser", "doerr-papagelis")
+BLANKS = ("-", "--", "---", "–", "—", "−", "n/a", "na", "n.a.", "nan")  # a cell without a value
 Agreed = Literal["reproduced", "coherent", "calibrated", "consistent"]
 Expected = Literal[Agreed, "differs", "contradicted", "not checkable"]
 Verdict = Literal[Expected, "not judged", "holds", "fails"]
@@ -119,6 +120,11 @@ class Claim(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
         Claims of format 1 keep this meaning, which no key of a later format asks for.
         """
         return self.origin == "format 1"
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether the paper prints a dash or the like in place of a value."""
+        return self.published.casefold() in BLANKS
 
     def verdict(self, agrees: bool) -> Verdict:
         """The verdict if the computed value agrees, or if it does not."""

@@ -13,7 +13,7 @@ from matchgauge.claims.files import Claim, Finding, Paper, with_prose
 from matchgauge.claims.placeholders import Formula, filled, owner_of
 from matchgauge.claims.recording import locate
 from matchgauge.claims.runs import Run, Runs
-from matchgauge.claims.verdicts import BLANKS, Audit, Judgement, judge
+from matchgauge.claims.verdicts import Audit, Judgement, judge
 from matchgauge.errors import InputError, Questions, located
 from matchgauge.running.labels import LabelError, Mismatch
 from matchgauge.running.parameters import describe_parameters
@@ -78,8 +78,7 @@ def _if_typed(judgement: Judgement, paper: Paper) -> Judgement:
 
 def _is_empty_cell(judgement: Judgement) -> bool:
     """A dash in a table claims nothing, unless the code gives a value there."""
-    claim = judgement.claim
-    is_dash = bool(claim.table) and claim.published.casefold() in BLANKS
+    is_dash = bool(judgement.claim.table) and judgement.claim.is_blank
     return is_dash and not (judgement.disagrees or judgement.failed)
 
 

@@ -7,10 +7,10 @@ claims on it, by the rule that docs/claims.md states under "What was checked".
 import os
 import re
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, product
 from pathlib import Path
 from unicodedata import normalize
 
@@ -18,22 +18,20 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from matchgauge.errors import InputError
-from matchgauge.formulas.extensions.printed import UNITS
+from matchgauge.formulas.extensions.printed import ALIKE, UNITS
 from matchgauge.manuscripts.cells import Cell, labelled_cells
 from matchgauge.manuscripts.model import Manuscript, Table, Word
 from matchgauge.manuscripts.reading import find_table, open_manuscript
 from matchgauge.running.labels import is_numeric
 
 Span = tuple[int, int]  # where something starts and ends in the text
-# Signs that a typesetter replaces. One character for one, so that places stay what they are.
-ALIKE = str.maketrans("‐‑−–—‘’“”∗⋆⩽⩾", "---- ''\"\"**≤≥")
 # Line by line: a bound and a sign; the digits; a power of ten; a percent sign or a word such as
 # million; a unit. The ++ and *+ keep a quote from reading only some of the digits.
 _VALUE = rf"""
-    (?:[<>≤≥]\s?)? (?:(?<![\w)\]%^-])[-+])? (?<![\d.])
-    (?:(?:[1-9]\d{{0,2}}(?:[ ]\d{{3}})+(?!\d)|\d++)(?:[.,·]\d++)*+|(?<![\w.])\.\d++)
+    (?:(?:[<>]=?|[≤≥])\s?)? (?:(?<![\w)\]%^-])[-+][$€£]?)? (?<![\d.]) (?<![\s(]-[$€£])
+    (?:(?:[1-9]\d{{0,2}}(?:[ ']\d{{3}})+(?!\d)|\d++)(?:[.,·]\d++)*+|(?<![\w.])\.\d++)
     (?:[eE][-+]?\d++|\s?[×x·]\s?10\^[-+]?\d++|(?<=\b10)\^[-+]?\d++)?+
-    (?:[ \n]?(?:%|per\s?cent\b|(?:[mb]illion|trillion|thousand)\b)|[kKMB]\b)?
+    (?:[ \n]?(?:[%‰]|(?i:per\s?cent|[mb]illion|trillion|thousand|bn)\b)|[kKMB]\b)?
     (?:[ \n]?(?:{UNITS})(?![\w/-]))?"""
 _STARS = r"(?:(?<=\d)|(?<=\d[)\]%])) (?:\^?\*++(?![ ]?\d) | [ ]\^?\*++(?=[\t\n]))"
 # Digits that belong to a name, as in F1, F_1, R^2 and GPT-2, are taken up by the first branch.
@@ -72,7 +70,8 @@ _LEFT_OUT = re.compile(
     ),
     re.MULTILINE,
 )
-_CONTEXT = 4  # words on each side of a number, in a list of numbers and in a first quote
+# How many words a quote that is offered has before the number and after it, in order of choice.
+_REACHES = [*product((4, 3, 2, 1, 0), (2, 1, 0)), (12, 6)]
 
 
 class Number(Struct, frozen=True):
@@ -159,29 +158,34 @@ class Printout:
     def _spans(self, quote: str) -> list[Span]:
         # A sign such as < belongs to the number, although the quote may spell it out.
         plain = normalize("NFKC", quote).translate(ALIKE)  # a PDF viewer copies ligatures
-        before, after = re.split(r"(?:[<>≤≥]\s*)?\{\}", plain, maxsplit=1)
+        before, after = re.split(r"(?:[<>≤≥]=?\s*)?\{\}", plain, maxsplit=1)
         start = r"(?<![a-z\d])" if before.strip() else ""
-        pattern = rf"{start}{_loosely(before)}\s*{_QUOTED}\s*{_loosely(after)}"
+        end = "(?![a-z])" if after.strip()[-1:].isalpha() else ""
+        pattern = rf"{start}{_loosely(before)}\s*{_QUOTED}\s*{_loosely(after)}{end}"
         return [found.span("number") for found in re.finditer(pattern, self._text, re.IGNORECASE)]
 
     def prints(self, typed: str) -> bool:
         """Whether a value stands somewhere just as it was typed, and no claim reads it there."""
         letters = r"\s?".join(map(re.escape, "".join(typed.translate(ALIKE).split())))
-        found = re.finditer(rf"(?<![\w.]){letters}(?![.,]?\d|\s?%)", self._text, re.IGNORECASE)
+        whole = rf"(?<![\w.])(?<!\d,|[\s(=]-){letters}(?![.,]?\d|\s?%)"
+        found = re.finditer(whole, self._text, re.IGNORECASE)
         return any(each.start() not in self._claims_at for each in found)
 
     def offered_quotes(self) -> Iterator[tuple[str, Number]]:
-        """For each number in the text, a short quote that finds it alone, if there is one."""
+        """For each number in the text, a short quote that finds it alone, if there is one.
+
+        The quotes around every number are counted once, so the text is not searched for each.
+        """
+        values = (found.span() for found in re.finditer(_VALUE, self._text, re.VERBOSE))
+        around = {
+            span: [self._context(span, "{}", *reach) for reach in _REACHES] for span in values
+        }
+        uses = Counter(key for quotes in around.values() for key in {*map(_letters, quotes)})
         for span, number in self._numbers():
-            if number.table:
-                continue
-            near = self._context(span, "{}")
-            # A quote that holds another number would be gone as soon as that one is corrected.
-            without_others = re.sub(r"^[^{]*\d[^\s{]*|[^\s}]*\d[^}]*$", "", near).strip()
-            for quote in (without_others, near, self._context(span, "{}", 3 * _CONTEXT)):
-                if _is_quote(quote) and self._spans(quote) == [span]:
-                    yield quote, number
-                    break
+            sole = [q for q in around.get(span, ()) if _is_quote(q) and uses[_letters(q)] == 1]
+            if sole and not number.table:
+                # A quote that holds another number would be gone as soon as that one is corrected.
+                yield min(sole, key=lambda quote: any(map(str.isdigit, quote))), number
 
     def numbers(self, in_named_tables: bool = False) -> list[Number]:
         """All that count, in reading order; or only those of the tables that claims read."""
@@ -253,11 +257,11 @@ class Printout:
         left, right = across(first, span[0]) / width, across(last, span[1]) / width
         return left, top / height, right, bottom / height
 
-    def _context(self, span: Span, middle: str = "", words: int = _CONTEXT) -> str:
+    def _context(self, span: Span, middle: str = "", before: int = 4, after: int = 2) -> str:
         """The words around a part. For a quote, `middle` takes its place."""
         first, last = self._word_range(span)
-        start = self._starts[max(0, first - words)]
-        end = self._starts[min(len(self._words), last + 1 + words // 2)]
+        start = self._starts[max(0, first - before)]
+        end = self._starts[min(len(self._words), last + 1 + after)]
         text = self._printed
         whole = text[start : span[0]] + (middle or text[slice(*span)]) + text[span[1] : end]
         return " ".join(whole.split())
@@ -305,6 +309,11 @@ def name_of(table: Table) -> str:
 
 def _is_quote(text: str) -> bool:
     return text.count("{}") == 1 and any(map(str.isalnum, text))
+
+
+def _letters(quote: str) -> str:
+    """Quotes that differ only in case, spacing and punctuation may find the same places."""
+    return re.sub(r"[^\w{}]", "", quote).casefold()
 
 
 def _loosely(words: str) -> str:

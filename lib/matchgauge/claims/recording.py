@@ -19,7 +19,7 @@ from urllib.parse import quote
 import msgspec
 
 from matchgauge.claims.files import Claim, Paper, check_name
-from matchgauge.claims.verdicts import BLANKS, Comparison, compare
+from matchgauge.claims.verdicts import Comparison, compare
 from matchgauge.display import Cell, readable
 from matchgauge.errors import InputError
 from matchgauge.formulas.extensions.printed import UNITS, conversion, parse_numbers
@@ -49,7 +49,7 @@ def locate(record: Record, claim: Claim) -> tuple[tuple[int, int], Any]:
         names = [columns, *claim.other_columns]
         found = (_columns_for(record, claim, name) for name in names if record.kind == "table")
         columns = next(filter(None, found), ())
-        if not columns and record.kind == "table" and claim.published.casefold() in BLANKS:
+        if not columns and record.kind == "table" and claim.is_blank:
             return (-1, -1), None  # results often leave out what has no value
     cells = [record.at(row, column) for column in columns or ["".join(claim.column)]]
     values = [_in_printed_units(value, record, place, claim) for place, value in cells]

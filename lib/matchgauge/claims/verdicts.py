@@ -15,11 +15,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from matchgauge import display
 from matchgauge.claims.coverage import Coverage, Mark, Outcome, Parts, listing, marked
-from matchgauge.claims.files import PAPERS, Claim, Paper, ScorecardRow, Verdict
-from matchgauge.claims.quotes import ALIKE, Number
+from matchgauge.claims.files import BLANKS, PAPERS, Claim, Paper, ScorecardRow, Verdict
+from matchgauge.claims.quotes import Number
 from matchgauge.display import Result, Section, readable
 from matchgauge.errors import InputError
 from matchgauge.formulas.extensions.printed import (
+    ALIKE,
     MARKS,
     Numbers,
     Printed,
@@ -49,7 +50,6 @@ _MODEL_MADE = (
     "A language model transcribed the claims and chose the rule by which each is judged."
     " The papers' authors had no part in it."
 )
-BLANKS = ("-", "--", "---", "–", "—", "−", "n/a", "na", "n.a.", "nan")  # a cell without a value
 _TRUTHS = dict.fromkeys(("yes", "true", "✓", "✔"), True) | dict.fromkeys(
     ("no", "false", "✗", "×"), False
 )
@@ -331,7 +331,7 @@ def compare(claim: Claim, computed: Any) -> Comparison:
             raise InputError(f'rule "holds" needs True or False, but {computed!r} was recorded')
         outcome = "holds" if computed else "does not hold"
         return Comparison(computed, outcome, f"The statement {outcome}.")
-    if claim.published.casefold() in BLANKS:
+    if claim.is_blank:
         return _outcome(
             computed is None or str(computed).casefold() in BLANKS, readable(computed), "missing"
         )

@@ -3,16 +3,20 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import product
 from typing import NamedTuple
 
 from matchgauge.errors import InputError
-from matchgauge.formulas.extensions.printed import MARKS, UNITS, parse_numbers, parse_printed
+from matchgauge.formulas.extensions.printed import ALIKE, MARKS, UNITS, parse_numbers, parse_printed
 
 Label = tuple[str, ...]
 _CHOICES = 12  # labels that a message offers
+_OTHER_LABELS = (
+    ". If other columns label the rows, name those of the file in `labels`, or count those of the"
+    " paper in `label_columns`"
+)
 _DECORATION = re.compile(rf"[↑↓]|[(\[](%|{UNITS})[)\]]|{MARKS}")
 
 
@@ -33,10 +37,14 @@ def label_columns(rows: Sequence[Sequence[str]]) -> int:
 
 
 def is_numbered(corner: str, rows: Sequence[Sequence[str]]) -> bool:
-    """R and pandas number the rows in a column without a header, before the one that names them."""
-    return not corner and all(
-        row[2:] and row[0].isdecimal() and row[1] and not is_numeric(row[1]) for row in rows
-    )
+    """R and pandas number the rows in a column without a header, before the one that names them.
+
+    That one has text, or else a different whole number in each row, as ids and sizes do.
+    """
+    if corner or not all(row[2:] and row[0].isdecimal() and row[1] for row in rows):
+        return False
+    ids = {row[1] for row in rows if row[1].isdecimal()}
+    return len(ids) == len(rows) or not any(is_numeric(row[1]) for row in rows)
 
 
 def slug(text: str) -> str:
@@ -53,8 +61,9 @@ def loosely(text: str) -> str:
     except InputError:
         text = re.sub(r"\b(\w)\^2", r"\g<1>2", text)  # in R^2 it is no footnote mark
         words = unicodedata.normalize("NFKC", _DECORATION.sub("", text)).casefold()
+        words = words.translate(ALIKE)
         # Between digits a separator stays, since 1-10 is not 11-0.
-        return re.sub(r"(?<!\d) | (?!\d)", "", re.sub(r"([\s_/^()–‐−-]|\.(?!\d))+", " ", words))
+        return re.sub(r"(?<!\d) | (?!\d)", "", re.sub(r"([\s_/^()-]|\.(?!\d))+", " ", words))
 
 
 class Mismatch(NamedTuple):
@@ -85,43 +94,34 @@ class Finder:
     """Finds a table's cells by their labels: as spelled, else loosely, else in any arrangement."""
 
     def __init__(self, rows: Sequence[Label], columns: Sequence[str], names: list[Label]) -> None:
-        """`names`, if any, label the rows too."""
-        self.rows, self.columns = names or rows, [(column,) for column in columns]
-        self._rows, self._columns = _Axis(self.rows), _Axis(self.columns)
-        self._exact = _positions(rows)
+        """`names`, if any, label the rows too. A label that is one of each finds both rows."""
+        self._rows = _Axis(names or rows, rows)
+        self._columns = _Axis([(column,) for column in columns])
 
     def places(self, row: Label, column: str) -> list[tuple[int, int]]:
         """The row and column of each cell that these labels could mean."""
-        rows = self._exact.get(row) or self._rows.find(row)
-        columns = self._columns.find((column,) if column else ())
-        return [*product(rows, columns)] or self._by_parts.get(_parts(row, column), [])
+        direct = product(self._rows.find(row), self._columns.find((column,)))
+        return [*direct] or self._by_parts.get(_parts(row, column), [])
 
     def mismatches(self, table: str, row: Label, column: str) -> Iterator[Mismatch]:
         """Why these labels give no cell, or several: the row, the column or both."""
-        heading = (column,) if column else ()
-        for name, axis, label in (("row", self._rows, row), ("column", self._columns, heading)):
-            found = (name == "row" and self._exact.get(row)) or axis.find(label)
-            choices = ", ".join(map(_as_typed, axis.labels[:_CHOICES]))
-            if len(axis.labels) > _CHOICES:
-                choices += ", …"
-            if name == "row":
-                choices += (
-                    ". If other columns label the rows, name those of the file in `labels`, or"
-                    " count those of the paper in `label_columns`"
-                )
-            if len(found) != 1:
-                count = f"{len(found)} {name}s" if found else f"no {name}"
+        for name, axis, label in (("row", self._rows, row), ("column", self._columns, (column,))):
+            if len(found := axis.find(label)) != 1:
+                more = ["…"] if axis.labels[_CHOICES:] else []
+                choices = ", ".join([*map(_as_typed, axis.labels[:_CHOICES]), *more])
                 remedy = f"set `{name}`, or `rename` in a [[table]], to one of {choices}"
+                remedy += _OTHER_LABELS if name == "row" else ""
+                count = f"{len(found)} {name}s" if found else f"no {name}"
                 yield Mismatch(table, count, _as_typed(label), remedy)
 
     @cached_property
     def _by_parts(self) -> dict[Label, list[tuple[int, int]]]:
         """For a paper that turns the table round, or spreads a column of labels over its header."""
-        places = defaultdict(list)
-        for (i, row), (j, (column,)) in product(enumerate(self.rows), enumerate(self.columns)):
+        places, columns = defaultdict(list), self._columns.labels
+        for (i, row), (j, (column,)) in product(enumerate(self._rows.labels), enumerate(columns)):
             # The paper may part f_sd or sd_f in two, and does not print an only column's name.
             names = [column, *(re.sub(cut, r"\1 / ", column) for cut in ("^(.+)_", "^(.+?)_"))]
-            if len(self.columns) == 1:
+            if len(columns) == 1:
                 names.append("")
             for parts in {_parts(row, name) for name in names}:
                 places[parts].append((i, j))
@@ -131,24 +131,24 @@ class Finder:
 class _Axis:
     """The labels of the rows, or of the columns, indexed as spelled and loosely."""
 
-    def __init__(self, labels: Sequence[Label]) -> None:
-        self.labels, self._exact = labels, _positions(labels)
+    def __init__(self, labels: Sequence[Label], others: Sequence[Label] = ()) -> None:
+        self.labels, self._both = labels, {*enumerate(labels), *enumerate(others)}
+        self._exact = self._positions(str)
 
     @cached_property
-    def _loose(self) -> dict[Label, list[int]]:
-        return _positions(tuple(map(loosely, label)) for label in self.labels)
+    def _loose(self) -> dict[Label, set[int]]:
+        return self._positions(loosely)
 
-    def find(self, label: Label) -> list[int]:
-        if not label and len(self.labels) == 1:
-            return [0]
-        return self._exact.get(label) or self._loose.get(tuple(map(loosely, label)), [])
+    def _positions(self, spelled: Callable[[str], str]) -> dict[Label, set[int]]:
+        positions = defaultdict(set)
+        for position, label in self._both:
+            positions[tuple(map(spelled, label))].add(position)
+        return positions
 
-
-def _positions(labels: Iterable[Label]) -> dict[Label, list[int]]:
-    positions = defaultdict(list)
-    for position, label in enumerate(labels):
-        positions[label].append(position)
-    return positions
+    def find(self, label: Label) -> set[int]:
+        if not any(label) and len(self.labels) == 1:
+            return {0}
+        return self._exact.get(label) or self._loose.get(tuple(map(loosely, label)), set())
 
 
 def _parts(row: Label, column: str) -> Label:

@@ -15,6 +15,8 @@ _PLAIN = str.maketrans(
     "0123456789-+----·≤≥'   ",
     "\\",
 )
+# Signs that a typesetter replaces. One character for one, so that places in a text stay as they are.
+ALIKE = str.maketrans("‐‑−–—‘’“”∗⋆⩽⩾", "---- ''\"\"**≤≥")
 _SUPERSCRIPT = re.compile("(?<!\\^)([⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺]+)")
 _SIGNS = {
     **{"<=": "≤", ">=": "≥", "+/-": "±", "+-": "±", "--": "–", "\\,": " ", "~": " ", "≈": ""},
