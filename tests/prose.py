@@ -144,7 +144,7 @@ def readme_faults(readme, audit):
         known |= {*sentences_of(paper.summary), *sentences_of(audit.outcome(paper))}
     # Names in bold, tables, pictures and their captions in italics are no sentences.
     prose = re.sub(r"^\*\*[^*\d]{,30}\*\*|^\|.*|^<img .*|^\*[^* ][^*]+\*$", "", section, flags=re.M)
-    sentences = sentences_of(re.sub(r"^- ", "", prose, flags=re.M))
+    sentences = sentences_of(re.sub(r"^- |\*\*", "", prose, flags=re.M))
     yield from (f"no finding that holds says: {each}" for each in sentences if each not in known)
     if re.findall(r"^\|.*", section, re.M) not in ([], tally := tally_of(audit)):
         yield "\n".join(["the table of verdicts must read:", *tally])

@@ -119,6 +119,7 @@ def test_our_own_report_is_whole_in_both_browsers(
     assert sorted(opening, key=text.index) == opening
     assert page.evaluate("document.querySelector('.badge').closest('.legend') !== null")
     assert all(page.locator(".doubt [data-label=Computed]").all_inner_texts())
+    assert page.locator("[id='finding/blocked-threshold'] > p").count() == 3
 
     page.emulate_media(media="screen")
     for width in (700, 1200):
