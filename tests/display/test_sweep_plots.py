@@ -93,3 +93,6 @@ def test_plots_mark_each_threshold_that_the_statement_recommends():
         drawn = [line.get_xdata()[0] for line in upright]
         assert drawn == pytest.approx([0.3, *map(float, named)], abs=1e-3)
         plt.close(ax.figure)
+    dots = result.plot(Figure().subplots()).lines[-2:]
+    assert [dot.get_label().split()[-1] for dot in dots] == named
+    assert dots[0].get_xydata().tolist() == [[19 / 21, 19 / 26]]  # its recall and precision

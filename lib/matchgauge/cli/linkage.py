@@ -149,7 +149,7 @@ def _deliver(call: Call, result: Any) -> None:
         tables[path] = result.to_frame()
     if path := call.outputs.get("errors"):
         tables[path] = result.errors
-    files = ("truth", "true_pairs", "show")  # the footer lists these with their hashes
+    files = ("truth", "true_pairs", "labels", "show")  # the footer lists these with their hashes
     call.write(result, tables, {name: v for name, v in call.options.items() if name not in files})
     if call.as_json:
         print_json(result.to_list() if isinstance(result, Ranked) else result.to_dict())

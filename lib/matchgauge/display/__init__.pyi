@@ -1,3 +1,4 @@
+from .plots import dot_advised as dot_advised
 from .plots import mark_advised as mark_advised
 from .plots import plot_bands as plot_bands
 from .plots import plot_calibration as plot_calibration

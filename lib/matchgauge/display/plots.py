@@ -204,6 +204,14 @@ def mark_advised(ax: Axes, sweep: Sweep, advised: Mapping[str, Confusion]) -> No
         _mark_threshold(ax, mark.threshold, sweep, name, dashes)
 
 
+def dot_advised(ax: Axes, sweep: Sweep, advised: Mapping[str, Confusion]) -> None:
+    """The same results as hollow markers on a graph of precision against recall."""
+    for (name, mark), marker in zip(advised.items(), style.MARKERS[1:], strict=False):
+        label = f"{name} {threshold_text(mark.threshold, sweep)}"
+        ax.plot(mark.recall, mark.precision, marker, color=style.BLACK, mfc="none", label=label)
+    _legend(ax, "best")
+
+
 def plot_cluster_measures(
     measures: Mapping[str, Confusion | Scores], *, ax: Axes | None = None
 ) -> Axes:

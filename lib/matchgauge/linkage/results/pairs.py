@@ -113,6 +113,7 @@ class LinkageResult(PairCounts):
             display.plot_precision_recall(
                 sweep, ax=ax, label=VARIANTS[name], mark=mark, ceiling=name == "blocked"
             )
+        display.dot_advised(ax, self.sweep, self._advised)
         return ax
 
     def plot_thresholds(self) -> Figure:
