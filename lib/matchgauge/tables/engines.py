@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from itertools import count
-from typing import Any, Protocol, TypeAlias
+from typing import Any, TypeAlias
 
 import duckdb
 import narwhals as nw
@@ -30,66 +30,6 @@ Arrays = dict[str, NDArray[Any]]
 _BYTES_PER_FETCHED_ROW = 100  # with the work arrays of a sweep or a closure
 _BYTES_PER_LINE = 20  # of a pair and its score, where ids are short
 _EXACT_BITS = {"FLOAT": 24, "DOUBLE": 53}
-
-
-class Engine(Protocol):
-    reading: Reading
-    capacity: int  # the most rows that may be fetched
-
-    def fits(self, rows: int | Frame | Header) -> bool:
-        """Whether these rows are best worked on in the memory of this process.
-
-        Every short cut asks this. A table that is not read yet fits only if its size shows it.
-        """
-
-    def overflows(self, rows: int | Frame) -> bool:
-        """Whether the engine has no room for so many rows in memory. A cluster always has."""
-
-    def open(self, source: Source, name: str) -> Header:
-        """A file or frame, which messages call `name` if it has no path."""
-
-    def select(
-        self,
-        table: Any,
-        ids: Mapping[str, Column],
-        score: Column | None = None,
-        carried: Mapping[str, Column] | None = None,
-        *,
-        once: bool = False,
-    ) -> Frame:
-        """`ids` and `carried` as text under new names, and the number `score`. Missing is null.
-
-        Text is parsed here and kept, unless it is wanted just `once`.
-        """
-
-    def check_filled(
-        self, table: Any, column: Column, *, number: bool = False, beside: Sequence[Column] = ()
-    ) -> None:
-        """Raise an error at a value that `select` makes null, in a row that fills `beside`."""
-
-    def store(self, frame: Frame, task: str, *, streamed: bool = False) -> Frame:
-        """Keep a query's rows for several later ones, where the engine can.
-
-        A query that is `streamed` joins tables to text that is parsed as it goes by.
-        """
-
-    def numbered(self, frame: Frame) -> Frame:
-        """Add `record`, one sortable value for each row of `source` and `id`."""
-
-    def hashed(self, frame: Frame, name: str) -> Frame:
-        """Replace a column of text by the first 60 bits of its MD5, which every engine has."""
-
-    def rows(self, frame: Frame) -> list[tuple[Any, ...]]:
-        """Fetch a few rows."""
-
-    def arrays(self, frame: Frame) -> Arrays:
-        """Fetch columns that hold no nulls."""
-
-    def deliver(self, frame: Frame) -> Any:
-        """Rows for the user to keep."""
-
-    def from_arrays(self, arrays: Mapping[str, Any]) -> Frame:
-        """Columns that were computed in this process."""
 
 
 @contextmanager
@@ -123,6 +63,15 @@ def local(engine: Engine, feature: str) -> LocalEngine:
 def row_count(engine: Engine, frame: Frame) -> int:
     [(rows,)] = engine.rows(frame.select(nw.len()))
     return int(rows)
+
+
+def has_rows(engine: Engine, frame: Frame) -> bool:
+    return bool(engine.rows(frame.head(1)))
+
+
+def repeated(frame: Frame, *keys: str) -> Frame:
+    """The values of `keys` that several rows have, each once."""
+    return frame.group_by(*keys).agg(rows=nw.len()).filter(nw.col("rows") > 1).drop("rows")
 
 
 def distinct(frame: Frame) -> Frame:
@@ -167,14 +116,18 @@ def without_repeats(
         if not repeats.size:
             return frame
         if repeats.size < rows / 8:
-            repeated = engine.store(engine.from_arrays({"key": repeats}), "Finding repeats")
-            single = [hashed.join(repeated, on="key", how="anti").drop("key")]
-            frame = hashed.join(repeated, on="key", how="semi").drop("key")
+            shared = engine.store(engine.from_arrays({"key": repeats}), "Finding repeats")
+            single = [hashed.join(shared, on="key", how="anti").drop("key")]
+            frame = hashed.join(shared, on="key", how="semi").drop("key")
     return nw.concat([*single, engine.store(merge(frame).select(frame.columns), "Merging repeats")])
 
 
 class LocalEngine:
-    """DuckDB in this process, spilling to disk where memory is short."""
+    """DuckDB in this process, spilling to disk where memory is short.
+
+    Its methods say what an engine does, and `SparkEngine` has the same ones. `capacity` is the
+    most rows that may be fetched.
+    """
 
     def __init__(self, connection: duckdb.DuckDBPyConnection, reading: Reading) -> None:
         self._connection, self.reading, self._serial = connection, reading, count()
@@ -182,27 +135,38 @@ class LocalEngine:
         self._opened: list[Table] = []
 
     def fits(self, rows: int | Frame | Header) -> bool:
+        """Whether these rows are best worked on in the memory of this process.
+
+        Every short cut asks this. A table that is not read yet fits only if its size shows it.
+        """
         if isinstance(rows, Header):
             return isinstance(rows, Table) and rows.text_bytes <= _BYTES_PER_LINE * self.capacity
         return (row_count(self, rows) if isinstance(rows, nw.LazyFrame) else rows) <= self.capacity
 
     def overflows(self, rows: int | Frame) -> bool:
+        """Whether the engine has no room for so many rows in memory. A cluster always has."""
         return not self.fits(rows)
 
     def open(self, source: Source, name: str) -> Table:
+        """A file or frame, which messages call `name` if it has no path."""
         table = read_table(source, self.reading, name=name, connection=self._connection)
         self._opened.append(table)
         return table
 
     def select(
         self,
-        table: Table,
+        table: Header,
         ids: Mapping[str, Column],
         score: Column | None = None,
         carried: Mapping[str, Column] | None = None,
         *,
         once: bool = False,
     ) -> Frame:
+        """`ids` and `carried` as text under new names, and the number `score`. Missing is null.
+
+        Text is parsed here and kept, unless it is wanted just `once`.
+        """
+        assert isinstance(table, Table)
         for column in ids.values():
             if bits := _EXACT_BITS.get(column.kind):
                 exact = f"{column.text} IS NULL OR abs({column.sql}) < {2**bits}"
@@ -218,12 +182,11 @@ class LocalEngine:
                 rows = rows.project("* REPLACE (nullif(score, 'NaN'::DOUBLE) AS score)")
             return nw.from_native(rows if once or not table.file else self._stored(rows, "Reading"))
 
-    def check_filled(
-        self, table: Table, column: Column, *, number: bool = False, beside: Sequence[Column] = ()
-    ) -> None:
-        table.check_filled(column, number=number, beside=beside)
-
     def store(self, frame: Frame, task: str, *, streamed: bool = False) -> Frame:
+        """Keep a query's rows for several later ones, where the engine can.
+
+        A query that is `streamed` joins tables to text that is parsed as it goes by.
+        """
         self._connection.execute("SET preserve_insertion_order = false")  # which costs memory
         if streamed:  # a stream does not say how long it is, so DuckDB would hash it as the smaller
             self._connection.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")
@@ -233,28 +196,36 @@ class LocalEngine:
         return nw.from_native(stored)
 
     def numbered(self, frame: Frame) -> Frame:
-        """Here `record` counts from 0, so that it can index an array."""
+        """Add `record`, one sortable value for each row of `source` and `id`.
+
+        In this engine it counts from 0, so that it can index an array.
+        """
         stored: Relation = self.store(frame, "Numbering records").to_native()
         return nw.from_native(stored.project("*, rowid::INTEGER AS record"))
 
     def hashed(self, frame: Frame, name: str) -> Frame:
+        """Replace a column of text by the first 60 bits of its MD5, which every engine has."""
         bits = f"""('0x' || md5("{name}")[:15])::BIGINT"""
         relation: Relation = frame.to_native().project(f'* REPLACE ({bits} AS "{name}")')
         return nw.from_native(relation)
 
     def rows(self, frame: Frame) -> list[tuple[Any, ...]]:
+        """Fetch a few rows."""
         with self._naming_damage():
             return list(frame.to_native().fetchall())
 
     def arrays(self, frame: Frame) -> Arrays:
+        """Fetch columns that hold no nulls."""
         with self._naming_damage():
             fetched = frame.to_native().fetchnumpy()
         return {name: np.asarray(values) for name, values in fetched.items()}
 
     def deliver(self, frame: Frame) -> Any:
+        """Rows for the user to keep."""
         return frame.to_native().df()
 
     def from_arrays(self, arrays: Mapping[str, Any]) -> Frame:
+        """Columns that were computed in this process."""
         import pyarrow as pa
 
         table = pa.table({name: _as_arrow(values) for name, values in arrays.items()})
@@ -280,6 +251,9 @@ class LocalEngine:
                     with table.rows() as rows:
                         rows.aggregate("max(hash(COLUMNS(*)))").fetchall()
             raise
+
+
+Engine: TypeAlias = LocalEngine | SparkEngine
 
 
 def _as_arrow(values: Any) -> Any:

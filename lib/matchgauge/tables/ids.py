@@ -12,7 +12,7 @@ from unicodedata import is_normalized
 import narwhals as nw
 
 from matchgauge.errors import InputError, Questions, option
-from matchgauge.tables.engines import Engine, Frame, distinct, examples
+from matchgauge.tables.engines import Engine, Frame, distinct, examples, has_rows
 from matchgauge.tables.settings import MARKERS, Reading
 from matchgauge.tables.table import SPACES, Column, Header
 
@@ -60,26 +60,25 @@ def select_ids(
 
 def check_ids(engine: Engine, frame: Frame, name: str, place: str) -> bool:
     """Refuse markers and rounded numbers in a column. Say whether it has a number like 007."""
-    value, markers = nw.col(name), engine.reading.unexplained
-    is_listed, is_rounded = value.is_in(markers), _is(value, _ROUNDED)
+    value = nw.col(name)
+    is_listed = value.is_in(engine.reading.unexplained)
     is_marker = is_listed | _is(value, _CELL_ERROR)
     if engine.reading.not_missing:
         is_marker &= ~value.is_in(engine.reading.not_missing)
     # Asked apart, each question can mostly be settled from a column's least and greatest text.
     odd = nw.concat([frame.filter(is_listed), frame.filter((value < ":") & _is(value, *_ODD))])
-    odd = odd.select(is_fine=~(is_marker | is_rounded), value=value)
-    first = examples(engine, odd)
-    if any(not is_fine for is_fine, _ in first):
-        with Questions() as questions:
-            found = distinct(frame.filter(is_marker).select(name))
-            for (marker,) in examples(engine, found, len(MARKERS)):
-                questions.add(engine.reading.ask_about(marker, place))
-            for (number,) in examples(engine, frame.filter(is_rounded).select(name)):
-                raise InputError(
-                    f"{place}: {number!r} is a long number that may have been rounded, as "
-                    "spreadsheets do. Save ids and labels as text."
-                )
-    return bool(first) and engine.reading.ids_as is None
+    if not has_rows(engine, odd):
+        return False
+    with Questions() as questions:
+        found = distinct(odd.filter(is_marker).select(name))
+        for (marker,) in examples(engine, found, len(MARKERS)):
+            questions.add(engine.reading.ask_about(marker, place))
+        for (number,) in examples(engine, odd.filter(_is(value, _ROUNDED)).select(name)):
+            raise InputError(
+                f"{place}: {number!r} is a long number that may have been rounded, as "
+                "spreadsheets do. Save ids and labels as text."
+            )
+    return engine.reading.ids_as is None
 
 
 def are_plain(texts: Iterable[str], reading: Reading) -> bool:

@@ -21,9 +21,35 @@ from matchgauge.tables.table import A_NUMBER, SPACES, Column, Header, Table
 class SparkTable(Header):
     frame: Any  # with the columns c0, c1 and so on
 
+    def value(self, column: Column) -> Any:
+        """As `Table.value` does for DuckDB."""
+        from pyspark.sql import functions as sql
+
+        value = sql.col(column.sql)
+        text = sql.btrim(value.cast("string"), sql.lit(SPACES))
+        if column.is_fractional:
+            whole = value.try_cast("decimal(38, 0)")
+            digits = sql.when(value == whole, whole.cast("string")).otherwise(text)
+            text = sql.when(~sql.isnan(value), digits)
+        return sql.when(~text.isin("", *self.reading.missing), text)
+
+    def check_filled(
+        self, column: Column, *, number: bool = False, beside: Sequence[Column] = ()
+    ) -> None:
+        is_empty = (_number if number else self.value)(column).isNull()
+        for other in beside:
+            is_empty &= self.value(other).isNotNull()
+        self.refuse(column, is_empty, A_NUMBER if number else "an id")
+
+    def refuse(self, column: Column, is_wrong: Any, expected: str) -> None:
+        for (value,) in self.frame.filter(is_wrong).select(column.sql).take(1):
+            raise InputError(f"{self.where(column)}: found {value!r}, not {expected}.")
+
 
 @dataclass
 class SparkEngine:
+    """`LocalEngine` says what each method does."""
+
     session: Any
     reading: Reading
     capacity: int = 5_000_000
@@ -44,7 +70,7 @@ class SparkEngine:
 
     def select(
         self,
-        table: SparkTable | Table,
+        table: Header,
         ids: Mapping[str, Column],
         score: Column | None = None,
         carried: Mapping[str, Column] | None = None,
@@ -55,29 +81,15 @@ class SparkEngine:
         if isinstance(table, Table):
             frame = self.session.createDataFrame(table.fetch(texts, numbers))
         else:
+            assert isinstance(table, SparkTable)
             for column in ids.values():
                 if column.kind in ("FLOAT", "DOUBLE"):
-                    _refuse(table, column, _is_inexact(column), "an exact id")
+                    table.refuse(column, _is_inexact(column), "an exact id")
             frame = table.frame.select(
-                *(self._text(column).alias(name) for name, column in texts.items()),
+                *(table.value(column).alias(name) for name, column in texts.items()),
                 *(_number(column).alias(name) for name, column in numbers.items()),
             )
         return nw.from_native(frame)  # type: ignore[no-any-return]
-
-    def check_filled(
-        self,
-        table: SparkTable | Table,
-        column: Column,
-        *,
-        number: bool = False,
-        beside: Sequence[Column] = (),
-    ) -> None:
-        if isinstance(table, Table):
-            return table.check_filled(column, number=number, beside=beside)
-        is_empty = (_number if number else self._text)(column).isNull()
-        for other in beside:
-            is_empty &= self._text(other).isNotNull()
-        return _refuse(table, column, is_empty, A_NUMBER if number else "an id")
 
     def store(
         self, frame: nw.LazyFrame[Any], task: str, *, streamed: bool = False
@@ -115,23 +127,6 @@ class SparkEngine:
         import pyarrow as pa
 
         return nw.from_native(self.session.createDataFrame(pa.table(arrays)))  # type: ignore[no-any-return]
-
-    def _text(self, column: Column) -> Any:
-        """As `Table.value` does for DuckDB."""
-        from pyspark.sql import functions as sql
-
-        value = sql.col(column.sql)
-        text = sql.btrim(value.cast("string"), sql.lit(SPACES))
-        if column.is_fractional:
-            whole = value.try_cast("decimal(38, 0)")
-            digits = sql.when(value == whole, whole.cast("string")).otherwise(text)
-            text = sql.when(~sql.isnan(value), digits)
-        return sql.when(~text.isin("", *self.reading.missing), text)
-
-
-def _refuse(table: SparkTable, column: Column, is_wrong: Any, expected: str) -> None:
-    for (value,) in table.frame.filter(is_wrong).select(column.sql).take(1):
-        raise InputError(f"{table.where(column)}: found {value!r}, not {expected}.")
 
 
 def _is_inexact(column: Column) -> Any:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -200,6 +201,12 @@ class Header:
     def where(self, column: Column) -> str:
         return f"{self.name}, column {column.name!r}"
 
+    @abstractmethod
+    def check_filled(
+        self, column: Column, *, number: bool = False, beside: Sequence[Column] = ()
+    ) -> None:
+        """See that a column has an id or a number, in every row that has a value `beside` it."""
+
 
 @dataclass(kw_only=True)
 class Table(Header):
@@ -310,7 +317,6 @@ class Table(Header):
     def check_filled(
         self, column: Column, *, number: bool = False, beside: Sequence[Column] = ()
     ) -> None:
-        """See that a column has an id or a number, in every row that has a value `beside` it."""
         valid = (
             f"NOT isnan({self.number(column)})" if number else f"{self.value(column)} IS NOT NULL"
         )

@@ -235,9 +235,11 @@ def write_table(
     import pyarrow as pa
     from pyarrow import parquet
 
+    from matchgauge.tables.reading import arrow_column
+
     check_table(path, sources := list(inputs), or_map=bool(as_map))
     name = Path(path).name.lower()
-    columns = [_arrow_column(cells) for _, cells in frame.items()]
+    columns = [arrow_column(cells) for _, cells in frame.items()]
     table = pa.table(columns, names=list(map(str, frame.columns)))
     if name.endswith(".xlsx"):
         _check_fits_excel(table, path)
@@ -253,16 +255,6 @@ def write_table(
             _write_text(table, scratch, name)
     with suppress(OSError, InputError):
         write_files({_receipt(path): "\0".join(table.column_names).encode()})
-
-
-def _arrow_column(cells: pd.Series) -> pa.Array:
-    import pyarrow as pa
-
-    try:
-        return pa.array(cells, from_pandas=True)
-    except (OverflowError, pa.ArrowInvalid, pa.ArrowTypeError):
-        # Counts beyond 64 bits, and numbers among words, stay exact as text.
-        return pa.array(cells.astype("string"))
 
 
 def _holds_text(column: pa.ChunkedArray) -> bool:

@@ -24,7 +24,6 @@ from matchgauge.tables.engines import Engine, Frame
 Integers = NDArray[np.int64]
 _WORTH_COMPILING = 50_000  # below this, Python finishes before Numba has loaded
 _SAMPLED = 16  # one score in so many places the bands
-_PARENT, _SIZE, _JOINED, _NEXT, _LAST = range(5)  # the rows of a forest
 
 
 def closed_sweep(pairs: JudgedPairs) -> Sweep:
@@ -51,23 +50,14 @@ def closed_sweep(pairs: JudgedPairs) -> Sweep:
     else:
         true = engine.arrays(truth.true_pairs.select(nw.col(PAIR).cast(nw.Int64)))
         matches = merges.among_pairs(true["low"], true["high"])
-    return Sweep.from_counts(
-        merges.scores,
-        matches,
-        in_space(np.zeros_like(source)) - matches,
-        total_matches=truth.total_matches,
-        total_pairs=truth.total_pairs,
-    )
+    return truth.sweep(merges.scores, matches, in_space(np.zeros_like(source)) - matches)
 
 
 def _groups(engine: Engine, records: Frame, column: str) -> Integers:
     """For each record, the lowest record with the same value; itself if it has none."""
-    lowest = records.group_by(column).agg(group=nw.col("record").min())
-    joined = records.join(lowest, on=column, how="left")
-    found = engine.arrays(joined.select("record", group=nw.coalesce("group", "record")))
-    groups = np.empty(found["record"].size, np.int64)
-    groups[found["record"]] = found["group"]
-    return groups
+    lowest = nw.when(~nw.col(column).is_null()).then(nw.col("record").min().over(column))
+    groups = records.select("record", group=lowest.otherwise("record").cast(nw.Int64))
+    return engine.arrays(groups.sort("record"))["group"]
 
 
 @dataclass(frozen=True)
@@ -81,18 +71,19 @@ class Merges:
 
     @classmethod
     def of(cls, left: Integers, right: Integers, scores: NDArray[Any], records: int) -> "Merges":
-        forest = _new_forest(records)
-        merging, root = [np.empty(0, np.intp)], np.arange(records)
+        parent, size, joined = np.arange(records), np.ones(records, int), np.full(records, records)
+        merging, root, offset = [np.empty(0, np.intp)], parent.copy(), np.zeros(records, int)
         for band in score_bands(scores, records):
             # Most low-scored pairs lie within a cluster already, and need not even be sorted.
             band = band[root[left[band]] != root[right[band]]]
             band = band[np.argsort(scores[band])[::-1]]
             steps = sum(map(len, merging))
-            merging.append(band[_run(_merge, left[band], right[band], forest, steps)])
-            root = _roots(forest[_PARENT])
+            found = _run(_merge, left[band], right[band], parent, size, joined, offset, steps)
+            merging.append(band[found])
+            root, place = _climbed(parent, offset)
         merged = scores[np.concatenate(merging)]
-        joined = np.minimum(forest[_JOINED], merged.size)
-        return cls(merged, forest[_PARENT], joined, _run(_layout, forest))
+        layout = np.argsort(root * records + place)
+        return cls(merged, parent, np.minimum(joined, merged.size), layout)
 
     def among_pairs(self, left: Integers, right: Integers) -> Integers:
         """How many of these pairs each step brings together."""
@@ -115,7 +106,7 @@ class Merges:
 
 
 def _run(loop: Callable[..., Any], *arguments: Any) -> Any:
-    size = max(np.shape(argument)[-1] for argument in arguments if np.ndim(argument))
+    size = max(map(np.size, arguments))
     return (_compiled(loop) if size >= _WORTH_COMPILING else loop)(*arguments)
 
 
@@ -137,22 +128,26 @@ def score_bands(scores: NDArray[Any], records: int) -> Iterator[NDArray[np.intp]
     yield np.flatnonzero(~above)
 
 
-def _new_forest(records: int) -> Integers:
-    forest = np.empty((5, records), np.int64)
-    forest[_PARENT] = forest[_LAST] = np.arange(records)
-    forest[_SIZE], forest[_JOINED], forest[_NEXT] = 1, records, -1
-    return forest
-
-
-def _roots(parent: Integers) -> Integers:
+def _climbed(parent: Integers, offset: Integers) -> tuple[Integers, Integers]:
+    """Each record's root, and its place in that cluster: the sum of the offsets on the way up."""
     while ((higher := parent[parent]) != parent).any():
-        parent = higher
-    return higher
+        parent, offset = higher, offset + offset[parent]
+    return higher, offset
 
 
-def _merge(left: Integers, right: Integers, forest: Integers, step: int) -> NDArray[np.bool_]:
-    """Mark the pairs that join two clusters. Paths are not compressed, to keep the history."""
-    parent, size, last = forest[_PARENT], forest[_SIZE], forest[_LAST]
+def _merge(
+    left: Integers,
+    right: Integers,
+    parent: Integers,
+    size: Integers,
+    joined: Integers,
+    offset: Integers,
+    step: int,
+) -> NDArray[np.bool_]:
+    """Mark the pairs that join two clusters. Paths are not compressed, to keep the history.
+
+    The smaller cluster is laid out after the larger, whose size is therefore its `offset`.
+    """
     merges = np.zeros(left.size, np.bool_)
     for pair in range(left.size):
         one, other = left[pair], right[pair]
@@ -164,23 +159,10 @@ def _merge(left: Integers, right: Integers, forest: Integers, step: int) -> NDAr
             continue
         if size[one] < size[other]:
             one, other = other, one
-        parent[other], forest[_JOINED, other], merges[pair] = one, step, True
+        parent[other], joined[other], offset[other], merges[pair] = one, step, size[one], True
         size[one] += size[other]
-        forest[_NEXT, last[one]] = other
-        last[one] = last[other]
         step += 1
     return merges
-
-
-def _layout(forest: Integers) -> Integers:
-    """Each merge put one cluster's chain of records after the other's. Follow the chains."""
-    layout, place = np.empty(forest.shape[1], np.int64), 0
-    for root in range(layout.size):
-        record = root if forest[_PARENT, root] == root else -1
-        while record >= 0:
-            layout[place] = record
-            record, place = forest[_NEXT, record], place + 1
-    return layout
 
 
 def _meeting_steps(

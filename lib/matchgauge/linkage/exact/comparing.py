@@ -9,7 +9,7 @@ from matchgauge.errors import InputError, option
 from matchgauge.formulas import Confusion, Contingency, Difference, Integers, paired_differences
 from matchgauge.formulas.extensions.differences import pairs_of_one_link
 from matchgauge.linkage.inputs.pairs import PAIR
-from matchgauge.linkage.inputs.truth import Truth, with_fields
+from matchgauge.linkage.inputs.truth import Truth, both_ways, with_fields
 from matchgauge.tables.engines import Engine, Frame, row_count
 
 
@@ -93,8 +93,7 @@ def with_entities(engine: Engine, truth: Truth) -> Frame:
     if true is not None:
         # Where one step reaches the whole entity, numbers do as well as ids, and are quicker.
         name = nw.col("record") if is_closed else nw.concat_str("source", "id", separator="\x1f")
-        ways = (true.select(record=one, other=other) for one, other in (PAIR, PAIR[::-1]))
-        near = nw.concat([records.select("record", other="record"), *ways])
+        near = nw.concat([records.select("record", other="record"), both_ways(true)])
         first = records.select("record", entity=name)
         for _ in range(1 if is_closed else 2):
             reached = near.join(first.rename({"record": "other"}), on="other")

@@ -19,8 +19,6 @@ from matchgauge.linkage.inputs.pairs import (
 from matchgauge.linkage.inputs.truth import Truth, with_fields
 from matchgauge.tables.engines import Engine, Frame, row_count, tally
 
-_SCORES_TRIED = 50_000
-
 
 @dataclass(frozen=True)
 class JudgedPairs:
@@ -76,30 +74,20 @@ class JudgedPairs:
         return comparison_space(counts, self.truth.total_pairs)
 
     def sweep(self) -> Sweep:
-        engine, matches, pairs = self.engine, self.truth.total_matches, self.truth.total_pairs
-        if engine.fits(self.most_rows) and not self._has_few_scores():  # sorting is then quicker
-            found = engine.arrays(self.frame.select("score", "is_match"))
+        engine, truth = self.engine, self.truth
+        if engine.fits(self.most_rows):  # sorting is then quicker than grouping
+            scores, is_match = engine.arrays(self.frame.select("score", "is_match")).values()
             return sweep(
-                found["score"], found["is_match"], total_matches=matches, total_pairs=pairs
+                scores, is_match, total_matches=truth.total_matches, total_pairs=truth.total_pairs
             )
         grouped = self.frame.with_columns(nw.col("is_match").cast(nw.Int64)).group_by("score")
         counts = engine.store(
             grouped.agg(nw.col("is_match").sum(), pairs=nw.len()), "Counting by score"
         )
         limited = counts.with_columns(nw.col("is_match").cast(nw.Int64)).head(engine.capacity + 1)
-        found = engine.arrays(limited)
-        _refuse_many_scores(engine, found["score"].size)
-        others = found["pairs"] - found["is_match"]
-        return Sweep.from_counts(
-            found["score"], found["is_match"], others, total_matches=matches, total_pairs=pairs
-        )
-
-    def _has_few_scores(self) -> bool:
-        """Whether there are many pairs, and the first of them mostly share their scores."""
-        if self.most_rows <= 10 * _SCORES_TRIED:
-            return False
-        first = self.frame.select("score").head(_SCORES_TRIED)
-        return row_count(self.engine, first.unique()) < _SCORES_TRIED / 2
+        scores, matches, pairs = engine.arrays(limited).values()
+        _refuse_many_scores(engine, scores.size)
+        return truth.sweep(scores, matches, pairs - matches)
 
     def is_taken(self, lowest_score: float) -> nw.Expr:
         """Whether a pair is a predicted match."""

@@ -7,6 +7,7 @@ the order of their ids as text: by that of the first record, and then by that of
 
 from dataclasses import replace
 from fractions import Fraction
+from typing import Any
 
 import narwhals as nw
 import numpy as np
@@ -20,6 +21,7 @@ from matchgauge.linkage.inputs.pairs import PAIR
 from matchgauge.linkage.inputs.truth import with_fields
 from matchgauge.tables.engines import Arrays, Engine, Frame, row_count
 
+Links = tuple[NDArray[Any], ...]  # scores, whether the links there are true, and how many
 _ROUNDS = 10  # in each, a list of real scores loses most of its pairs
 
 
@@ -30,7 +32,7 @@ def one_to_one_sweep(pairs: JudgedPairs, step: Fraction | None) -> Sweep:
     records = truth.records.with_columns(is_later=nw.col("source") != truth.sources[0])
     ranks = records.with_row_index("rank", order_by=["is_later", "source", "id"])
     ranks = ranks.select("record", "rank")
-    settled: list[Arrays] = []
+    settled: list[Links] = []
     if engine.fits(pairs.most_rows):
         ranked = engine.arrays(ranks)
         found = engine.arrays(frame.select(*PAIR, "exact", "score", "is_match"))
@@ -44,16 +46,9 @@ def one_to_one_sweep(pairs: JudgedPairs, step: Fraction | None) -> Sweep:
         rank, places = np.unique(np.r_[found["low"], found["high"]], return_inverse=True)
         left, right = np.split(places, 2)
     kept = _greedy(left, right, found["exact"], rank)
-    links = [*settled, {name: found[name][kept] for name in ("score", "is_match")}]
-    score, is_match = (np.concatenate([each[n] for each in links]) for n in ("score", "is_match"))
-    counts = np.concatenate([*(each["rows"] for each in settled), np.ones(kept.size, np.int64)])
-    return Sweep.from_counts(
-        score,
-        counts * is_match,
-        counts * ~is_match,
-        total_matches=truth.total_matches,
-        total_pairs=truth.total_pairs,
-    )
+    links = [*settled, (found["score"][kept], found["is_match"][kept], np.ones_like(kept))]
+    scores, is_match, counts = map(np.concatenate, zip(*links, strict=True))
+    return truth.sweep(scores, counts * is_match, counts * ~is_match)
 
 
 def _greedy(
@@ -75,12 +70,12 @@ def _greedy(
     return np.array(kept, np.int64)
 
 
-def _thinned(engine: Engine, pairs: Frame) -> tuple[list[Arrays], Arrays]:
+def _thinned(engine: Engine, pairs: Frame) -> tuple[list[Links], Arrays]:
     """Keep the pairs that come first for both their records, until the rest can be fetched.
 
     Gives the counts of the links of each round, and that rest.
     """
-    settled: list[Arrays] = []
+    settled: list[Links] = []
     pairs, columns = engine.store(pairs, "Choosing links"), pairs.columns
     # A join gives each pair a row for each record. A union would double Spark's plan every round.
     sides, is_low = engine.from_arrays({"end": np.arange(2)}), nw.col("end") == 0
@@ -98,8 +93,9 @@ def _thinned(engine: Engine, pairs: Frame) -> tuple[list[Arrays], Arrays]:
         ends = ends.filter(is_low, nw.col("kept") >= nw.col("ended"))
         ends = engine.store(ends.select(*columns, "kept"), "Choosing links")
         links = ends.filter(nw.col("kept") == 1).group_by("score", "is_match").agg(rows=nw.len())
-        settled.append(engine.arrays(links.head(engine.capacity + 1)))
-        if len(settled) > _ROUNDS or settled[-1]["rows"].size > engine.capacity:
+        scores, is_match, counts = engine.arrays(links.head(engine.capacity + 1)).values()
+        settled.append((scores, is_match, counts))
+        if len(settled) > _ROUNDS or counts.size > engine.capacity:
             raise InputError(
                 f"Too many pairs compete for one link, and there is room for {engine.capacity:,}. "
                 f"Leave out the lowest scores, or off Spark raise {option('memory')}."

@@ -11,7 +11,7 @@ from matchgauge.errors import InputError, option
 from matchgauge.linkage.inputs import roles
 from matchgauge.linkage.inputs.pairs import SIDES, PairTable, record_name
 from matchgauge.linkage.inputs.truth import UNNAMED_SOURCES, reused_id
-from matchgauge.tables.engines import Engine, Frame, distinct, examples, tally
+from matchgauge.tables.engines import Engine, Frame, distinct, examples, joined, tally
 from matchgauge.tables.ids import select_ids
 from matchgauge.tables.table import Column, Header
 
@@ -78,10 +78,7 @@ class Fields:
         pairs = self.engine.store(pairs, "Listing pairs")
         ends = (pairs.select(source=f"{side}_source", id=f"{side}_id") for side in SIDES)
         records, names = self.shown(distinct(nw.concat(ends)), hidden)
-        for side in SIDES:
-            renamed = records.rename({name: f"{side}_{name}" for name in records.columns})
-            pairs = pairs.join(renamed, on=[f"{side}_source", f"{side}_id"])
-        return pairs, on_both_sides(names)
+        return joined(pairs, records, ["source", "id"], SIDES), on_both_sides(names)
 
     def joined(self, records: Frame, columns: Mapping[str, Sequence[Column | None]]) -> Frame:
         """Add fields, each given by its column in each table, to records that occur once."""

@@ -20,6 +20,7 @@ from matchgauge.tables.engines import (
     Frame,
     distinct,
     examples,
+    has_rows,
     joined,
     row_count,
     tally,
@@ -134,7 +135,7 @@ def refuse_repeated_header(
     if not table.file or all(map(str.isdigit, headers)):  # 0,1 is also a pair
         return
     repeats = frame.filter(nw.col(name) == column.header for name, column in columns.items())
-    if engine.rows(repeats.head(1)):
+    if has_rows(engine, repeats):
         raise InputError(f"{table.name} repeats its header {headers} as a row; remove that row.")
 
 
@@ -244,10 +245,10 @@ def explain_fault(engine: Engine, pairs: PairTable, records: Frame, records_name
     check_ids(engine, pairs.records(), "id", table.name)
     for role, column in pairs.columns.items():
         if role.endswith("source"):
-            engine.check_filled(table, column, beside=ids)
+            table.check_filled(column, beside=ids)
         elif role in ("score", "distance"):
             try:
-                engine.check_filled(table, column, number=True, beside=ids)
+                table.check_filled(column, number=True, beside=ids)
             except InputError:
                 keys = {f"{side}_id": id for side, id in zip(SIDES, ids, strict=True)}
                 refuse_repeated_header(engine, table, pairs.frame, keys)

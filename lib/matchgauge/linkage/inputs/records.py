@@ -10,7 +10,7 @@ from matchgauge.errors import InputError, option
 from matchgauge.linkage.inputs import roles
 from matchgauge.linkage.inputs.objects import label_table
 from matchgauge.linkage.inputs.pairs import record_name
-from matchgauge.tables.engines import Engine, Frame, examples, open_all
+from matchgauge.tables.engines import Engine, Frame, examples, open_all, repeated
 from matchgauge.tables.ids import check_ids, select_ids
 from matchgauge.tables.reading import Source, is_table, unwrapped
 from matchgauge.tables.sheets import several
@@ -75,7 +75,7 @@ class AllRecords:
         for (source, _), table in zip(sources, tables, strict=True):
             own = roles.record_keys(table, stems, given)
             for role, column in own.items():
-                engine.check_filled(table, column)
+                table.check_filled(column)
                 keys.setdefault(role, column.header)
             carried: dict[str, Column] = {}
             for column in table.named_columns:
@@ -100,8 +100,7 @@ class AllRecords:
             for part in parts
         )
         found = cls(tables, frame, keys, headers, named)
-        repeated = frame.group_by(*keys).agg(rows=nw.len()).filter(nw.col("rows") > 1)
-        for id, *_ in examples(engine, repeated.select(*keys)):
+        for id, *_ in examples(engine, repeated(frame, *keys)):
             remedy = f"List each record once, or give {option('source')} if sources reuse ids."
             raise InputError(
                 f"{found.name} repeats the id {record_name('', id)}. "

@@ -9,7 +9,7 @@ import narwhals as nw
 
 from matchgauge.errors import InputError, option, together
 from matchgauge.formulas import ThresholdRule
-from matchgauge.tables.engines import Engine, Frame, row_count
+from matchgauge.tables.engines import Engine, Frame, has_rows, row_count
 from matchgauge.tables.ids import NO, YES, select_ids
 from matchgauge.tables.table import Column, Header, plain
 
@@ -132,7 +132,7 @@ def id_names(
         )
         for frame in others:
             common = frame.join(last, on="id", how="semi")
-            if engine.rows(common.join(last, on=["id", "rival"], how="anti").head(1)):
+            if has_rows(engine, common.join(last, on=["id", "rival"], how="anti")):
                 names = " and ".join(table.name for table, _ in fitting)
                 raise _ask_which_id(f"{names} do not agree", [shared[0], rival])
     return [*shared[:1], *RECORD_IDS]

@@ -26,12 +26,24 @@ from matchgauge.linkage.inputs.pairs import (
 from matchgauge.linkage.inputs.truth import (
     UNNAMED_SOURCES,
     Truth,
+    both_ways,
     entity_pairs,
     infer_mode,
     outside_note,
     source_order,
+    with_fields,
 )
-from matchgauge.tables.engines import Engine, Frame, distinct, examples, local, row_count, tally
+from matchgauge.tables.engines import (
+    Engine,
+    Frame,
+    distinct,
+    examples,
+    has_rows,
+    local,
+    repeated,
+    row_count,
+    tally,
+)
 from matchgauge.tables.ids import as_number, check_ids, check_spellings, select_ids, twins
 from matchgauge.tables.settings import File
 from matchgauge.tables.table import Column, Header
@@ -105,15 +117,15 @@ def _is_header(
 ) -> bool:
     """A first row that has an id in use is a pair. One that names ids is a header. Else we ask."""
     first, index = [column.header for column in ids], table.columns[0]
-    if not index.header and engine.rows(engine.select(table, {"i": index}).drop_nulls().head(1)):
+    if not index.header and has_rows(engine, engine.select(table, {"i": index}).drop_nulls()):
         return True  # pandas and R save an index only under a header
     rows = select_ids(engine, table, dict(zip(_IDS, ids, strict=True)))
     rows = rows.filter((nw.col("left_id") != first[0]) | (nw.col("right_id") != first[1]))
     in_use = nw.concat([known_ids.select("id"), *(rows.select(id=name) for name in _IDS)])
     if first == _PANDAS_HEADER:
-        if not engine.rows(in_use.filter(nw.col("id").str.contains(r"^[\d.]+$")).head(1)):
+        if not has_rows(engine, in_use.filter(nw.col("id").str.contains(r"^[\d.]+$"))):
             return True
-    elif engine.rows(in_use.filter(nw.col("id").is_in(first)).head(1)):
+    elif has_rows(engine, in_use.filter(nw.col("id").is_in(first))):
         return False
     elif all(map(_NAMES_AN_ID.fullmatch, first)):
         return True
@@ -212,7 +224,8 @@ def listed_truth(
         mode=mode,
         sizes=sizes,
         total_matches=matches[mode],
-        duplicate_free=matches["dedupe"] == 0 and _is_one_to_one(engine, pairs),
+        duplicate_free=matches["dedupe"] == 0
+        and not has_rows(engine, repeated(both_ways(pairs), "record")),
         headers={f"true_{role}": header for role, header in true.given.headers.items()},
         untidy=untidy,
         notes=outside_note(matches, mode),
@@ -271,7 +284,7 @@ def _refuse_small_counts(
 
 def _shares_no_record(engine: Engine, system: PairTable, listed: PairTable) -> bool:
     shared = system.records().join(listed.records(), on=system.keys, how="semi")
-    return bool(engine.rows(system.frame.head(1))) and not engine.rows(shared.head(1))
+    return has_rows(engine, system.frame) and not has_rows(engine, shared)
 
 
 def _refuse_other_spellings(
@@ -330,9 +343,9 @@ def _refuse_unclear_order(engine: Engine, system: PairTable, listed: PairTable, 
         return
     forward = row_count(engine, true.join(scored, on=_IDS, how="semi"))
     if backward <= forward:
-        if engine.rows(nw.concat([scored, every]).filter(is_twice).head(1)):
+        if has_rows(engine, nw.concat([scored, every]).filter(is_twice)):
             return
-        if backward < forward and not engine.rows(turned.join(scored, on=_IDS, how="anti").head(1)):
+        if backward < forward and not has_rows(engine, turned.join(scored, on=_IDS, how="anti")):
             return
     [(one, other)] = examples(engine, turned)
     raise InputError(
@@ -344,15 +357,6 @@ def _refuse_unclear_order(engine: Engine, system: PairTable, listed: PairTable, 
     )
 
 
-def _both_ways(pairs: Frame) -> Frame:
-    return nw.concat(pairs.select(record=one, other=other) for one, other in (PAIR, PAIR[::-1]))
-
-
-def _is_one_to_one(engine: Engine, pairs: Frame) -> bool:
-    partners = _both_ways(pairs).group_by("record").agg(partners=nw.len())
-    return not engine.rows(partners.filter(nw.col("partners") > 1).head(1))
-
-
 def _record_names(engine: Engine, records: Frame, wanted: Sequence[object]) -> dict[object, str]:
     found = records.filter(nw.col("record").is_in(wanted)).select("source", "id", "record")
     return {record: record_name(s, id) for s, id, record in examples(engine, found, len(wanted))}
@@ -360,13 +364,10 @@ def _record_names(engine: Engine, records: Frame, wanted: Sequence[object]) -> d
 
 def _refuse_unclosed(engine: Engine, pairs: Frame, records: Frame, name: str) -> None:
     """Pairs are closed if partners always have as many partners, and the same lowest record."""
-    ends = _both_ways(pairs)
+    ends = both_ways(pairs)
     circles = ends.group_by("record").agg(nw.col("other").min(), size=nw.len())
     circles = circles.select("record", "size", lowest=nw.min_horizontal("record", "other"))
-    compared = pairs
-    for end in PAIR:
-        renamed = {"record": end, "size": f"{end}_size", "lowest": f"{end}_lowest"}
-        compared = compared.join(circles.rename(renamed), on=end)
+    compared = with_fields(pairs, circles, "size", "lowest")
     unequal = (nw.col("low_size") != nw.col("high_size")) | (
         nw.col("low_lowest") != nw.col("high_lowest")
     )

@@ -7,7 +7,9 @@ from functools import partial
 from typing import Literal, TypeAlias
 
 import narwhals as nw
+from numpy.typing import ArrayLike
 
+from matchgauge.display.views import Sweep
 from matchgauge.errors import InputError, option, together
 from matchgauge.formulas import Mode, pair_count
 from matchgauge.linkage.inputs.pairs import (
@@ -32,6 +34,7 @@ from matchgauge.tables.engines import (
     Frame,
     distinct,
     examples,
+    repeated,
     row_count,
     tally,
     without_repeats,
@@ -124,7 +127,7 @@ def read_labels(
     labels = Labels.of(engine, table.name, frame.select("source", "id", "label"), headers)
     if None in labels.listed:
         for column in keys.values():
-            engine.check_filled(table, column)
+            table.check_filled(column)
     refuse_repeated_header(engine, table, frame, {"id": keys["id"], "label": label})
     together(
         *(partial(check_ids, engine, frame, role, table.where(key)) for role, key in keys.items()),
@@ -151,9 +154,7 @@ def read_labels(
 
 def reused_id(engine: Engine, records: Frame) -> str | None:
     """An id that several sources have, if there is one. `records` has each record once."""
-    reused = records.group_by("id").agg(rows=nw.len()).filter(nw.col("rows") > 1)
-    [(example,)] = engine.rows(reused.select(nw.col("id").min()))
-    return example  # type: ignore[no-any-return]
+    return next((id for (id,) in examples(engine, repeated(records, "id"))), None)
 
 
 def check_sample(sample: str | None, kinds: Collection[str]) -> None:
@@ -208,6 +209,12 @@ class Truth(Records):
     def total_pairs(self) -> int:
         return pair_count(self.sizes, self.mode)
 
+    def sweep(self, scores: ArrayLike, matches: ArrayLike, others: ArrayLike) -> Sweep:
+        """From the numbers of true and of false pairs at each score."""
+        return Sweep.from_counts(
+            scores, matches, others, total_matches=self.total_matches, total_pairs=self.total_pairs
+        )
+
     def matches(self) -> Frame:
         """Every true pair of the comparison space, as `low` and `high`."""
         if self.true_pairs is not None:
@@ -227,6 +234,11 @@ def with_fields(pairs: Frame, records: Frame, *names: str) -> Frame:
         fields = records.select(**{end: "record"}, **{f"{end}_{n}": n for n in names})
         pairs = pairs.join(fields, on=end)
     return pairs
+
+
+def both_ways(pairs: Frame) -> Frame:
+    """Each pair twice, as a `record` and the `other` one."""
+    return nw.concat(pairs.select(record=one, other=other) for one, other in (PAIR, PAIR[::-1]))
 
 
 def infer_mode(asked: Mode | None, sources: int, systems: Sequence[JoinedPairs]) -> Mode:
