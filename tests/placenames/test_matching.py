@@ -64,8 +64,6 @@ def test_matches_equal_brute_force(match, places, asked, depth):
     names = pd.DataFrame([(k, *area) for k, area in asked], columns=["name", "country", "region"])
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(gazetteers, "_NAMES_AT_ONCE", 5)  # so that places straddle blocks
-        patch.setattr("matchgauge.placenames.inputs.areas.ROWS_AT_ONCE", 3)
-        patch.setattr("matchgauge.placenames.indices.ROWS_AT_ONCE", 3)
         scope = ["world", "country", "region"][depth]
         matches = match_placenames(names, gazetteer, match=match, scope=scope)
         found = found_ids(matches)

@@ -107,7 +107,7 @@ def test_neighbours_are_counted_across_the_date_line_but_not_from_pole_to_pole(d
     row, column = np.floor(points / degrees)
     apart = np.abs(column[:, None] - column)
     is_near = (np.abs(row[:, None] - row) <= 1) & (np.minimum(apart, 360 / degrees - apart) <= 1)
-    assert _others_near(points, [points], degrees).tolist() == (is_near.sum(axis=1) - 1).tolist()
+    assert _others_near(points, points, degrees).tolist() == (is_near.sum(axis=1) - 1).tolist()
 
 
 def test_counties_among_the_misses_leave_the_precision_nearly_alone(airports):

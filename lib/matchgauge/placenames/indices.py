@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 Indices = NDArray[np.signedinteger[Any]]  # of 64 bits, but for some with an entry for each place
 Flags = NDArray[np.bool_]
-ROWS_AT_ONCE = 1 << 18
 
 
 def positions(values: pa.Array | Indices, among: pa.Array | Indices) -> Indices:
@@ -56,15 +55,17 @@ def is_among_first(groups: Indices, most: int) -> Flags:
     return np.arange(len(groups)) - np.searchsorted(groups, groups) < most
 
 
+def occurrences(values: pa.Array | Indices, among: pa.Array | Indices) -> Indices:
+    """How often each value occurs in `among`."""
+    counts = np.bincount(positions(among, values) + 1, minlength=len(values) + 1)
+    return counts[positions(values, values) + 1]
+
+
 def taken(column: pa.ChunkedArray, rows: Indices) -> pa.Array:
-    """`column.take(rows)`, but a block at a time: Arrow would first copy the whole column."""
-    if len(column) <= ROWS_AT_ONCE:
-        return column.take(rows).combine_chunks()
-    order, starts = np.argsort(rows), np.arange(0, len(column), ROWS_AT_ONCE)
-    pieces = np.split(rows[order], np.searchsorted(rows[order], starts[1:]))
-    blocks = zip(starts.tolist(), pieces, strict=True)
-    parts = [column.slice(start, ROWS_AT_ONCE).take(some - start) for start, some in blocks]
-    return pa.concat_arrays([part.combine_chunks() for part in parts]).take(np.argsort(order))
+    """`column.take(rows)`, for which Arrow would first copy the whole column."""
+    is_wanted = np.zeros(len(column), bool)
+    is_wanted[rows] = True
+    return column.filter(is_wanted).combine_chunks().take(np.unique(rows, return_inverse=True)[1])
 
 
 def is_filled(texts: pa.Array) -> Flags:

@@ -64,13 +64,10 @@ def trusted_main_names(matches: Hits) -> Indices:
     found, gazetteer = only_main_names(matches), matches.gazetteer
     is_trusted = matches.within_state
     if gazetteer.has("population") and (found[~is_trusted] >= 0).any():
-        everywhere = np.asarray(gazetteer.places["population"], float)
-        has_villages = (everywhere < _VILLAGE).mean() > 0.5
+        people = np.asarray(gazetteer.places["population"], float)
+        has_villages = (people < _VILLAGE).mean() > 0.5
         name, row = matches.candidates(np.flatnonzero(found >= 0))
-        people, is_main = everywhere[row], row == found[name]
-        own, others = np.zeros((2, len(found)))
-        own[name[is_main]] = people[is_main]
-        np.fmax.at(others, name[~is_main], people[~is_main])
-        is_large = (own >= _LARGE_TOWN) & (own > others)
+        as_large = np.bincount(name, people[row] >= people[found[name]], len(found))
+        is_large = (people[found] >= _LARGE_TOWN) & (as_large == 1)
         is_trusted |= has_villages & is_large & ~matches.queries.worldwide
     return np.where(is_trusted, found, -1)

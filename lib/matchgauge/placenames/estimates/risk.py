@@ -5,7 +5,6 @@ and true ids, and those must not reach a risk.
 """
 
 import json
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,11 +24,10 @@ from matchgauge.formulas import (
 )
 from matchgauge.placenames.estimates.estimate import estimate_from_histogram
 from matchgauge.placenames.indices import (
-    ROWS_AT_ONCE,
     Flags,
     Indices,
-    group,
     is_filled,
+    occurrences,
     positions,
     taken,
 )
@@ -71,26 +69,24 @@ class Risks:
 
 def match_risks(matches: Hits) -> Risks:
     """Give each unique match the risk of its kind, and rank those by a main name by their signs."""
-    names = matches.queries.first_name
-    unique = names[matches.hits[names] == 1]
-    chance, reason = np.full(len(unique) + 1, np.nan), np.full(len(unique) + 1, None)
+    names, hits = matches.queries.first_name, matches.hits
+    unique = names[hits[names] == 1]
+    chance, reason = np.full(len(hits), np.nan), np.full(len(hits), None)
     if len(unique):
         kinds, precision = kinds_of(matches, unique), estimated_precision(matches)
-        if len(main := np.flatnonzero(kinds == "main")):
-            signs = signs_of(matches, unique)
-            parts = np.array([weight * signs[sign][main] for sign, weight in RISK_WEIGHTS.items()])
+        if (is_main := kinds == "main").any():
+            signs, main = signs_of(matches, unique), unique[is_main]
+            parts = np.array([RISK_WEIGHTS[sign] * signs[sign][is_main] for sign in RISK_WEIGHTS])
             chance[main] = risks_of_scores(parts.sum(axis=0), precision)
             reason[main] = [REASONS.get(sign, NO_REASON) for sign in strongest_signs(parts)]
         for kind, traits in traits_of(matches, unique, kinds, precision).items():
-            some = np.flatnonzero(kinds == kind)
+            some = unique[kinds == kind]
             chance[some] = alternate_risk(traits, len(unique), ALTERNATE_WEIGHTS[kind])
             reason[some] = REASONS[kind]
-    at = positions(matches.queries.query_of_name, matches.queries.query_of_name[unique])
-    doubts = matches.area_doubts
-    in_doubt = is_filled(doubts)
+    first, in_doubt = names[matches.queries.query_of_name], is_filled(matches.area_doubts)
     return Risks(
-        np.where(in_doubt, np.nan, chance.round(4).clip(1e-4, 1 - 1e-4)[at]),
-        pc.if_else(in_doubt, doubts, pa.array(reason, pa.string()).take(at % len(reason))),
+        np.where(in_doubt, np.nan, chance[first].round(4).clip(1e-4, 1 - 1e-4)),
+        pc.if_else(in_doubt, matches.area_doubts, pa.array(reason[first], pa.string())),
     )
 
 
@@ -169,8 +165,8 @@ def signs_of(matches: Hits, unique: Indices) -> dict[str, Indices]:
     rows = matches.only_place[unique]
     people = np.asarray(gazetteer.cells("population", rows), float)
     people = np.where(people > 0, people, np.nan)  # GeoNames' 0 means unknown
-    known_as = np.zeros(len(gazetteer), np.int32)  # how many names each place has
-    np.add.at(known_as, gazetteer.place_of_row[gazetteer.row_of_key], np.int32(1))
+    names_of_row = np.bincount(gazetteer.row_of_key)
+    known_as = np.bincount(gazetteer.place_of_row, names_of_row)  # how many names each place has
     remote, passed_over = _surroundings(gazetteer, rows)
     query = matches.queries.query_of_name[unique]
     may_mean_state = _name_states(gazetteer, keys) & ~matches.within_state[unique]
@@ -191,8 +187,8 @@ def signs_of(matches: Hits, unique: Indices) -> dict[str, Indices]:
 def _doublings(values: Floats) -> Floats:
     """How often the geometric mean must be doubled to reach each value; 0 for NaN."""
     logs = np.log2(values)
-    known = np.sort(logs[np.isfinite(logs)])  # sorted, so that no order of rows changes their sum
-    return np.where(np.isfinite(logs), logs - known.sum() / max(len(known), 1), 0).round()
+    known = np.sort(logs[~np.isnan(logs)])  # sorted, so that no order of rows changes their sum
+    return np.nan_to_num(logs - known.sum() / max(len(known), 1)).round()
 
 
 def _name_states(gazetteer: Gazetteer, keys: pa.Array) -> Flags:
@@ -204,48 +200,33 @@ def _name_states(gazetteer: Gazetteer, keys: pa.Array) -> Flags:
 
 def _named_alike(gazetteer: Gazetteer, rows: Indices) -> Floats:
     """How many places begin like each of these, times how many end like it."""
-    alike, names = np.ones(len(rows)), gazetteer.places["name"]
-    for start, stop in ((0, _LETTERS), (-_LETTERS, None)):
-        ours = pc.utf8_slice_codeunits(taken(names, rows), start, stop)
-        part, first = group(ours)
-        counts = np.zeros(len(first) + 1, np.int64)
-        for at in range(0, len(names), ROWS_AT_ONCE):
-            theirs = pc.utf8_slice_codeunits(names[at : at + ROWS_AT_ONCE], start, stop)
-            counts += np.bincount(positions(theirs, ours.take(first)) + 1, minlength=len(counts))
-        alike *= counts[part + 1]
-    return alike
+    names = gazetteer.places["name"]
+    parts = (pc.utf8_slice_codeunits(names, *cut) for cut in ([0, _LETTERS], [-_LETTERS]))
+    begin, end = (occurrences(taken(part, rows), part) for part in parts)
+    return np.multiply(begin, end, dtype=float)
 
 
 def _surroundings(gazetteer: Gazetteer, rows: Indices) -> tuple[Floats, Floats]:
     """How few other matches lie near each: in themselves, and for the places that lie there."""
-    ours, matched = gazetteer.points(rows), np.unique(rows)
-    if np.isnan(ours.sum(axis=0)).all():
-        return np.full(len(rows), np.nan), np.full(len(rows), np.nan)
-    blocks = gazetteer.places.select(["lat", "lon"]).to_batches(ROWS_AT_ONCE)
-    near = [_others_near(ours, [gazetteer.points(matched)], degrees) for degrees in (0.5, 1, 3, 10)]
-    places = _others_near(ours, (np.array(block.columns, float) for block in blocks), 0.5)
+    ours, matched = gazetteer.points(rows), gazetteer.points(np.unique(rows))
+    near = [_others_near(ours, matched, degrees) for degrees in (0.5, 1, 3, 10)]
+    places = _others_near(ours, gazetteer.points(np.arange(len(gazetteer.places))), 0.5)
     expected = places * np.nansum(near[0]) / max(np.nansum(places), 1)
     return np.prod(np.add(near[1:], 0.5), axis=0) ** (-1 / 3), (expected + 1) / (near[0] + 1)
 
 
-def _others_near(ours: Floats, blocks: Iterable[Floats], degrees: float) -> Floats:
-    """For each of our points, the others in its cell of a grid and in the eight around it."""
+def _others_near(ours: Floats, points: Floats, degrees: float) -> Floats:
+    """How many other `points` lie in the cell of a grid that holds each of ours, or around it."""
     size = round(360 / degrees)  # in both directions, so that the poles do not meet
 
     def cells(some: Floats) -> Indices:
-        return np.floor(some[:, np.isfinite(some).all(axis=0)] / degrees).astype(np.int64)
+        rows, columns = np.floor(np.nan_to_num(some) / degrees).astype(np.int32)
+        return np.ravel_multi_index((rows, columns), (size, size), mode="wrap")
 
-    def numbered(row: Indices, column: Indices) -> Indices:
-        return np.ravel_multi_index((row, column), (size, size), mode="wrap")
-
-    grid = np.zeros(size**2, np.int64)
-    for some in blocks:
-        np.add.at(grid, numbered(*cells(some)), 1)
-    (row, column), steps = cells(ours), (-1, 0, 1)
-    near = np.full(ours.shape[1], np.nan)
-    block = [grid[numbered(row + up, column + right)] for up in steps for right in steps]
-    near[np.isfinite(ours).all(axis=0)] = np.sum(block, axis=0) - 1
-    return near
+    grid = np.bincount(cells(points), np.isfinite(points).all(axis=0), size**2).reshape(size, size)
+    for axis in (0, 1):
+        grid = grid + np.roll(grid, 1, axis) + np.roll(grid, -1, axis)
+    return np.where(np.isfinite(ours).all(axis=0), grid.take(cells(ours)) - 1, np.nan)
 
 
 def _rows_searched(queries: Queries, rows: int) -> Floats:

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from matchgauge.bundled import DATA
-from matchgauge.placenames.indices import ROWS_AT_ONCE, Indices, as_text, positions
+from matchgauge.placenames.indices import as_text, group
 from matchgauge.placenames.inputs import doubts
 from matchgauge.placenames.inputs.cache import cached
 from matchgauge.placenames.inputs.doubts import Choice
@@ -267,9 +267,9 @@ def kinds_of_area(cells: pa.ChunkedArray, countries: Codes) -> set[str]:
 
 def with_territories(countries: pa.Array, states: pa.Array) -> pa.Array:
     """The same keys of countries, but "US;PR" for the US where the state is Puerto Rico."""
-    pair, keys, written = _distinct_pairs(countries, states)
-    lands = keys.to_pylist()
-    named = named_states(written, ([land] for land in lands), 1)
+    pair, first = group(countries, states)
+    lands = countries.take(first).to_pylist()
+    named = named_states(states.take(first), ([land] for land in lands), 1)
     both = zip(lands, named, strict=True)
     wider = [land and ";".join([land, *(some & _SOVEREIGN.keys())]) for land, some in both]
     return as_text(wider).take(pair)
@@ -293,18 +293,6 @@ def _home(meanings: Iterable[set[str]]) -> str:
     return homes[0] if len(homes) == 1 else ""
 
 
-def _distinct_pairs(left: pa.Array, right: pa.Array) -> tuple[Indices, pa.Array, pa.Array]:
-    """Each row's number among the distinct pairs, and those. Blocks bound the memory needed."""
-    lefts, rights = pc.unique(left), pc.unique(right)
-    numbers, seen = np.empty(len(left), np.int32), np.empty(0, np.int64)
-    for start in range(0, len(left), ROWS_AT_ONCE):
-        block = slice(start, start + ROWS_AT_ONCE)
-        both = positions(left[block], lefts) * len(rights) + positions(right[block], rights)
-        seen = np.asarray(pc.unique(np.r_[seen, both]))  # in order of appearance
-        numbers[block] = positions(both, seen)
-    return numbers, lefts.take(seen // len(rights)), rights.take(seen % len(rights))
-
-
 class Areas:
     """The distinct areas of a gazetteer's column, each within its country, by number.
 
@@ -316,8 +304,8 @@ class Areas:
     def __init__(
         self, countries: pa.Array, inner: pa.Array, column: str | None, is_geonames: bool
     ) -> None:
-        self.of_row, outer, written = _distinct_pairs(countries, inner)
-        keys = area_keys("country", outer)
+        self.of_row, first = group(countries, inner)
+        keys, written = area_keys("country", countries.take(first)), inner.take(first)
         lands = [countries_in(key) for key in keys.to_pylist()]
         self._holds_states = column in STATES
         self._holds_codes = self._holds_states and is_geonames

@@ -178,7 +178,7 @@ def checked_ids(table: Table, column: Column, values: pa.Array) -> pa.Array:
     from matchgauge.tables.engines import LocalEngine
     from matchgauge.tables.ids import are_plain, check_labels
 
-    if are_plain(values.to_pylist(), table.reading):
+    if are_plain(values.to_pylist(), table.reading):  # which spares starting a database
         return values
     connection = connect()
     frame = nw.from_native(connection.from_arrow(pa.table({"id": values})))

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +30,8 @@ MAIN, ALTERNATE, CODE = range(3)  # the kinds of name
 _CODE = r"^[A-Z]{3,4}$"  # GeoNames lists airports' codes among a town's alternate names
 _NUMBERS = ("population", "lat", "lon")
 _OWN = ("id", "name", *_NUMBERS, "uri")  # the columns that are no parent areas
+_SPENT = ("asciiname", "alternates", *CLASSES)  # once the keys are made
+_KEYS = pa.schema({"key": pa.string(), "row": pa.int32(), "kind": pa.int8()})
 _NAMES_AT_ONCE = 1 << 20
 
 
@@ -90,8 +92,8 @@ class Gazetteer:
     def has(self, column: str | None) -> bool:
         return column in self.places.column_names
 
-    def _column(self, column: str | None) -> pa.ChunkedArray:
-        return self.places[column] if self.has(column) else pa.repeat("", len(self.places))
+    def _column(self, column: str | None) -> pa.Array:
+        return as_text(self.places[column]) if self.has(column) else pa.repeat("", len(self.places))
 
     def cells(self, column: str | None, rows: Indices) -> pa.Array:
         """The cells of some rows, all null if the gazetteer has no such column."""
@@ -185,9 +187,10 @@ def load_gazetteer(
                 f"{name} is GeoNames, whose columns are known. Leave out the options for a "
                 f"gazetteer table, such as {option('gazetteer_name')} and {option('alternates')}."
             )
-        if source not in geonames.BUNDLED:
-            return _index(name, geonames.dump_blocks(Path(source)), classes, spelling)
-        return _bundled(name, classes, spelling)
+        if source in geonames.BUNDLED:
+            return _bundled(name, classes, spelling)
+        tables = _index(name, geonames.dump_blocks(Path(source)), classes, spelling)
+        return _assembled(name, spelling, classes, *tables)
     if isinstance(source, str | os.PathLike) and not Path(source).exists():
         raise InputError(
             f"{source}: no such file. The bundled gazetteers are {', '.join(geonames.BUNDLED)}."
@@ -196,25 +199,18 @@ def load_gazetteer(
     if alternates_separator and "alternates" not in used:
         raise table.lacks("column of alternate names to part", option("alternates"))
     has_codes = plain(used.get("alternates", "")) == GEONAMES_ALTERNATES
-    indexed = _index(name, [places], classes, spelling, has_codes)
-    return replace(indexed, columns=used, source=(table, columns))
+    tables = _index(name, [places], classes, spelling, has_codes)
+    gazetteer = _assembled(name, spelling, classes, *tables)
+    return replace(gazetteer, columns=used, source=(table, columns))
 
 
 @cache
 def _bundled(name: str, classes: tuple[str, ...], spelling: Spelling) -> Gazetteer:
-    """A bundled set, which is indexed once and then kept on disk."""
-    if classes:
-        return _index(name, geonames.bundled_blocks(name), classes, spelling)
-
-    def make() -> list[pa.Table]:
-        made = _index(name, geonames.bundled_blocks(name), classes, spelling)
-        arrays = made.keys, made.row_of_key, made.kind_of_key, made.place_of_row, made.row_of_place
-        return [made.places, *(pa.table({"values": array}) for array in arrays)]
-
+    """A bundled set. The whole of it is indexed once, and then kept on disk."""
+    make = partial(_index, name, geonames.bundled_blocks(name), classes, spelling)
     label = f"{name} {spelling}".replace(" + ", " ").replace(" ", "-")
-    places, keys, *numbers = cached(label, [geonames.PACKAGED / f"{name}.json"], make)
-    rows, kinds, place, first = (np.asarray(table[0]) for table in numbers)
-    return Gazetteer(name, spelling, classes, places, keys[0], rows, kinds, place, first)
+    tables = make() if classes else cached(label, [geonames.PACKAGED / f"{name}.json"], make)
+    return _assembled(name, spelling, classes, *tables)
 
 
 def _index(
@@ -223,37 +219,32 @@ def _index(
     classes: tuple[str, ...],
     spelling: Spelling,
     has_codes: bool = True,
-) -> Gazetteer:
-    """Keep of each block only what matching needs, so that the whole file is never in memory."""
-    places, keys, rows, kinds, count = [], [], [], [], 0
+) -> list[pa.Table]:
+    """A table of places and one of their keys. The whole file is never in memory."""
+    places, keys, count = [], [], 0
     for block in blocks:
         block = _of_classes(name, block, classes) if classes else block
-        if len(block):
-            for key, row, kind in _keys(block, spelling, has_codes):
-                kinds.append(np.full(len(row), kind, np.int8))
-                keys.append(key)
-                rows.append((row + count).astype(np.int32))
-            spent = {"asciiname", "alternates", *CLASSES}
-            places.append(block.select([c for c in block.column_names if c not in spent]))
-            count += len(block)
-    if not places and classes:
+        for key, row, kind in _keys(block, spelling, has_codes):
+            keys.append(pa.table([key, row + count, kind], schema=_KEYS))
+        places.append(block.select([c for c in block.column_names if c not in _SPENT]))
+        count += len(block)
+    if not count:  # only the classes can leave none, as an empty file is refused before
         raise InputError(
             f"{name} has no places in the classes {', '.join(classes)}."
             " GeoNames dumps have classes and codes; the bundled sets have only the class P."
         )
-    if not places:
-        raise InputError(f"{name} has no places.")
-    table = pa.concat_tables(places)
-    return Gazetteer(
-        name,
-        spelling,
-        classes,
-        table,
-        pa.chunked_array(keys),
-        np.concatenate(rows),
-        np.concatenate(kinds),
-        *_numbered_by_id(table["id"]),
-    )
+    return [pa.concat_tables(places), pa.concat_tables(keys)]
+
+
+def _assembled(
+    name: str, spelling: Spelling, classes: tuple[str, ...], places: pa.Table, keys: pa.Table
+) -> Gazetteer:
+    ids = places["id"]
+    if ids.type != pa.int64():  # the rows of a table are in the order of their ids already
+        ids = group(as_text(ids))[0]
+    _, first_row, place = np.unique(ids, return_index=True, return_inverse=True)
+    rows, kinds = np.asarray(keys["row"]), np.asarray(keys["kind"])
+    return Gazetteer(name, spelling, classes, places, keys["key"], rows, kinds, place, first_row)
 
 
 def _of_classes(name: str, block: pa.Table, classes: tuple[str, ...]) -> pa.Table:
@@ -268,13 +259,14 @@ def _of_classes(name: str, block: pa.Table, classes: tuple[str, ...]) -> pa.Tabl
 
 def _keys(
     block: pa.Table, spelling: Spelling, has_codes: bool
-) -> Iterator[tuple[pa.Array, Indices, Indices | int]]:
+) -> Iterator[tuple[pa.Array, Indices, Indices]]:
     """Main names, then those other names that differ from them, each with its row and kind."""
     main, every_row = spelling.keys(block["name"]), np.arange(len(block))
-    yield main, every_row, MAIN
+    as_main = np.full(len(block), MAIN)
+    yield main, every_row, as_main
     others = []
     if "asciiname" in block.column_names and not spelling.strict:
-        others.append((block["asciiname"], every_row, np.full(len(block), MAIN)))
+        others.append((block["asciiname"], every_row, as_main))
     if "alternates" in block.column_names:
         names = pc.list_flatten(lists := block["alternates"])
         is_code = has_codes & np.asarray(pc.match_substring_regex(names, _CODE))
@@ -284,18 +276,3 @@ def _keys(
         keys = spelling.keys(names)
         adds = np.asarray(pc.and_(pc.not_equal(keys, main.take(rows)), pc.not_equal(keys, "")))
         yield keys.filter(adds), rows[adds], kinds[adds]
-
-
-def _numbered_by_id(ids: pa.ChunkedArray) -> tuple[Indices, Indices]:
-    """Each row's place and each place's first row. A table's rows are in order already."""
-    if ids.type != pa.int64():
-        place, first = group(as_text(ids))
-        return place.astype(np.int32), first.astype(np.int32)
-    # Sorting millions of GeoNames ids takes far less memory than hashing them.
-    numbers = np.concatenate(ids.chunks)
-    order = numbers.argsort(kind="stable").astype(np.int32)
-    numbers.sort()
-    is_first = np.r_[True, numbers[1:] != numbers[:-1]]
-    places = np.empty_like(order)
-    places[order] = is_first.cumsum(dtype=np.int32) - 1
-    return places, order[is_first]

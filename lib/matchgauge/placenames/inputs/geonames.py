@@ -92,11 +92,10 @@ def dump_blocks(path: Path) -> Iterator[pa.Table]:
     with open_bytes(path) as stream, progress_bar(f"Reading {path.name}", size) as advance:
         try:
             for batch in pyarrow.csv.open_csv(stream, reading, parsing, converting):
-                columns = dict(zip(batch.schema.names, batch.columns, strict=True))
-                if columns["id"].null_count:
+                if batch["id"].null_count:
                     raise pa.ArrowInvalid("a row has no id")
-                columns["alternates"] = pc.split_pattern(columns["alternates"], ",")
-                yield pa.table(columns)
+                lists = pc.split_pattern(batch["alternates"], ",")
+                yield pa.table(batch).drop_columns("alternates").append_column("alternates", lists)
                 advance(_BLOCK_BYTES)
         except pa.ArrowInvalid as error:
             cause = str(error).splitlines()[0][:160]

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from matchgauge.errors import InputError, Questions, option
-from matchgauge.placenames.indices import Indices, as_text, group, is_filled, join
+from matchgauge.placenames.indices import group, is_filled
 from matchgauge.placenames.inputs.areas import AREAS
 from matchgauge.placenames.inputs.columns import (
     NAMIBIA,
@@ -45,6 +45,7 @@ _ROLES = {
 }
 _KEYWORDS = {role: f"gazetteer_{role}" for role in ("id", "name", "country")}
 _OF_A_ROW = ("name", "asciiname", "alternates", "id")  # no other row of a place fills these in
+_GAPS = " gaps"  # no header has an outer space
 
 
 def read_places(
@@ -129,32 +130,31 @@ def _split(cells: pa.Array, separator: str) -> pa.Array:
 
 
 def _by_place(rows: pa.Table) -> pa.Table:
-    """A table in order of id, where rows that share an id fill each other's empty cells."""
-    place, first = group(as_text(rows["id"]))
-    order = {"length": pc.utf8_length(rows["id"]), "id": rows["id"]}  # so that 9 comes before 10
-    if len(first) < len(rows):
-        # The fullest row stands for a place, and of equally full ones the first in the alphabet.
-        empty = np.sum([~is_filled(as_text(cells)) for cells in rows.columns], axis=0)
-        origin = np.arange(len(rows))
-        for column in [c for c in rows.column_names if c not in _OF_A_ROW]:
-            kept, giver = _givers(rows[column], place[origin], several=column in AREAS)
-            cells, origin = rows[column].take(giver), origin[kept]
-            rows = rows.take(kept).set_column(rows.column_names.index(column), column, cells)
-        order = {key: cells.take(origin) for key, cells in order.items()} | {"empty": empty[origin]}
-        order |= {f"cell {column}": rows[column] for column in ("name", *rows.column_names)}
-    return rows.take(pc.sort_indices(pa.table(order), [(key, "ascending") for key in order]))
+    """A table in order of id, so that 9 comes before 10."""
+    if pc.count_distinct(rows["id"]).as_py() < len(rows):
+        rows = _completed(rows)
+    order = pa.table({"length": pc.utf8_length(rows["id"]), "id": rows["id"]})
+    return rows.take(pc.sort_indices(order, [("length", "ascending"), ("id", "ascending")]))
 
 
-def _givers(cells: pa.Array, place: Indices, *, several: bool) -> tuple[Indices, Indices]:
-    """Pairs (row, row that gives its cell). An empty cell gets the value on which its place's
-    rows agree, or with `several` each of their values, as a river lies in several countries.
+def _completed(rows: pa.Table) -> pa.Table:
+    """Rows that share an id fill each other's empty cells.
+
+    An empty cell gets the value on which the others agree. An empty area gets each of their values,
+    as a river lies in several countries. The fullest row comes first, and stands for the place.
     """
-    texts = as_text(cells)
-    filled = is_filled(texts)
-    givers = group(place, texts)[1]
-    givers = givers[filled[givers]]
-    offered = np.bincount(place[givers], minlength=len(place))[place]
-    is_taker = ~filled & (offered >= 1 if several else offered == 1)
-    takers, others = np.flatnonzero(is_taker), np.flatnonzero(~is_taker)
-    taker, giver = join(place[takers], place[givers])
-    return np.r_[others, takers[taker]], np.r_[others, givers[giver]]
+    import pandas as pd
+
+    frame = rows.to_pandas()
+    frame = frame.mask(frame == "")
+    frame[_GAPS] = frame.isna().sum(axis=1)
+    for column in [c for c in rows.column_names if c not in _OF_A_ROW]:
+        is_empty = frame[column].isna()
+        offers = frame.loc[~is_empty, ["id", column]].drop_duplicates()
+        if column not in AREAS:
+            offers = offers.drop_duplicates("id", keep=False)
+        takers = frame[is_empty].drop(columns=column).merge(offers, "left", "id")
+        frame = pd.concat([frame[~is_empty], takers])
+    frame = frame.fillna(dict.fromkeys(frame.select_dtypes(exclude="number"), ""))
+    frame = frame.sort_values([_GAPS, "name", *rows.column_names])
+    return pa.Table.from_pandas(frame, rows.schema, preserve_index=False)

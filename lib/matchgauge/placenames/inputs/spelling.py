@@ -4,10 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import islice, product
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from anyascii import anyascii
@@ -28,7 +26,6 @@ _KEPT_SCRIPTS = ("CJK", "ARABIC LETTER", "HEBREW LETTER", "THAI CHARACTER")
 # Yeh, kaf and a final heh are each written in several ways.
 _ARABIC_FORMS = str.maketrans("\u06cc\u0649\u06a9\u0629", "\u064a\u064a\u0643\u0647")
 _END = "\0"
-_NAMES_AT_ONCE = 1 << 14  # few enough for the work arrays to stay in the processor's cache
 _STANDS_FOR = {
     **dict.fromkeys(_SAINTS, _SAINTS),
     "s": ("s", *_SAINTS, "san", "santa", "santo", "sao"),
@@ -80,12 +77,11 @@ class Spelling:
 
     def keys(self, names: Iterable[str | None] | pa.Array) -> pa.Array:
         """The key of each name: its words with one space between them, or "" if it has none."""
-        texts = as_text(names)
-        parts = [
-            _fold(texts.slice(start, _NAMES_AT_ONCE), self.strict)
-            for start in range(0, len(texts), _NAMES_AT_ONCE)
-        ]
-        keys = pa.concat_arrays(parts) if parts else texts
+        texts = pc.replace_substring(_composed(as_text(names)), _END, " ")
+        # One call on all the names together is many times faster than one for each.
+        folded = joined(texts, _END).translate(_FOLDINGS[self.strict])
+        spaced = pc.split_pattern(as_text([folded]), _END).values[: len(texts)]
+        keys = pc.binary_join(pc.ascii_split_whitespace(pc.ascii_trim(spaced, " ")), " ")
         for rule, (pattern, replacement) in RULES.items():
             if rule in self.rules:
                 keys = pc.replace_substring_regex(keys, pattern, replacement)
@@ -106,26 +102,6 @@ def _respelt(key: str) -> Iterable[str]:
     return map("".join, islice(choices, _MOST_VARIANTS))
 
 
-def _fold(names: pa.Array, strict: bool) -> pa.Array:
-    """Look up all the characters of all the names in one table, and cut the result into keys."""
-    text = joined(_composed(names), _END) + _END
-    if text.count(_END) != len(names):
-        return _fold(pc.replace_substring(names, _END, " "), strict)
-    points = np.frombuffer(text.encode("utf-32-le"), np.uint32).astype(np.intp)
-    present = np.flatnonzero(np.bincount(points))
-    spelt = [_fold_character(point, strict) for point in present.tolist()]
-    # Entries are padded to one width with 0xFF, a byte that UTF-8 never uses.
-    width = 1 << (max(map(len, spelt)) - 1).bit_length()
-    table = np.empty(present[-1] + 1, f"V{width}")
-    table[present] = np.frombuffer(b"".join(s.ljust(width, b"\xff") for s in spelt), table.dtype)
-    folded = np.frombuffer(table.take(points).tobytes().translate(None, b"\xff"), np.uint8)
-
-    space, end = folded == ord(" "), folded == ord(_END)
-    folded = folded[~(space & np.roll(space | end, 1))]  # spaces after a space or at the start
-    keys = pc.split_pattern(pa.array([folded[:-1].tobytes()], pa.string()), _END).values
-    return pc.ascii_rtrim(keys, " ")
-
-
 def _composed(names: pa.Array) -> pa.Array:
     """Normal form C, computed only for the few names in which neighbours could combine."""
     loose = pc.match_substring_regex(names, _MAY_COMPOSE)
@@ -133,18 +109,28 @@ def _composed(names: pa.Array) -> pa.Array:
     return pc.replace_with_mask(names, loose, pa.array(composed, pa.string()))
 
 
-@cache
-def _fold_character(point: int, strict: bool) -> bytes:
-    character = unicodedata.normalize("NFC", chr(point))
-    if character == _END:
-        return character.encode()
-    if strict:
-        return b" " if character.isspace() else character.encode()
+@dataclass
+class _Folding(dict[int, str]):
+    """A table for `str.translate`, which works out each character when it first meets it."""
+
+    strict: bool
+
+    def __missing__(self, point: int) -> str:
+        self[point] = _folded(unicodedata.normalize("NFC", chr(point)), self.strict)
+        return self[point]
+
+
+_FOLDINGS = {strict: _Folding(strict) for strict in (False, True)}
+
+
+def _folded(character: str, strict: bool) -> str:
+    if strict or character == _END:
+        return " " if character.isspace() else character
     category = unicodedata.category(character[0])
     if character in _APOSTROPHES or category == "Cf":  # Cf: invisible, such as a soft hyphen
-        return b""
+        return ""
     if category[0] not in "LMN":
-        return b" "
+        return " "
     if unicodedata.name(character[0], "").startswith(_KEPT_SCRIPTS):
-        return unicodedata.normalize("NFKD", character)[0].translate(_ARABIC_FORMS).encode()
-    return "".join(filter(str.isalnum, anyascii(character.casefold()).lower())).encode()
+        return unicodedata.normalize("NFKD", character)[0].translate(_ARABIC_FORMS)
+    return "".join(filter(str.isalnum, anyascii(character.casefold()).lower()))

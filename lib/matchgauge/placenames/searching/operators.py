@@ -34,38 +34,25 @@ def equals(asked: pa.Array) -> Search:
 def phrase(asked: pa.Array) -> Search:
     """Find the names that hold all the words of a key, next to each other and in order.
 
-    The keys form a trie of words. All words of all names walk down it together, a level a step.
+    Every run of words in every name is looked up: first the single words, then the runs of two,
+    and so on. A run ends at a word that no key has.
     """
-    split = pc.ascii_split_whitespace(asked)
-    vocabulary = pc.unique(split.values)
-    words, offsets = positions(split.values, vocabulary), np.asarray(split.offsets, np.int64)
-    levels: list[tuple[pa.Array, Indices]] = []  # each node's edge, and the key that ends there
-    key, node = np.arange(len(asked)), np.zeros(len(asked), np.int64)
-    while len(key):
-        at = offsets[key] + len(levels)
-        edges, node = np.unique(node * len(vocabulary) + words[at], return_inverse=True)
-        ends = at + 1 == offsets[key + 1]
-        ending = np.full(len(edges), -1)
-        ending[node[ends]] = key[ends]
-        levels.append((pa.array(edges), ending))
-        key, node = key[~ends], node[~ends]
+    asked_words = pc.ascii_split_whitespace(asked)
+    most_words = np.diff(asked_words.offsets).max()
 
     def search(names: pa.ChunkedArray) -> tuple[Indices, Indices]:
-        split = pc.ascii_split_whitespace(names)
-        # A last, unknown word stops any walk that reaches the end.
-        word = np.append(positions(pc.list_flatten(split), vocabulary), -1)
-        owner = np.append(np.asarray(pc.list_parent_indices(split), np.int64), -1)
-        at = np.flatnonzero(word >= 0)
-        node = np.zeros(len(at), np.int64)
-        keys, found = [at[:0]], [at[:0]]
-        for edges, ending in levels:
-            node = positions(pa.array(node * len(vocabulary) + word[at]), edges)
-            at, node = at[node >= 0], node[node >= 0]
-            ends = ending[node] >= 0
-            keys.append(ending[node[ends]])
-            found.append(owner[at[ends]])
-            goes_on = (word[at + 1] >= 0) & (owner[at + 1] == owner[at])
-            at, node = at[goes_on] + 1, node[goes_on]
+        split = pc.ascii_split_whitespace(as_text(names))
+        words, name = split.values, np.asarray(pc.list_parent_indices(split), np.int64)
+        is_known = np.asarray(pc.is_in(words, asked_words.values))
+        goes_on = np.append(is_known[1:] & (name[1:] == name[:-1]), False)
+        last = np.flatnonzero(is_known)  # the last word of each run
+        runs, keys, found = words.take(last), [last[:0]], [last[:0]]
+        while len(last) and len(keys) <= most_words:
+            key = positions(runs, asked)
+            keys.append(key[key >= 0])
+            found.append(name[last[key >= 0]])
+            runs, last = runs.filter(goes_on[last]), last[goes_on[last]] + 1
+            runs = pc.binary_join_element_wise(runs, words.take(last), " ")
         return np.concatenate(keys), np.concatenate(found)
 
     return search
