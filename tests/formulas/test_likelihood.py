@@ -66,3 +66,12 @@ def test_the_zooming_grid_finds_the_median_of_a_dense_one(scale):
     low, median, high = np.interp([0.025, 0.5, 0.975], below, edges[1:])
     found = posterior(HISTOGRAM * scale, 0.95).completeness
     assert found == pytest.approx(median, abs=(high - low) / 50)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_rounding_does_not_steer_the_fit(seed):
+    """Processors differ in the last digit, and stored outputs must hold on all of them."""
+    histogram = np.random.default_rng(seed).poisson(HISTOGRAM).astype(float)
+    one, other = (posterior(histogram * scale, 0.95) for scale in (1, 1 + 1e-15))
+    assert other.completeness == pytest.approx(one.completeness, abs=1e-12)
+    assert other.real == pytest.approx(one.real, abs=1e-12)

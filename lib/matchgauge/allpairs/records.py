@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from itertools import chain
 from typing import NamedTuple
 
 import narwhals as nw
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from matchgauge.allpairs.comparisons import (
     MISSING,
@@ -41,10 +40,8 @@ from matchgauge.tables.ids import (
     check_spellings,
     select_ids,
 )
-from matchgauge.tables.settings import MARKERS, Reading
 from matchgauge.tables.table import A_NUMBER, Column, Table
 
-Texts = list[str | None]
 MAX_TEXT = 10_000  # characters in a value that is compared by similarity
 _WITHIN_ONE_FILE = "Some true pairs lie within one of the two files. Linking does not count them."
 
@@ -117,12 +114,26 @@ class RecordTruth(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-class _Cells(NamedTuple):
-    """One column of one table, in the table's order, with null for a missing value."""
+@dataclass(frozen=True)
+class _Cells:
+    """One column of one table, in the table's order, with None for a missing value."""
 
     table: Table
     column: Column
-    values: pa.ChunkedArray
+    values: list[str | None]
+
+    @cached_property
+    def distinct(self) -> set[str]:
+        return set(filter(None, self.values))
+
+    def place(self, value: str) -> str:
+        return self.table.place(self.column, self.values.index(value))
+
+    def rewritten(self, spellings: Mapping[str, str | None]) -> _Cells:
+        """With other `spellings` for some values."""
+        return replace(
+            self, values=[value and spellings.get(value, value) for value in self.values]
+        )
 
 
 class RecordTables:
@@ -152,27 +163,31 @@ class RecordTables:
 
     def read(self) -> tuple[CodedRecords, RecordTruth]:
         """All the records, also those without a label."""
-        identities, compared = zip(*for_each(self._fetch, range(len(self._tables))), strict=True)
-        read_truth = self._by_true_pairs if self._inputs.true_pairs else self._by_entity
-        sizes = tuple(map(len, identities))
+        fetched = for_each(self._fetch, range(len(self._tables)))
+        identities, compared = zip(*fetched, strict=True)
+        sizes = tuple(len(side[0].values) for side in compared)
+        columns = dict(zip(self._model.columns, zip(*compared, strict=True), strict=True))
+
+        def read_truth() -> RecordTruth:
+            if self._inputs.true_pairs:
+                return self._by_true_pairs([side["id"] for side in identities], sizes)
+            return self._by_entity([side["entity"] for side in identities], sizes)
 
         @cache
         def as_text(name: str) -> Coded:
-            return self._as_text([side[name] for side in compared])
+            return self._as_text(columns[name])
 
         def read_field(field: Field) -> Coded:
-            sides = [side[field.column] for side in compared]
-            if field.compare == "numeric":
-                return encode([*chain(*map(_numbers, sides))], numeric=True)
+            sides = columns[field.column]
             if field.compare in SIMILARITIES:
                 _refuse_long_texts(sides, field.compare)
-            return as_text(field.column)
+            return self._as_numbers(sides) if field.compare == "numeric" else as_text(field.column)
 
         def read_key(names: Sequence[str]) -> Codes:
             return key_codes([as_text(name).codes for name in names])
 
         truth, fields, keys = together(
-            lambda: read_truth(identities, sizes),
+            read_truth,
             lambda: for_each(read_field, self._model.fields),
             lambda: for_each(read_key, self._model.blocking),
         )
@@ -211,56 +226,87 @@ class RecordTables:
             found["entity"] = found["entity"].as_label()
         return found
 
-    def _fetch(self, side: int) -> tuple[Texts, dict[str, _Cells]]:
-        """What the truth knows a table's records by, and its columns of the model by name."""
+    def _fetch(self, side: int) -> tuple[dict[str, _Cells], list[_Cells]]:
+        """A table's identities by role, and its columns of the model, all from one query."""
         table, by_role, frame = self._tables[side], self._roles[side], self._identities[side]
         refuse_repeated_header(self._engine, table, frame, by_role)
-        found = {role: self._as_ids(cells) for role, cells in _cells(table, by_role).items()}
-        keys = {role: values for role, values in found.items() if role != "entity"}
-        for role, values in keys.items():
-            if None in values:
-                table.check_filled(by_role[role])
-            check_ids(self._engine, frame, role, table.where(by_role[role]))
+        columns = list(dict.fromkeys([*by_role.values(), *self._compared[side]]))
+        fetched = table.fetch({str(at): column for at, column in enumerate(columns)})
+        cells = {c: _Cells(table, c, fetched[at].to_pylist()) for at, c in enumerate(columns)}
+        identities = {role: self._as_ids(cells[column]) for role, column in by_role.items()}
+        keys = {role: cells for role, cells in identities.items() if role != "entity"}
+        for role, key in keys.items():
+            if None in key.values:
+                table.check_filled(key.column)
+            check_ids(self._engine, frame, role, table.where(key.column))
         if keys:
-            _refuse_repeats(table, by_role["id"], zip(*keys.values(), strict=True))
-        identity = found["id" if self._inputs.true_pairs else "entity"]
-        compared = dict(zip(self._model.columns, self._compared[side], strict=True))
-        return identity, _cells(replace(table, reading=self._reading_of_fields), compared)
+            _refuse_repeats(*keys.values())
+        missing = dict.fromkeys(self._missing_values)
+        return identities, [cells[column].rewritten(missing) for column in self._compared[side]]
 
     @property
-    def _reading_of_fields(self) -> Reading:
-        """With the model's missing values, which say nothing about ids and labels."""
-        reading, listed = self._engine.reading, self._model.missing_values
-        if listed == ():  # an empty list says that every text is a value
-            return replace(reading, not_missing=MARKERS)
-        return replace(reading, missing=(*reading.missing, *map(str.strip, listed or ())))
+    def _missing_values(self) -> tuple[str, ...]:
+        """Those of the model, which say nothing about ids and labels."""
+        return tuple(text.strip() for text in self._model.missing_values or ())
 
-    def _frame(self, cells: _Cells) -> Frame:
-        return self._engine.from_arrays({"id": cells.values.unique()})
+    def _refuse_markers(self, cells: _Cells) -> None:
+        reading = self._engine.reading
+        if self._model.missing_values != ():  # an empty list says that every text is a value
+            with Questions() as questions:
+                for marker in filter(cells.distinct.__contains__, reading.unexplained):
+                    questions.add(reading.ask_about(marker, cells.place(marker)))
 
-    def _as_ids(self, cells: _Cells) -> Texts:
+    def _frame(self, texts: Iterable[str]) -> Frame:
+        values = np.array(list(texts), dtype=object)
+        return self._engine.from_arrays({"id": values}).select(nw.col("id").cast(nw.String))
+
+    def _as_ids(self, cells: _Cells) -> _Cells:
         """With 007 and 7.0 as 7, if the user said that they are."""
-        values: Texts = cells.values.to_pylist()
         if self._engine.reading.ids_as != "numbers":
-            return values
-        numbers = dict(self._engine.rows(self._frame(cells).select("id", number=as_number("id"))))
-        return [numbers[value] for value in values]
+            return cells
+        both = self._frame(cells.distinct).select("id", number=as_number("id"))
+        return cells.rewritten(dict(self._engine.rows(both)))
 
     def _as_text(self, sides: Sequence[_Cells]) -> Coded:
         """One column of each table, in shared codes."""
-        for_each(lambda cells: cells.table.refuse_markers(cells.column, cells.values), sides)
-        reading, coded = self._engine.reading, encode([*chain(*map(self._as_ids, sides))])
-        if len(sides) == 2 and reading.ids_as is None and not are_plain(coded.values, reading):
+        for_each(self._refuse_markers, sides)
+        reading, texts = self._engine.reading, [cells.distinct for cells in sides]
+        if len(sides) == 2 and reading.ids_as is None and not are_plain(chain(*texts), reading):
             place = f"{sides[0].table.where(sides[0].column)} and {sides[1].table.name}"
-            check_spellings(self._engine, [*map(self._frame, sides)], place)  # 2602.0 and 2602
-        return coded
+            check_spellings(self._engine, [*map(self._frame, texts)], place)  # 2602.0 and 2602
+        return encode([value for cells in sides for value in self._as_ids(cells).values])
 
-    def _by_entity(self, sides: Sequence[Texts], sizes: tuple[int, ...]) -> RecordTruth:
+    def _as_numbers(self, sides: Sequence[_Cells]) -> Coded:
+        numbers = [cells.rewritten(self._numbers(cells)) for cells in sides]
+        return encode([value for cells in numbers for value in cells.values], numeric=True)
+
+    def _numbers(self, cells: _Cells) -> dict[str, str | None]:
+        """The digits of each text, or None. As floats, their differences would not be exact."""
+        reading, column = self._engine.reading, cells.column
+        missing = (*reading.missing, *self._missing_values)
+        table = replace(cells.table, reading=replace(reading, missing=missing))
+        texts, floats = table.fetch({"text": column}, {"number": column}).to_pydict().values()
+        numbers = dict(zip(texts, floats, strict=True))
+        table.check_marks(column)
+        digits: dict[str, str | None] = {}
+        for text, number in numbers.items():
+            if number is None:
+                digits[text] = None
+            elif not math.isfinite(number):
+                table.refuse(column, texts.index(text), A_NUMBER)
+            else:
+                plain = text.replace(",", ".")
+                is_exact = NUMBER.fullmatch(plain) and float(plain) == number
+                digits[text] = plain if is_exact else repr(number)
+        self._refuse_markers(cells.rewritten({t: None for t, d in digits.items() if d is None}))
+        return digits
+
+    def _by_entity(self, sides: Sequence[_Cells], sizes: Sequence[int]) -> RecordTruth:
         """The truth from a column of labels, which mean the same in both tables."""
         labels = nw.concat(frame.select(label="entity") for frame in self._identities)
-        places = map(Table.where, self._tables, (found["entity"] for found in self._roles))
+        places = (cells.table.where(cells.column) for cells in sides)
         check_labels(self._engine, labels, "label", " and ".join(places))
-        entity = encode([*chain(*sides)]).codes
+        entity = encode([label for cells in sides for label in cells.values]).codes
         labelled = [side[entity[side] != MISSING] for side in sides_of(sizes)]
         return RecordTruth(
             entity=entity,
@@ -271,10 +317,10 @@ class RecordTables:
             untidy={"unlabelled_records": int(np.count_nonzero(entity == MISSING))},
         )
 
-    def _by_true_pairs(self, sides: Sequence[Texts], sizes: tuple[int, ...]) -> RecordTruth:
+    def _by_true_pairs(self, sides: Sequence[_Cells], sizes: tuple[int, ...]) -> RecordTruth:
         """The pairs are read and checked as they are for scored pairs."""
         engine, count, mode = self._engine, sum(sizes), mode_of(sizes)
-        ids = np.array([*chain(*sides)], dtype=object)
+        ids = np.array([id for cells in sides for id in cells.values], dtype=object)
         sources = np.repeat(UNNAMED_SOURCES if mode == "link" else [""], sizes)
         records = engine.from_arrays({"source": sources, "id": ids, "record": np.arange(count)})
         records = records.with_columns(nw.col("id").cast(nw.String))
@@ -284,7 +330,7 @@ class RecordTables:
         elif (
             mode == "link"
             and not pairs.has_sources
-            and sum(len(set(side)) for side in sides) == count
+            and sum(len(c.distinct) for c in sides) == count
         ):
             pairs = pairs.between(*UNNAMED_SOURCES)
             names = [f"{names[0]} (left ids)", f"{names[1]} (right ids)"]
@@ -319,46 +365,22 @@ class RecordTables:
         return {role: " and ".join(dict.fromkeys(headers)) for role, headers in found.items()}
 
 
-def _cells(table: Table, columns: Mapping[str, Column]) -> dict[str, _Cells]:
-    fetched = table.fetch(columns)
-    return {name: _Cells(table, column, fetched[name]) for name, column in columns.items()}
-
-
-def _numbers(cells: _Cells) -> Iterable[str | None]:
-    """The digits of each value, or None. As floats, their differences would not be exact."""
-    table, column, texts = cells
-    [numbers] = table.fetch({}, {"number": column}).columns
-    table.check_marks(column)
-    if (infinite := pc.index(pc.is_inf(numbers), True).as_py()) >= 0:
-        table.refuse(column, infinite, A_NUMBER)
-    table.refuse_markers(column, pc.if_else(numbers.is_valid(), texts, None))  # such as -1
-
-    @cache
-    def digits(text: str, number: float | None) -> str | None:
-        if number is None:
-            return None
-        plain = text.replace(",", ".")
-        return plain if NUMBER.fullmatch(plain) and float(plain) == number else repr(number)
-
-    return map(digits, texts.to_pylist(), numbers.to_pylist())
-
-
-def _refuse_repeats(table: Table, ids: Column, keys: Iterable[tuple[str | None, ...]]) -> None:
+def _refuse_repeats(ids: _Cells, *sources: _Cells) -> None:
     """A record that is listed twice would be scored against itself."""
     seen = set()
-    for index, key in enumerate(keys):
+    for index, key in enumerate(zip(ids.values, *(s.values for s in sources), strict=True)):
         if key in seen:
             raise InputError(
-                f"{table.place(ids, index)}: the id {key[0]!r:.60} was used before."
+                f"{ids.table.place(ids.column, index)}: the id {key[0]!r:.60} was used before."
                 " List each record once, with an id of its own."
             )
         seen.add(key)
 
 
 def _refuse_long_texts(sides: Sequence[_Cells], comparator: str) -> None:
-    for table, column, values in sides:
-        if (at := pc.index(pc.greater(pc.utf8_length(values), MAX_TEXT), True).as_py()) >= 0:
+    for cells in sides:
+        if len(longest := max(filter(None, cells.values), key=len, default="")) > MAX_TEXT:
             raise InputError(
-                f"{table.place(column, at)}: found {values[at].as_py()[:60]!r}, longer than the"
-                f" {MAX_TEXT:,} characters that {comparator} takes."
+                f"{cells.place(longest)}: found {longest[:60]!r}, longer than the {MAX_TEXT:,}"
+                f" characters that {comparator} takes."
             )

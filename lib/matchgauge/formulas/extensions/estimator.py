@@ -153,7 +153,8 @@ def fit_shapes(counts: Floats, completeness: Floats, start: Floats | None = None
             break
         step *= (damping / np.maximum(1, np.abs(step).max(axis=-1) / _LONGEST_STEP))[..., None]
         trial = evaluate(shape + step)
-        better = trial[0] > height
+        # A tie counts as better, or else each processor's rounding would decide the last steps.
+        better = trial[0] > height - 1e-12 * np.abs(height)
         shape[better] += step[better]
         for kept, tried in zip(state, trial, strict=True):
             kept[better] = tried[better]
