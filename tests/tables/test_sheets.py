@@ -160,7 +160,7 @@ def test_a_sheet_that_is_half_done_or_has_both_answers_is_not_asked_about(kind, 
     half = sheet.assign(label=[1] * 10 + [None] * 20)
     assert kind.measure(half) == kind.measure(half[:10])
     skipped = sheet.assign(label=[1, None, 0] * 10)
-    assert kind.measure(skipped) == kind.measure(skipped.dropna(subset="label"))
+    assert kind.measure(skipped) == kind.measure(sheet.assign(label=[1, "?", 0] * 10))
     for labels in ([0, None, 0], [1, None, "?"], ["yes", None, "TRUE"]):
         with pytest.raises(mg.InputError, match="Does empty mean"):
             kind.measure(sheet.assign(label=labels * 10))

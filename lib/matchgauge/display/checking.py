@@ -120,13 +120,13 @@ def label_notes(values: Values) -> list[str]:
         "No random sample is labelled yet, so only hit counts speak for the unchecked matches.": (
             checked["precision"] is None
         ),
-        f"Matches that belong in the sample but have no label: {checked['gaps']:,}. An old sample"
-        " says nothing of new names or changed matches, so the interval allows for either answer."
+        f"Matches that belong in the sample but have no label: {checked['gaps']:,}. They were"
+        " skipped, or are new or changed since the draw, so the interval allows for either answer."
         " The next sample starts with any that are on no sheet yet.": checked["gaps"],
         f"Unsure labels on unique matches: {checked['unsure']:,}. The interval allows for either"
         " answer; settle them to narrow it.": checked["unsure"],
         f"Names on a sheet without a label: {checked['unchecked']:,}. Work from the top, and mark"
-        " a hard one with ?, since skipping it biases the estimate.": checked["unchecked"],
+        " a hard one with ?.": checked["unchecked"],
         f"Labelled names that were changed in the list or left it: {checked['unlisted']:,}. Their"
         " labels were not used.": checked["unlisted"],
         "An outdated name was judged against a place that this gazetteer lacks or describes"

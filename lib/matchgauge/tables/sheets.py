@@ -266,6 +266,16 @@ def columns_of(rows: Sequence[Row]) -> dict[str, list[Any]]:
     return columns
 
 
+def skipped(rows: Sequence[Row]) -> list[Row]:
+    """The rows that are empty, although one that was drawn after them has an answer.
+
+    Those at the end of a shuffled sheet are a random part of it. Skipped ones may be the hard ones,
+    so estimates count them as unsure.
+    """
+    last = dict(sorted(row.position for row in rows if row.answer))
+    return [r for r in rows if not r.answer and r.position[1] < last.get(r.position[0], 0)]
+
+
 def check_gaps(rows: Sequence[Row], answers: Iterable[str], remedy: str) -> None:
     """Ask about a sheet on which the rows that were passed over may be those of one answer.
 

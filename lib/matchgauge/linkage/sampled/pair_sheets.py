@@ -129,15 +129,11 @@ class PairLabels:
         self.looks[key] = _with_look(self.looks.get(key, _NO_LOOKS), number, answer)
 
     def doubt_skipped(self) -> None:
-        """Count a first look as unsure if it is empty, and was drawn before an answered row.
-
-        The rows at the end of a shuffled sheet are a random part of it. Skipped ones need not be.
-        """
-        last = dict(sorted(row.position for _, row, _ in self.drawn if row.answer))
-        for code, row, _ in self.drawn:
-            sheet, number = row.position
-            is_first = row.draw and not row.draw["again"]
-            if is_first and number < last.get(sheet, 0) and 0 not in self.looks[code].rounds:
+        """Count a first look as unsure if it was skipped."""
+        for row in sheets.skipped([row for _, row, _ in self.drawn]):
+            assert row.draw
+            code = int(row.draw["code"], 16)
+            if not row.draw["again"] and 0 not in self.looks[code].rounds:
                 self.note(code, 0, "unsure")
 
     def deleted(self) -> int:

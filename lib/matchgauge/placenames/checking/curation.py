@@ -162,7 +162,7 @@ class Curation(Decisions):
         """
         sample, last = np.zeros(len(self.how), bool), dict[str, str]()
         for name, draw, is_labelled in self.drawn:
-            if is_labelled and self.is_fair(draw):
+            if (is_labelled or draw[0] in self.skipped) and self.is_fair(draw):
                 sample[name] = True
             elif is_labelled and draw["pick"] == "sample":
                 seed = draw["seed"]

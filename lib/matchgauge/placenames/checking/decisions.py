@@ -97,6 +97,7 @@ class Decisions:
             for table in sheets.sheet_tabs(tabs, ["label"]):
                 self._add(table)
         sheets.check_labels(self._sampled)
+        self.skipped = {row.draw[0] for row in sheets.skipped(self._sampled) if row.draw}
 
     @cached_property
     def row_keys(self) -> list[str]:
