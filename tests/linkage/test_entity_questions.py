@@ -92,7 +92,7 @@ def test_a_system_has_the_same_estimates_alone_and_its_difference_is_theirs():
     one, other = (mg.estimate_clusters(c, SAMPLE, sample="entities") for c in CLUSTERS.values())
     assert (both[0].estimates, both[1].estimates) == (one.estimates, other.estimates)
     gap = gaps(both)[1, 0, "f_measure"]
-    assert gap.difference == other.pairwise.f_measure - one.pairwise.f_measure
+    assert gap.difference == pytest.approx(other.pairwise.f_measure - one.pairwise.f_measure)
     assert 0 < gap.low < gaps(mg.evaluate_clusters(CLUSTERS, TRUTH))[1, 0, "f_measure"].difference
     assert "v2 comes first" in both.statement()
 
@@ -200,7 +200,7 @@ def test_a_sample_from_a_larger_file_is_asked_about():
     with pytest.raises(mg.InputError, match=r"does not look like a sample(.|\n)*totals='sample'"):
         mg.estimate_clusters(predicted, labels, sample="records")
     plain = mg.estimate_clusters(predicted, labels, sample="records", totals="sample")
-    assert plain.pairwise[:2] == pytest.approx((1 / 3, 2 / 3))
+    assert (plain.pairwise.precision, plain.pairwise.recall) == pytest.approx((1 / 3, 2 / 3))
     assert "Record pairs" not in plain.frames()
     scaled = mg.estimate_clusters(predicted, labels, sample="records", totals="known")
     assert scaled.intervals["pairwise.precision"][0] < 0.01

@@ -134,7 +134,7 @@ def test_a_recheck_has_every_disagreement_and_tells_nothing(sheets, estimate):
     assert both.label_first.mean() == 0.5
     assert abs(stats.spearmanr(both.disagrees, both.index).statistic) < 0.3
     assert again.draw.str.rsplit(":", n=1).str[0].nunique() == 1
-    assert "--recheck" in str(estimate)
+    assert "recheck=True" in str(estimate)
 
     assert mg.sample_pairs(PAIRS, labels=[*sheets, again], recheck=True).empty  # they wait there
     done = [*sheets, labelled(again)]

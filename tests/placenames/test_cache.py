@@ -64,8 +64,9 @@ def test_a_kept_gazetteer_equals_a_fresh_one_of_its_spelling(load, monkeypatch):
     monkeypatch.setattr(geonames, "bundled_blocks", lambda name: blocks)
     for spelling in spellings:
         bundled("cities15000", (), spelling)
-    monkeypatch.delattr(geonames, "bundled_blocks")
+    monkeypatch.setattr(geonames, "bundled_blocks", lambda name: [])
     for spelling in spellings:
-        fresh = gazetteers._index("cities15000", blocks, (), spelling)
+        tables = gazetteers._index("cities15000", blocks, (), spelling)
+        fresh = gazetteers._assembled("cities15000", spelling, (), *tables)
         for field, value in vars(bundled("cities15000", (), spelling)).items():
             assert np.all(value == getattr(fresh, field)), field

@@ -49,6 +49,7 @@ def test_nbval_can_see_every_output(path):
         assert cell.cell_type != "code" or cell.execution_count
         assert "nbval" not in f"{cell.source}{cell.metadata}".lower()
     outputs = [each for each in outputs_of(notebook) if CAPTION not in each.get("metadata", {})]
+    outputs = [each for each in outputs if each.get("name") != "stdout"]  # it compares those itself
     assert len(records_of(notebook)) == len(outputs) > 0
 
 

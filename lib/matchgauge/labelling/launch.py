@@ -10,9 +10,11 @@ from matchgauge.labelling.labels import LabelSheet
 from matchgauge.labelling.search import RecordSearch
 from matchgauge.placenames.inputs.gazetteers import Gazetteer
 from matchgauge.tables.reading import Source
+from matchgauge.tables.settings import IdsAs, Markers
 from matchgauge.tables.writing import AnyPath
 
 _BY_HAND = "fill in the sheet in a spreadsheet"
+_OWN = ("sheet", "fields", "records", "gazetteer")  # the other keywords are those of the search
 
 
 def review(
@@ -22,7 +24,17 @@ def review(
     records: RecordSearch | Source | None = None,
     pairs: Source | None = None,
     gazetteer: Gazetteer | Source | None = None,
-    **reading: Any,
+    id: str | None = None,
+    source: str | None = None,
+    left: str | None = None,
+    right: str | None = None,
+    score: str | None = None,
+    distance: str | None = None,
+    memory: str | None = None,
+    encoding: str | None = None,
+    missing: Markers | None = None,
+    not_missing: Markers | None = None,
+    ids_as: IdsAs | None = None,
 ) -> Any:
     """Fill in a sheet in JupyterLab, one row at a time, starting at the first without an answer.
 
@@ -44,8 +56,8 @@ def review(
     gazetteer : Gazetteer, str, path or frame, optional
         For a sheet of placenames: the gazetteer that they were matched against, such as
         ``matches.gazetteer``, to search for a place that is not offered.
-    **reading
-        With `records`, the other keywords of `RecordSearch`, such as `id` and `encoding`.
+    id, source, left, right, score, distance, memory, encoding, missing, not_missing, ids_as
+        With `records`, how to read those and the pairs, as for `RecordSearch`.
 
     Returns
     -------
@@ -60,6 +72,7 @@ def review(
     >>> mg.sample_records("records.csv", size=200, out="entities.xlsx")  # doctest: +SKIP
     >>> mg.review("entities.xlsx", records="records.csv", pairs="pairs.csv")  # doctest: +SKIP
     """
+    given = {keyword: value for keyword, value in locals().items() if keyword not in _OWN}
     from IPython.core.getipython import get_ipython
 
     try:
@@ -69,7 +82,6 @@ def review(
             f"Reviewing needs {error.name}. Run `pip install anywidget`, which the extra "
             f"`lab` includes, and start JupyterLab again.\nOr {_BY_HAND}."
         ) from error
-    given = reading | {"pairs": pairs}
     if records is None:
         _refuse(given, f"goes with {option('records')}, for a sheet of records")
         widget = Review(LabelSheet(sheet, fields, gazetteer))
@@ -78,7 +90,8 @@ def review(
         if isinstance(records, RecordSearch):
             _refuse(given | {"fields": fields}, "must be given to RecordSearch, as it is made")
         else:
-            records = RecordSearch(records, pairs, fields=fields, **reading)
+            chosen = {keyword: value for keyword, value in given.items() if value is not None}
+            records = RecordSearch(records, fields=fields, **chosen)
         widget = Review(EntitySheet(sheet, records))
     if not hasattr(get_ipython(), "kernel"):
         warnings.warn(

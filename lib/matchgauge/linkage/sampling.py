@@ -410,7 +410,7 @@ def _study(
         if found.drawn:
             found.check(strata)
         places = strata.places(code for code in found.looks if isinstance(code, int))
-        counts = {answer: 0 * strata.size for answer in ANSWERS}
+        counts = {answer: np.zeros_like(strata.size) for answer in ANSWERS}
         for code, at in places.items():
             counts[found.looks[code].answer][at] += 1
         outside = [looks.answer for key, looks in found.looks.items() if key not in places]

@@ -59,7 +59,8 @@ def _wheel(with_papers: bool) -> bytes:
     paths = [p for p in _PACKAGE.rglob("*") if left_out.isdisjoint(p.relative_to(_PACKAGE).parts)]
     paths += NOTEBOOKS.glob("reports/*.ipynb")
     if with_papers:
-        paths += [*NOTEBOOKS.glob("*.*"), *DATA.rglob("*.*")]
+        paths += [*NOTEBOOKS.glob("*.*"), *NOTEBOOKS.glob("labelling/*.ipynb")]
+        paths += DATA.rglob("*.*")
     files = {}
     for path in sorted(filter(Path.is_file, set(paths))):
         place = path.relative_to(_PACKAGE if path.is_relative_to(_PACKAGE) else DATA.parent)

@@ -15,7 +15,7 @@ _PLAIN = str.maketrans(
     "0123456789-+----·≤≥'   ",
     "\\",
 )
-# Signs that a typesetter replaces. One character for one, so that places in a text stay as they are.
+# Signs that a typesetter replaces. One character for one, so that no place in a text moves.
 ALIKE = str.maketrans("‐‑−–—‘’“”∗⋆⩽⩾", "---- ''\"\"**≤≥")
 _SUPERSCRIPT = re.compile("(?<!\\^)([⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺]+)")
 _SIGNS = {

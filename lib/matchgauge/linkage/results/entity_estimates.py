@@ -247,8 +247,13 @@ class ClusterEstimate(_FromEntities):
 
     predicted: dict[str, int]  # clusters, singletons and largest
 
-    pairwise = property(lambda self: self._way("pairwise"))
-    b_cubed = property(lambda self: self._way("b_cubed"))
+    @property
+    def pairwise(self) -> Scores:
+        return self._way("pairwise")
+
+    @property
+    def b_cubed(self) -> Scores:
+        return self._way("b_cubed")
 
     def _way(self, way: str) -> Scores:
         return Scores(*(self.estimates[f"{way}.{name}"].value for name in ("precision", "recall")))

@@ -436,8 +436,9 @@ class LinkageEstimate(Estimated, FromRecords):
             yield f"Another {self.deleted:,} were drawn, but left out."
         if self.looked_again:
             yield (
-                f"Of those checked, {self.looked_again:,} were looked at again without the earlier label; "
-                f"the looks agreed for {self.looks_agreed:,}, and otherwise the majority counted."
+                f"Of those checked, {self.looked_again:,} were looked at again without the earlier "
+                f"label; the looks agreed for {self.looks_agreed:,}, and otherwise the majority "
+                "counted."
             )
         if self.strata.slip_rate:
             yield "The intervals allow for the slips that may be left."
