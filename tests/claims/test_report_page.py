@@ -141,7 +141,8 @@ def test_nothing_wide_is_hidden_without_a_sign(project, command, open_report, op
     [
         (r"$\text{a<b}$ after", "<mtext>a&lt;b</mtext></mrow></math></span> after"),
         (r"$ P = \frac{a}{b} $", "<mfrac>"),
-        ("5$ or 6$, and $7 = $8", "5$ or 6$, and $7 = $8"),
+        ("5 $ or 6 $, and $7 = $8", "5 $ or 6 $, and $7 = $8"),
+        ("It costs $6. The share is $a$.", "It costs $6. The share is <span"),
         (r"\begin{eqnarray} a &=& b \label{e} \end{eqnarray}", "<mi>b</mi></mtd>"),
         (f"![x]({'a' * 300}.png)", "[image not included]"),
     ],

@@ -24,6 +24,7 @@ import nh3
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from latex2mathml.converter import convert_to_element
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
 from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from pygments import highlight
@@ -55,6 +56,7 @@ _ATTRIBUTES["td"] = {*_ATTRIBUTES["td"], "data-label"}
 _TAG_OR_FLAG = re.compile(r'<(?:"[^"]*"|[^">])*+>|(?<![\w-])(?P<flag>--[a-z][a-z-]{0,30})')
 _MISSING_IMAGE = re.compile(r'<img(?![^>]* src=")[^>]*>')
 _BLOCK_FORMULA = re.compile(r'<math display="block".*?</math>', re.DOTALL)
+_SPACED_FORMULA = re.compile(r"\$(?![\d$])([^$\n]*[\\=^_][^$\n]*)(?<!\\)\$(?!\d)")
 # What latex2mathml lacks, in terms of what it has.
 _LATEX_STAND_INS = {
     r"\{aligned\}": "{align*}",
@@ -297,10 +299,27 @@ def _mathml(latex: str, options: Mapping[str, Any]) -> str:
     return mathml.replace('<mo stretchy="false">&#x0007C;</mo>', "<mi>|</mi>")
 
 
-# As in Jupyter, except that a dollar sign beside a digit is money: "$5 and $6" is no formula.
+def _spaced_formula(state: StateInline, silent: bool) -> bool:
+    """Jupyter allows spaces inside the dollar signs. So do we, if it is plainly a formula."""
+    found = _SPACED_FORMULA.match(state.src, state.pos, state.posMax)
+    if found:
+        if not silent:
+            state.push("math_inline", "math", 0).content = found[1]
+        state.pos = found.end()
+    return bool(found)
+
+
+# As in Pandoc, a dollar sign beside a space or digit is money: "$5 and $6" is no formula.
 _MARKDOWN = (
     MarkdownIt("commonmark")
     .enable(["table", "strikethrough"])
-    .use(dollarmath_plugin, allow_digits=False, double_inline=True, renderer=_mathml)
+    .use(
+        dollarmath_plugin,
+        allow_space=False,
+        allow_digits=False,
+        double_inline=True,
+        renderer=_mathml,
+    )
     .use(amsmath_plugin, renderer=lambda latex: _mathml(latex, {"display_mode": True}))
 )
+_MARKDOWN.inline.ruler.after("math_inline", "spaced_formula", _spaced_formula)
