@@ -64,8 +64,8 @@ def _with_a_pdf(folder: Path, pages: int) -> Iterator[Case]:
         return run_process([sys.executable, "-c", TEXT, folder / "a.pdf"])
 
     def agree(printed: str, text: str) -> None:
-        checked = json.loads(printed)["coverage"]["checked"]
-        assert len(checked) == 11 * pages and {n["text"] for n in checked} <= {
+        claims = json.loads(printed)
+        assert len(claims) == 11 * pages and {claim["published"] for claim in claims} <= {
             word.rstrip(".") for word in text.split()
         }
 

@@ -165,16 +165,23 @@ def test_markers_and_spellings(on_spark):
 
 
 @pytest.mark.parametrize("most_rows", [200])
-def test_the_same_pairs_are_drawn_and_give_the_same_estimate(on_spark, most_rows):
+def test_the_same_pairs_are_drawn_and_give_the_same_estimate(on_spark, most_rows, monkeypatch):
+    monkeypatch.setattr(engines, "SparkEngine", partial(engines.SparkEngine, capacity=most_rows))
     rng = np.random.default_rng(0)
     pairs = pd.DataFrame(rng.integers(0, 40, (900, 2)), columns=["id_l", "id_r"])
     pairs["match_weight"] = rng.normal(size=900).round(1)
-    options = {"threshold": 0, "mode": "link"}
+    options = {"threshold": 1, "mode": "link"}
     sheet = mg.sample_pairs(on_spark(pairs), size=8, **options)
     assert sheet.equals(mg.sample_pairs(pairs, size=8, **options))
     sheet["label"] = sheet.id_l < sheet.id_r
     there, here = (mg.estimate_linkage(each, sheet, **options) for each in (on_spark(pairs), pairs))
     assert repr(there) == repr(here)
+    assert there.added_by_closure == here.added_by_closure > 0
+
+    # More pairs are accepted than the driver has room for, so they stay on the cluster.
+    options["threshold"] = 0
+    sheet = mg.sample_pairs(pairs, size=8, **options).assign(label=True)
+    assert mg.estimate_linkage(on_spark(pairs), sheet, **options).added_by_closure is None
 
 
 FIELDS = TRUTH.assign(**{"sex. `at birth`": [*"fm", None] * 20})

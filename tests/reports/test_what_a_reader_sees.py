@@ -13,7 +13,7 @@ def test_names_not_found_have_commands_that_can_be_copied(command, open_report, 
     options = "--gazetteer", "cities15000", "--report", "a.html"
     assert command("placenames", "a.csv", *options, cwd=tmp_path).returncode == 0
     page = open_report(tmp_path / "a.html")
-    commands = page.locator("main pre:visible").all_inner_texts()
+    commands = "\n".join(page.locator("main pre:visible").all_inner_texts()).splitlines()
     assert "matchgauge placenames a.csv --gazetteer allCountries.zip" in commands
     assert any(line.endswith("--review not-found.xlsx --pick not-found") for line in commands)
 

@@ -222,7 +222,7 @@ class RecordSearch:
         *source, text = map(_text, id if isinstance(id, tuple | list) else [id])
         if self._are_numbers:
             text = nw.from_native(pa.table({"id": [text]})).select(as_number("id")).item()
-        meant = [(each, text) for each in source or self._sources] or [text]
+        meant: list[Id] = [(each, text) for each in source or self._sources] or [text]
         found = [self._place_of[each] for each in meant if each in self._place_of]
         if not found:
             raise InputError(

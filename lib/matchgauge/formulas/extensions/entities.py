@@ -10,8 +10,6 @@ The estimator takes any set of pairs. A system's matches give its measures, thos
 the group's, and the pairs on which two systems differ give their differences.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -51,7 +49,7 @@ class Partners(NamedTuple):
     missed: Any  # true, but not predicted
     lost: Any  # true, but never compared
 
-    def where(self, is_kept: Any) -> Partners:
+    def where(self, is_kept: Any) -> "Partners":
         return Partners(*(column[is_kept] for column in self))
 
     @property

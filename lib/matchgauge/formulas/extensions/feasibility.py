@@ -21,7 +21,6 @@ from matchgauge.formulas.extensions.printed import Printed
 
 Linear = tuple[int, int, int]  # a, b and c of a·x + b·y + c
 Rounding = Literal["nearest", "any"]
-_QUICK = {"presolve": False}  # with so few rows, it would take most of the time
 
 
 def fitting_counts(
@@ -88,9 +87,10 @@ def fits_as_mean(
     # Only the signs of the mixture's margins count, so each matrix can have its own scale.
     table /= abs(table).max(axis=0, initial=1)
     ones = np.ones(table.shape[1])
-    return bool(
-        ones.size and linprog(ones, -table, [0] * len(table), [ones], [1], options=_QUICK).success
-    )
+    if not ones.size:
+        return False
+    # With so few rows, a presolve would take most of the time.
+    return linprog(ones, -table, [0] * len(table), [ones], [1], options={"presolve": False}).success
 
 
 def _spread_over(most: int) -> NDArray[np.float64]:

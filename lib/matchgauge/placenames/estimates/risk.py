@@ -188,7 +188,8 @@ def _doublings(values: Floats) -> Floats:
     """How often the geometric mean must be doubled to reach each value; 0 for NaN."""
     logs = np.log2(values)
     known = np.sort(logs[~np.isnan(logs)])  # sorted, so that no order of rows changes their sum
-    return np.nan_to_num(logs - known.sum() / max(len(known), 1)).round()
+    steps: Floats = np.nan_to_num(logs - known.sum() / max(len(known), 1)).round()
+    return steps
 
 
 def _name_states(gazetteer: Gazetteer, keys: pa.Array) -> Flags:
@@ -221,7 +222,7 @@ def _others_near(ours: Floats, points: Floats, degrees: float) -> Floats:
 
     def cells(some: Floats) -> Indices:
         rows, columns = np.floor(np.nan_to_num(some) / degrees).astype(np.int32)
-        return np.ravel_multi_index((rows, columns), (size, size), mode="wrap")
+        return np.asarray(np.ravel_multi_index((rows, columns), (size, size), mode="wrap"))
 
     grid = np.bincount(cells(points), np.isfinite(points).all(axis=0), size**2).reshape(size, size)
     for axis in (0, 1):
