@@ -51,7 +51,8 @@ def cases(folder: Path, size: Size) -> Iterator[Case]:
             target=2,
         )
         if verdict == "feasible":
-            flags = [f"--{name.replace('_', '-')}={value}" for name, value in given.items()]
+            options = printed | {"true-matches": matches, "pairs": pairs}
+            flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
             yield Case(
                 f"{matches:,} matches, command",
                 lambda flags=flags: run_process([*MATCHGAUGE, "feasible", *flags, "--json"]),

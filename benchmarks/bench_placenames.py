@@ -61,7 +61,7 @@ def write_dump(path: Path, cities: pa.Table, rows: int) -> None:
 
 
 def same_counts(ours: str, theirs: str) -> None:
-    """The dictionary gives no name a second try, so just those names may differ."""
+    """The dictionary searches a name only as written, so names found otherwise may differ."""
     found, plain = json.loads(ours), json.loads(theirs)["histogram"]
     gained = np.array(found["histogram"]) - np.pad(plain, (0, len(found["histogram"]) - len(plain)))
     assert -gained[0] == gained[1:].sum() == found["found_on_second_try"]
