@@ -52,6 +52,7 @@ lab: $(INSTALLED)
 		--LabApp.default_url=/lab/tree/start.ipynb notebooks
 
 studies: $(INSTALLED)
+	$(PY) -m pip install --quiet searoute==1.6.0 zipcodes==3.0.0 tzdata==2026.6
 	$(PY) -m studies $(STUDIES)
 
 bench: $(INSTALLED)
