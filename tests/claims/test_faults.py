@@ -73,7 +73,7 @@ def test_a_failing_cell_is_named_and_the_notebook_kept(project, command, tmp_pat
 def test_a_killed_run_leaves_the_outputs_whole_and_no_kernel(project, tmp_path, name):
     claims, out = project([WAITS_IF_SEED_IS_2.format(str(tmp_path))], X_IS_ONE), tmp_path / "out"
     out.mkdir()
-    (out / "index.html").write_text("an earlier report")
+    (out / "index.html").write_text('<footer id="provenance">An earlier report</footer>')
     (out / ".matchgauge-files").write_text('["index.html"]')
     before, pid_file = contents(out), tmp_path / "kernel.pid"
     run = start("verify", claims, "--out", out, "--set", "seed=2", stderr=subprocess.PIPE)

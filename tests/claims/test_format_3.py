@@ -262,6 +262,9 @@ def test_a_claim_that_tests_nothing_checks_nothing(paper, keys):
         ("Time (ms)", ["12", "12"], "time (s)", {"contradicted": 2}),
         ("Time (min)", ["0.2", "0.2"], "time [s]", {"reproduced": 2}),
         ("Time", ["12 s", "12 s"], "time", {"reproduced": 2}),
+        ("Time s", ["12 ms", "12,000 ms"], "time_s", {"reproduced": 1, "contradicted": 1}),
+        ("Seconds", ["12 ms", "12 ms"], "seconds", {"contradicted": 2}),
+        ("Yolo s", ["12 ms", "12 ms"], "yolo_s", {"reproduced": 2}),
         ("Time", ["12 ms", "12 h"], "time", "mixes units"),
         ("Size", ["12 GB", "12 GB"], "size (MB)", "give the `scale`"),
     ],
@@ -275,6 +278,56 @@ def test_units_are_converted_or_asked_about(paper, header, cells, column, verdic
         with pytest.raises(mg.InputError, match=verdicts):
             mg.verify_claims(paper(printed, TABLE, results))
         assert not mg.verify_claims(paper(printed, f"{TABLE}scale = 1.001", results)).failures
+
+
+@pytest.mark.parametrize(("result", "verdict"), [(12_000, "reproduced"), (12, "contradicted")])
+def test_a_renamed_column_keeps_the_papers_unit(paper, result, verdict):
+    block = TABLE + 'rename = { "Time (s)" = "wall_ms" }'
+    claims = paper(table("m;Time (s)", "a;12"), block, f"m,wall_ms\na,{result}")
+    assert mg.verify_claims(claims).counts == {verdict: 1}
+
+
+@pytest.mark.parametrize(
+    ("printed", "ours", "is_same"),
+    [
+        ("shift −1", "shift 1", False),
+        ("k = -1", "k=1", False),
+        ("lag (−.5)", "lag_.5", False),
+        ("Shift −1", "shift_-1", True),
+        ("GPT-2", "gpt2", True),
+        ("Top-1", "top_1", True),
+    ],
+)
+def test_a_minus_sign_is_part_of_a_label(paper, printed, ours, is_same):
+    claims = paper(table("m;F", "a;1", f"{printed};0.5"), TABLE, f"m,f\na,1\n{ours},0.5")
+    if is_same:
+        assert mg.verify_claims(claims).counts == {"reproduced": 2}
+    else:
+        with pytest.raises(mg.InputError, match="has no row"):
+            mg.verify_claims(claims)
+
+
+def test_the_tolerance_of_a_percentage_is_a_percentage(paper):
+    with pytest.raises(mg.InputError, match="one percentage point"):
+        mg.verify_claims(paper("an F of 5%", quoting("F of {}", f'{OURS_F}tolerance = "1"')))
+    claims = paper("an F of 84%", quoting("F of {}", f'{OURS_F}tolerance = "1%"'))
+    assert mg.verify_claims(claims).counts == {"reproduced": 1}
+
+
+def test_a_file_without_claims_does_not_pass_a_build(paper, command):
+    done = command("verify", paper("an F of 83%"))
+    assert done.returncode == 2
+    assert "Checked 0 of 1" in done.stdout
+    assert "claims nothing yet" in done.stderr
+
+
+def test_a_report_replaces_an_earlier_report_and_no_other_page(paper, command, tmp_path):
+    claims, page = paper("an F of 83%", quoting("F of {}")), tmp_path / "paper.html"
+    for _ in range(2):
+        assert command("verify", claims, "--report", page).returncode == 0
+    page.write_text("<h1>My paper</h1>")
+    done = command("verify", claims, "--report", page)
+    assert (done.returncode, page.read_text()) == (2, "<h1>My paper</h1>")
 
 
 @pytest.mark.parametrize(("abstract", "status"), [("97%", 1), ("83%", 0), ("183%", 1)])

@@ -85,13 +85,13 @@ def test_a_notebook_and_its_module_that_python_has_cached(project, report, tmp_p
     claims.with_name("helper.py").write_text("f = float(open(chr(120)).read())")
     claims.with_name("x").write_text("0.85")
     py_compile.compile(claims.with_name("helper.py"))
-    assert report(claims).endswith(': "helper.py", "x".')
+    assert ': "helper.py", "x". ' in report(claims)
 
 
 def test_a_sweep_names_what_any_of_its_runs_read(study, report):
     head = "parameters.seed = 1\n" + shell("cat in{seed} > out/m.csv")
     claims = study(head, dict.fromkeys(["in1", "in2", "in3"], TABLE))
-    assert report(claims, seed=["1", "2"]).endswith(': "in1", "in2".')
+    assert ': "in1", "in2". ' in report(claims, seed=["1", "2"])
 
 
 def test_a_file_is_named_by_the_link_that_leads_to_it(study, report, tmp_path):
@@ -138,3 +138,12 @@ def test_caches_stay_out_of_the_copy_unless_they_are_named(study, inputs):
     line = " && ".join([*tests, "cat a > out/m.csv"])
     claims = study(shell(line, inputs), dict.fromkeys([*CACHED, *kept, "a"], TABLE))
     assert not mg.verify_claims(claims).failures
+
+
+def test_data_that_a_command_names_is_not_sent_unless_it_is_declared(study, report, tmp_path):
+    files = {"run.sh": 'cp "$1" out/m.csv', "patients.csv": TABLE}
+    told = report(study(f'command = ["sh", "run.sh", "patients.csv"]{CLAIM}', files))
+    assert '"patients.csv"' in told
+    sent = {path.name for path in (tmp_path / "sent").rglob("*")}
+    assert "run.sh" in sent
+    assert "patients.csv" not in sent

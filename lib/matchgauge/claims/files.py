@@ -79,6 +79,7 @@ class Claim(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     other_columns: tuple[str, ...] = ()  # what else a cell's column may be called
     table: str = ""  # the id of the [[table]] that it is a cell of
     needs_unit: bool = False  # its column mixes units, as ms and h, so the result must name one
+    label_unit: str = ""  # what the paper's own labels name, whatever they are renamed to
 
     def __post_init__(self) -> None:
         has_tolerance = bool(self.tolerance or self.relative_tolerance)
@@ -108,8 +109,15 @@ class Claim(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
             parse_printed(self.published)
         if has_tolerance or self.rule == "within":
             read = parse_numbers(self.published)
-            if (read.numbers[0] if read else parse_printed(self.published)).bound:
+            first = read.numbers[0] if read else parse_printed(self.published)
+            if first.bound:
                 raise ValueError(f"the bound {self.published!r} takes no tolerance or other rule")
+            is_bare = self.tolerance and not parse_printed(self.tolerance).is_percentage
+            if first.is_percentage and is_bare and self.origin == "format 3":
+                raise ValueError(
+                    f"{self.published} is a percentage, so write its tolerance as one too:"
+                    ' "1%" is one percentage point'
+                )
         if has_tolerance and parse_printed(self.tolerance or self.relative_tolerance).value < 0:
             raise ValueError("a tolerance cannot be negative")
 
@@ -499,7 +507,7 @@ def _entries(
     """Each [[claim]] or [[table]], after what an error calls it."""
     for position, entry in enumerate(entries, start=1):
         where = f"{path}: {kind} {entry.get('id') or position!r}"
-        for key in entry.keys() & {"origin", "other_columns", "table", "needs_unit"}:  # ours to set
+        for key in entry.keys() & {"origin", "other_columns", "table", "needs_unit", "label_unit"}:
             raise InputError(f"{where}: unknown key `{key}`.")
         yield where, entry
 

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import base64
 import io
-import re
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
@@ -22,9 +21,9 @@ from matchgauge.claims.files import Claim, Paper, check_name
 from matchgauge.claims.verdicts import Comparison, compare
 from matchgauge.display import Cell, readable
 from matchgauge.errors import InputError
-from matchgauge.formulas.extensions.printed import UNITS, conversion, parse_numbers
+from matchgauge.formulas.extensions.printed import conversion, parse_numbers
 from matchgauge.running.figures import content_of
-from matchgauge.running.labels import slug
+from matchgauge.running.labels import slug, unit_in
 from matchgauge.running.records import CAPTION, FORMAT, MIME_TYPE, Record, plain, table_fields
 
 if TYPE_CHECKING:
@@ -37,8 +36,6 @@ _ENDINGS = {
     "low": ("low", "lower", "ci low", "ci lower", "conf low", "min"),
     "high": ("high", "upper", "ci high", "ci upper", "conf high", "max"),
 }
-# As in "Time (s)" or time_ms. A bare ending such as _min or _s may mean something else.
-_UNIT_OF_LABEL = re.compile(rf"[(\[](?![×x])({UNITS})[)\]]|[_ ](?!min$)(?=..)({UNITS})$")
 FIGURE_DPI, _SCREEN_DPI = 200, 100
 
 
@@ -63,8 +60,8 @@ def _in_printed_units(value: Any, record: Record, place: tuple[int, int], claim:
         return value
     ours = parse_numbers(value) if isinstance(value, str) else None
     labels = [record.columns[place[1]], *record.rows[place[0]]] if record.kind == "table" else []
-    unit = (ours and ours.unit) or _unit_in([*labels, record.name])
-    wanted = printed.unit or _unit_in(["".join(claim.column), *claim.row_labels])
+    unit = (ours and ours.unit) or unit_in([*labels, record.name])
+    wanted = printed.unit or claim.label_unit or unit_in(["".join(claim.column), *claim.row_labels])
     if claim.needs_unit and not unit:
         raise InputError(
             "the paper's column mixes units, but the result names none. Have the code name it, as"
@@ -77,11 +74,6 @@ def _in_printed_units(value: Any, record: Record, place: tuple[int, int], claim:
     numbers = value if isinstance(value, list) else [value]
     converted = [each * factor if type(each) in (int, float) else each for each in numbers]
     return converted if converted[1:] else converted[0]
-
-
-def _unit_in(labels: Iterable[str]) -> str:
-    found = filter(None, map(_UNIT_OF_LABEL.search, labels))
-    return next((each[1] or each[2] for each in found), "")
 
 
 def _columns_for(record: Record, claim: Claim, column: str) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ working copy, and gives each its records.
 from __future__ import annotations
 
 import os
+import re
 import shlex
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -41,6 +42,8 @@ if TYPE_CHECKING:
     from jupyter_client.kernelspec import KernelSpec
     from nbformat import NotebookNode
 
+_SCRIPT = re.compile(r"(?i)\.(py|ipynb|r|rmd|qmd|jl|sh|do|m|smk|sql)")
+
 
 @dataclass(frozen=True)
 class Run:
@@ -48,7 +51,7 @@ class Run:
 
     paper: Paper
     name: str
-    files: list[Path]  # the original, its declared inputs, and the files that its command names
+    files: list[Path]  # the original, its declared inputs, and the scripts that its command names
     of_paper: dict[str, Any]  # every parameter's value in the paper
     in_effect: dict[str, Any]  # and in this run
     passed: dict[str, Any] = field(default_factory=dict)  # those that replace a notebook's own
@@ -162,20 +165,21 @@ def plan_one(paper: Paper, name: str, settings: Mapping[str, str], varied: Colle
 
     command = with_parameters(results.command, in_effect) if results else ()
     # The program before the arguments is no file of the project's, unless it stands alone.
-    scripts = _files_named(command[1:] or command, run.folder)
-    files = list(dict.fromkeys([*files, *scripts]))
-    named = _files_named(in_effect.values(), run.folder)
+    arguments = _files_named(command[1:] or command, run.folder)
+    # A report hands on `files`, so data that may be private must be declared to be among them.
+    scripts = [path for path in arguments if not command[1:] or _SCRIPT.fullmatch(path.suffix)]
+    named = [*arguments, *_files_named(in_effect.values(), run.folder)]
     values = map(repr, [*command[1:], *in_effect.values()])
     return replace(
         run,
-        files=files,
+        files=list(dict.fromkeys([*files, *scripts])),
         of_paper=of_paper,
         in_effect=in_effect,
         passed=passed,
         command=command,
         is_stored=bool(results and not command),
-        code="\n".join([*cells, *command, *values, *code_in(files[1:])]),
-        reads=[paper.file, *paper.manuscripts, *reads, *scripts, *named],
+        code="\n".join([*cells, *command, *values, *code_in([*files[1:], *arguments])]),
+        reads=[paper.file, *paper.manuscripts, *reads, *named],
     )
 
 

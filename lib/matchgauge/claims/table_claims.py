@@ -11,7 +11,7 @@ from matchgauge.claims.quotes import Printouts
 from matchgauge.errors import InputError, located
 from matchgauge.formulas.extensions.printed import parse_numbers, size_of
 from matchgauge.manuscripts.cells import Cell
-from matchgauge.running.labels import Label, slug
+from matchgauge.running.labels import Label, slug, unit_in
 from matchgauge.tables.formats.toml_files import convert
 
 _RULES = ("rule", "tolerance", "relative_tolerance")
@@ -67,6 +67,7 @@ def cell_claims(
             "row": _renamed(row, table.rename),
             "column": " / ".join(columns[column]),
             "other_columns": others,
+            "label_unit": unit_in([*reversed(column), *row]),
         } | shared
         for pattern, own in table.cells.items():
             claim |= own if fnmatchcase(name, pattern) else {}

@@ -275,7 +275,7 @@ class Audit(Result):
             for row, groups in self.scorecard(paper):
                 scores[row.place] = [_tally(groups)]
                 if row.rerun:
-                    scores[f"{row.place}, run again"] = [f"{row.rerun} ({row.data})"]
+                    scores[f"{row.place}, what ran"] = [f"{row.rerun}. Data: {row.data}"]
             sections.append(Section(paper.path.stem, ["scorecard"], scores))
         sections += [*self._listings(), listing(self.passed_over())]
         return [section for section in sections if section.rows]

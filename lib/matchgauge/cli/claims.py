@@ -131,6 +131,8 @@ def _check(
             print(f"FAILED {failure.claim.id}: {outcome}. {failure.reason}")
         if page:
             print(f"Report: {page}")
+    if not (audit.judgements or audit.findings):
+        raise InputError(f"{papers[0].path} claims nothing yet; add a [[table]] or a [[claim]].")
     raise typer.Exit(1 if audit.failures else 0)
 
 

@@ -15,6 +15,7 @@ from matchgauge.reports.rebuilding import rebuild_files
 from matchgauge.tables.writing import check_destination, check_page, write_files
 
 _LIST_OF_OURS = ".matchgauge-files"
+_OUR_FOOTER = b'<footer id="provenance">'  # every version's page has it
 
 
 class Bundle:
@@ -36,6 +37,8 @@ class Bundle:
         if self._foreign([self.script, self.folder / "requirements.txt"]):
             self.script = self.folder / "matchgauge-rebuild" / "rebuild.py"
         self.check(self.page, self.script)
+        if self.page.is_file() and (old := self.page.read_bytes()) and _OUR_FOOTER not in old:
+            raise InputError(f"{page} is not an earlier report; give the report another name.")
 
     def check(self, *paths: Path) -> None:
         """Refuse to replace an input, or a file in the folder that an earlier run did not write."""

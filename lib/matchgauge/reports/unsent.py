@@ -36,7 +36,8 @@ def unsent(paper: Paper, runs: Runs) -> list[str]:
     full = [Path(text).name for text in texts if os.path.isfile(os.path.expanduser(text))]  # noqa: PTH111, PTH113
     sentences = {
         "The report cannot be rebuilt yet: the code reads files that are not sent with it. Add"
-        " them to `inputs` of the notebook or results that read them: {}.": names(read),
+        " them to `inputs` of the notebook or results that read them: {}. If one is an output"
+        " of an earlier run, have the code make it afresh instead.": names(read),
         "The code may also need {}. Add those that it does need to `inputs`; running rebuild.py"
         " shows whether any is lacking.": names(unsure),
         "The code names {} by a full path, which leads nowhere on another computer. Use a relative"

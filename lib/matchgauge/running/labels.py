@@ -18,6 +18,11 @@ _OTHER_LABELS = (
     " paper in `label_columns`"
 )
 _DECORATION = re.compile(rf"[↑↓]|[(\[](%|{UNITS})[)\]]|{MARKS}")
+# As in "Time (s)", time_ms or runtime_s. But f_min is a minimum, and yolo_s a model.
+_UNIT = re.compile(
+    rf"[(\[](?![×x])({UNITS})[)\]]|(?:(?:^|[_ ])(?=..)|(?<=[Tt]ime)[_ ])(?!min$)({UNITS})$"
+)
+_SIGN = re.compile(r"(?<![^\W_])-(?=\.?\d)")  # as in k=-1, but not in GPT-2
 
 
 def is_numeric(text: str) -> bool:
@@ -47,6 +52,12 @@ def is_numbered(corner: str, rows: Sequence[Sequence[str]]) -> bool:
     return len(ids) == len(rows) or not any(is_numeric(row[1]) for row in rows)
 
 
+def unit_in(labels: Iterable[str]) -> str:
+    """The first unit that these labels name, if any."""
+    found = filter(None, map(_UNIT.search, labels))
+    return next((each[1] or each[2] for each in found), "")
+
+
 def slug(text: str) -> str:
     """The text as a part of an id: in lower case, with hyphens between its words."""
     return re.sub(r"[^\w.+]+|_", "-", re.sub(r"(?<=\D)_(?=\d)", "", text.casefold())).strip("-.")
@@ -61,7 +72,7 @@ def loosely(text: str) -> str:
     except InputError:
         text = re.sub(r"\b(\w)\^2", r"\g<1>2", text)  # in R^2 it is no footnote mark
         words = unicodedata.normalize("NFKC", _DECORATION.sub("", text)).casefold()
-        words = words.translate(ALIKE)
+        words = _SIGN.sub("−", words.translate(ALIKE))
         # Between digits a separator stays, since 1-10 is not 11-0.
         return re.sub(r"(?<!\d) | (?!\d)", "", re.sub(r"([\s_/^()-]|\.(?!\d))+", " ", words))
 
