@@ -1,14 +1,16 @@
 """Finding the tables of a PDF by their captions."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
-from matchgauge.manuscripts.grids import has_values, layouts_of
-from matchgauge.manuscripts.layout import Line, Rule, Run, as_one, extent, overlap, rules_of, turned
-from matchgauge.manuscripts.model import Box, Table, Word
+from matchgauge.manuscripts.grids import layouts_of
+from matchgauge.manuscripts.layout import Line, Rule, Run, extent, joined, overlap, rules_of, turned
+from matchgauge.manuscripts.model import Box, Table
+from matchgauge.manuscripts.rows import has_values
 from matchgauge.running.labels import is_numeric
 
 _NUMBER = (
@@ -26,51 +28,45 @@ Drawn = Callable[[int], Iterable[Box]]  # what a page draws other than text
 class _Found(NamedTuple):
     """What looks like a table on one side of a caption."""
 
+    way: int  # 1 if it is below the caption, and -1 if above
     runs: list[Run]
     rules: list[Rule]
     left_out: list[Run]  # numbers amid it or just after it
 
 
 def tables_in(pages: list[list[Line]], drawn: Drawn) -> list[Table]:
-    """A caption's table is next to it. Of two, it is the one that no other caption needs."""
+    """A caption's table is next to it. Of two, it is on the side where this paper has the others.
+
+    That is sure if no other caption has the same table, and no ruled table is left without one.
+    """
     options = {
         caption: _on_both_sides(pages, n, i, drawn)
         for n, lines in enumerate(pages)
-        for i, caption in enumerate(map(as_one, lines))
+        for i, caption in enumerate(map(joined, lines))
         if CAPTION.match(caption.text) and not (i and _runs_on(lines[i - 1], caption))
     }
-    owners: dict[Word, list[Run]] = {}
-    while True:
-        owners.clear()
-        for caption, found in options.items():
-            for word in (word for each in found for run in each.runs for word in run.words):
-                owners.setdefault(word, []).append(caption)
-        before = sum(map(len, options.values()))
-        for caption, found in options.items():
-            free = [
-                each
-                for each in found
-                if all(
-                    c is caption or options[c][1:] for r in each.runs for c in owners[r.words[0]]
-                )
-            ]
-            page = caption.words[0].place.page
-            free = [each for each in free if each.runs[0].words[0].place.page == page] or free
-            options[caption] = [each for each in free if each.rules] or free or found
-        if sum(map(len, options.values())) == before:
-            break
-    for word in owners:
+    usual = Counter(found[0].way for found in options.values() if len(found) == 1)
+    chosen = {
+        caption: max(found, key=lambda each: (bool(each.rules), usual[each.way]), default=None)
+        for caption, found in options.items()
+    }
+    uses = Counter(w for each in chosen.values() if each for run in each.runs for w in run.words)
+    for word in uses:
         word.role = "table"
     tables: list[Table] = []
-    for caption, found in options.items():
-        rivals = {c for each in found for run in each.runs for c in owners[run.words[0]]}
-        tables += _tables(caption, found, is_sure=len(rivals) == len(found) == 1)
+    for caption, own in chosen.items():
+        is_sure = all(
+            max(uses[run.words[0]] for run in each.runs) == 1
+            for each in options[caption]
+            if each is own or (own and bool(each.rules) == bool(own.rules))
+        )
+        tables += _tables(caption, own, is_sure)
     # A line of the text may begin like a caption.
     names = {table.name for table in tables if not table.refusal}
     return [table for table in tables if not (table.refusal and table.name in names)]
 
 
-def _tables(caption: Run, found: list[_Found], is_sure: bool) -> Iterator[Table]:
+def _tables(caption: Run, found: _Found | None, is_sure: bool) -> Iterator[Table]:
     series, number = CAPTION.findall(caption.text)[0]
     name, place = f"{series.title()}Table {number}", caption.words[0].place
     marks = [name, f"Tab. {number}"]
@@ -80,21 +76,21 @@ def _tables(caption: Run, found: list[_Found], is_sure: bool) -> Iterator[Table]
             " picture, type it into a .csv file and name that as `published`"
         )
         yield Table(name, place, [], [], marks, refusal=refusal)
-    for each in found:
-        for word in caption.words:
-            word.role = "caption"
-        for layout in layouts_of(each.runs, each.rules):
-            grid, words = layout.read(), [word for run in layout.runs for word in run.words]
-            if any(run.words[0].role == "text" for run in each.left_out):
-                layout.doubts.append("more numbers stand in it or next to it")
-            if not is_sure:
-                layout.doubts.append("the caption may be that of the table next to it")
-            doubt = "; ".join(layout.doubts[-2:])
-            yield Table(name, words[0].place, words, grid, marks, layout.ruled_header, doubt)
+        return
+    for word in caption.words:
+        word.role = "caption"
+    for layout in layouts_of(found.runs, found.rules):
+        grid, words = layout.read(), [word for run in layout.runs for word in run.words]
+        if any(run.words[0].role == "text" for run in found.left_out):
+            layout.doubts.append("more numbers stand in it or next to it")
+        if not is_sure:
+            layout.doubts.append("the caption may be that of the table next to it")
+        doubt = "; ".join(layout.doubts[-2:])
+        yield Table(name, words[0].place, words, grid, marks, layout.ruled_header, doubt)
 
 
 def _on_both_sides(pages: list[list[Line]], n: int, i: int, drawn: Drawn) -> list[_Found]:
-    caption = as_one(pages[n][i])
+    caption = joined(pages[n][i])
     rules: list[Rule] = []
 
     def laid_out(n: int, below: float | None = None) -> list[Line]:
@@ -142,7 +138,7 @@ def _is_prose(line: Line) -> bool:
     """Justified text may have gaps that are wider than a space, but few."""
     words = sum(len(run.words) for run in line)
     gaps = [b.left - a.right for a, b in pairwise(line)]
-    is_even = max(gaps, default=0) < 1.6 * line[0].size and not has_values(line[-2:])
+    is_even = max(gaps, default=0) < 1.05 * line[0].size and not has_values(line[-2:])
     return words > max(5, 2 * len(line)) and is_even
 
 
@@ -177,7 +173,7 @@ def _beside(
             is_paragraph = _fills(whole, rows) and (is_wider or is_second)
         is_far = step > _WIDEST_STEP * (2 if crossed and not rows else 1)  # a header may be tall
         is_far = is_far or (way < 0 and y - reach > 4 * _WIDEST_STEP * caption.size)
-        if y < start or is_far or is_paragraph or _ANY_CAPTION.match(as_one(line).text):
+        if y < start or is_far or is_paragraph or _ANY_CAPTION.match(joined(line).text):
             rest = [line]
             break
         if len(line) > 1 and not _is_prose(line):
@@ -224,7 +220,7 @@ def _beside(
     runs = [r for line in taken[:count][::way] for r in line if line[0].left < edge]
     beyond = []
     for line in islice(chain(taken[count:], rest, lines), 4):
-        if _ANY_CAPTION.match(as_one(line).text):
+        if _ANY_CAPTION.match(joined(line).text):
             break
         if sum(is_numeric(run.text) for run in line) > max(1, len(line) / 2):
             beyond.append(line)
@@ -235,7 +231,7 @@ def _beside(
     words = {run.words[0] for run in runs}
     amid = [run for run in page if top <= run.y <= whole.y and overlap(run, whole) > 0]
     strays = [run for run in amid if run.words[0] not in words and is_numeric(run.text)]
-    return _Found(runs, near, [*(line[0] for line in beyond), *strays])
+    return _Found(way, runs, near, [*(line[0] for line in beyond), *strays])
 
 
 def _fills(thing: Rule, rows: list[Line]) -> bool:

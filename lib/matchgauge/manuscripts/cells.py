@@ -103,14 +103,14 @@ def _header_rows(grid: Grid, above_rule: int) -> int:
 
 def _cells(header: Grid, rows: Grid, labels: int) -> tuple[list[Cell], str]:
     """The cells, and what is odd about the labels of their rows."""
-    body, sections = _body([row for row in rows if row not in header])  # a long table repeats it
+    body, groups = _body([row for row in rows if row not in header])  # a long table repeats it
     if not body:
         return [], ""
     columns = _columns(header) or [()] * len(body[0])
     if not labels and is_numbered("".join(columns[0][-1:]), body):
         columns, body = columns[1:], [row[1:] for row in body]
     count = labels or label_columns(
-        [[f"{s} {row[0]}", *row[1:]] for s, row in zip(sections, body, strict=True)]
+        [[" ".join([*group, row[0]]), *row[1:]] for group, row in zip(groups, body, strict=True)]
     )
     if not labels and len(body) == 1 and is_numeric(body[0][0]):
         count = 0  # a single row of numbers needs no label
@@ -119,11 +119,12 @@ def _cells(header: Grid, rows: Grid, labels: int) -> tuple[list[Cell], str]:
             if not row[j] and row[:j] == above[:j] and any(row[j:count]):
                 row[j] = above[j]
     names = [_label(row[:count]) for row in body]
-    if len(set(names)) < len(names):
-        names = [_label([s, *name]) for s, name in zip(sections, names, strict=True)]
+    for depth in (1, 2, 3):  # as many groups as it takes to tell the rows apart
+        longer = [_label([*g[-depth:], *row[:count]]) for g, row in zip(groups, body, strict=True)]
+        names = max(names, longer, key=lambda each: len(set(each)))
     cells = [
         Cell(name, column, str(entry), entry.words)
-        for name, row in zip(names, body, strict=True)
+        for name, row in zip(_told_apart(names), body, strict=True)
         for column, entry in zip(_told_apart(columns[count:]), row[count:], strict=True)
         if entry
     ]
@@ -133,53 +134,55 @@ def _cells(header: Grid, rows: Grid, labels: int) -> tuple[list[Cell], str]:
     ]
     are_values = 2 * len(set(numbers)) > len(numbers) and not all(map(str.isdecimal, numbers))
     is_bare = any(b[0] is a[0] and not any(b[1:count]) for a, b in pairwise(body))
-    is_odd = len(set(names)) < len(names) or is_bare or (are_values and not labels)
+    is_odd = is_bare or (are_values and not labels)
     return cells, "not every row has a label of its own" if is_odd else ""
 
 
-def _body(rows: Grid) -> tuple[Grid, list[str]]:
-    """The rows of values, each with its standard errors, and the section that each is in.
+def _body(rows: Grid) -> tuple[Grid, list[list[str]]]:
+    """The rows of values, each with its standard errors, and the groups that each is in.
 
-    A section is opened by the last label that is indented less, by a row without values, or by one
-    with values only where the next row has none, such as the p-value of a group of rows. Of these
-    three, the one is taken that tells the most rows apart.
+    A group is opened by a row without values, by one with values only where the next has none,
+    such as the p-value of the group, or by one whose next is indented.
     """
-    body: Grid = []
-    titles, parents, title = [], [], ""
-    above: list[Entry] = []
-    indents = set()
-    for row in rows:
-        label = row[0]
-        goes_on = bool(body) and (
-            label in ("", body[-1][0]) or re.match(r"[a-z]|\((?!\w\))", label)
-        )
-        if goes_on and any(row[1:]) and all(map(SPREAD.fullmatch, row[1:])):
-            below = [Entry() if label == body[-1][0] else label, *row[1:]]
-            body[-1] = [Entry(a.words + b.words) for a, b in zip(body[-1], below, strict=True)]
-            continue
-        if not any(row[1:]):
-            is_short = _indent(label) and len(label.words) < 6  # only in a PDF, and no note
-            if goes_on and is_short and above[0] is body[-1][0] and above[0][:1].isupper():
-                body[-1][0] = above[0] = Entry(above[0].words + label.words)  # its second line
-                continue
-            title = label
+    whole: Grid = []
+    for label, *rest in rows:
+        above = whole[-1][0] if whole else Entry()
+        goes_on = label in ("", above) or re.match(r"[a-z]|\((?!\w\))", label)
+        if whole and goes_on and any(rest) and all(map(SPREAD.fullmatch, rest)):
+            below = [Entry() if label == above else label, *rest]
+            whole[-1] = [Entry(a.words + b.words) for a, b in zip(whole[-1], below, strict=True)]
         elif label not in _NOTES:
-            label = label or (body[-1][0] if body else label)
-            body.append([label, *row[1:]])
-            titles.append(title)
-            parents.append(next((str(e) for e in above if _indent(e) < _indent(label) - 2), ""))
-        above = [label, *(entry for entry in above if _indent(entry) < _indent(label))]
-        indents.add(round(_indent(label)))
-    firsts = [row[0] for row in body]
-    is_indented = 2 * len(indents) < min(len(rows), 10)
-    heads, head = [], ""
-    for row, following in pairwise([*body, *body[-1:]]):
-        is_head = not any(a and b for a, b in zip(row[1:], following[1:], strict=True))
-        is_head = is_head and sum(map(bool, row)) < sum(map(bool, following))
-        head = row[0] if is_head else head
-        heads.append("" if is_head else head)
-    options = [parents, titles, heads] if is_indented and any(parents) else [titles, heads]
-    return body, max(options, key=lambda sections: len({*zip(sections, firsts, strict=True)}))
+            whole.append([label or above, *rest])
+    is_aligned = 2 * len({round(_indent(row[0])) for row in whole}) < min(len(whole), 10)
+
+    def is_indented(label: Entry, head: Entry) -> bool:
+        return is_aligned and _indent(label) > _indent(head) + 2
+
+    body, groups = [], []
+    opened: list[tuple[Entry, Entry]] = []  # the head of each group, and its first row
+    for (label, *rest), (after, *below) in pairwise([*whole, *whole[-1:]]):
+        is_head = not any(a and b for a, b in zip(rest, below, strict=True))
+        is_head = not any(rest) or (is_head and sum(map(bool, rest)) < sum(map(bool, below)))
+        # A group goes on while its rows are indented, or else to the next that is set as its head.
+        opened = [
+            (head, first)
+            for head, first in opened
+            if (
+                is_indented(label, head)
+                if is_indented(first, head)
+                else not is_head and not _style(first) != _style(head) == _style(label)
+            )
+        ]
+        if any(rest):
+            body.append([label, *rest])
+            groups.append([str(head) for head, _ in opened])
+        if is_head or is_indented(after, label):
+            opened.append((label, after))
+    return body, groups
+
+
+def _style(entry: Entry) -> tuple[bytes, int]:
+    return entry.words[0].font if entry else b"", round(_indent(entry))
 
 
 def _indent(entry: Entry) -> float:
@@ -195,10 +198,11 @@ def _columns(header: Grid) -> list[Label]:
     return [tuple(dict.fromkeys(_label(levels))) for levels in zip(*header, strict=True)]
 
 
-def _told_apart(columns: list[Label]) -> list[Label]:
-    """Columns under the same header are numbered, so that `rename` can name each."""
-    uses = Counter(columns)
-    return [
-        (*column, f"({columns[:j].count(column) + 1})") if uses[column] > 1 else column
-        for j, column in enumerate(columns)
-    ]
+def _told_apart(labels: list[Label]) -> list[Label]:
+    """Rows or columns with the same label are numbered, so that `rename` can name each."""
+    uses, seen = Counter(labels), Counter[Label]()
+    numbered = []
+    for label in labels:
+        seen[label] += 1
+        numbered.append((*label, f"({seen[label]})") if uses[label] > 1 else label)
+    return numbered

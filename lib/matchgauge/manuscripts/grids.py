@@ -5,13 +5,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from matchgauge.manuscripts.cells import NUMBER, SPREAD
-from matchgauge.manuscripts.layout import UNKNOWN, Line, Rule, Run, extent, overlap
+from matchgauge.manuscripts.layout import UNKNOWN, Line, Rule, Run, extent, joined, overlap
 from matchgauge.manuscripts.model import Entry, Grid
+from matchgauge.manuscripts.rows import has_values, rows_of, with_whole_labels
 from matchgauge.running.labels import is_numeric
-
-
-def has_values(line: Line, is_unlabelled: bool = False) -> bool:
-    return any(is_numeric(run.text) for run in line[0 if is_unlabelled else 1 :])
 
 
 def layouts_of(runs: list[Run], rules: list[Rule]) -> Iterator["Layout"]:
@@ -21,7 +18,7 @@ def layouts_of(runs: list[Run], rules: list[Rule]) -> Iterator["Layout"]:
         frames += [rule] if all(overlap(rule, frame) < 0 for frame in frames) else []
     sides = [[run for run in runs if overlap(run, frame) > 0] for frame in sorted(frames)]
     if sum(map(len, sides)) != len(runs) or not all(
-        any(map(has_values, _rows(s, rules))) for s in sides
+        any(map(has_values, rows_of(s, rules))) for s in sides
     ):
         sides = [runs]
     for side in sides:
@@ -29,42 +26,11 @@ def layouts_of(runs: list[Run], rules: list[Rule]) -> Iterator["Layout"]:
         while cut := table.second_header():
             first = {run for row in table.rows[:cut] for run in row}
             yield Layout([run for run in table.runs if run in first], rules)
-            table = Layout([run for run in table.runs if run not in first], rules)
+            below = next((n for n in table.ruled if n >= cut), cut)  # a title may stand above it
+            start = below if all(len(row) == 1 for row in table.rows[cut:below]) else cut
+            rest = {run for row in table.rows[start:] for run in row}
+            table = Layout([run for run in table.runs if run in rest], rules)
         yield table
-
-
-def _rows(runs: list[Run], rules: list[Rule]) -> list[Line]:
-    """A phrase is in the row of its baseline, or in that of the next cell if that stands higher.
-
-    Cells are drawn one after another, so this finds the row of a second line in a cell, and the
-    first row of a label that stands beside several. A last cell goes by its first line.
-    Nothing moves across a rule.
-    """
-    ys = [run.y for run in runs]
-
-    def lift(i: int, y: float) -> None:
-        if y < ys[i] and not any(y < r.y < ys[i] and overlap(r, runs[i]) > 0 for r in rules):
-            ys[i] = y
-
-    for i in reversed(range(len(runs) - 1)):
-        if runs[i + 1].right > runs[i].left:
-            lift(i, ys[i + 1])
-            if abs((runs[i].y + runs[i + 1].y) / 2 - ys[i + 1]) < 0.2 * runs[i].size:
-                ys[i] = ys[i + 1]  # the first of two lines that are centred on the row
-    first = 0  # the first line of the cell
-    for i, run in enumerate(runs[1:], start=1):
-        if overlap(run, runs[i - 1]) < 0:
-            first = i
-        elif first and runs[first - 1].right < min(run.left, runs[first].left):
-            after = next((r for r in runs[i : i + 30] if overlap(r, run) < 0), run)
-            if after.left <= run.left and not is_numeric(run.text):
-                lift(i, ys[first])
-    rows: list[list[int]] = []
-    for i in sorted(range(len(runs)), key=ys.__getitem__):
-        if not rows or ys[i] - ys[rows[-1][0]] > 0.75 * runs[i].size:
-            rows.append([])
-        rows[-1].append(i)
-    return [[runs[i] for i in sorted(row)] for row in rows]
 
 
 def _level(row: Line) -> float:
@@ -83,8 +49,9 @@ class Layout:
     """One table. `read` gives its grid, and leaves in `doubts` what was unclear."""
 
     def __init__(self, runs: list[Run], rules: list[Rule]) -> None:
-        self.runs, self.rows = runs, _rows(runs, rules)
-        self.doubts: list[str] = []
+        self.runs = runs
+        self.rows, unclear = with_whole_labels(rows_of(runs, rules), rules)
+        self.doubts = [f"{run.text} may name a group of rows, or start a label" for run in unclear]
         whole = extent([run for row in self.rows if len(row) > 1 for run in row] or runs)
         levels = [-1e9, *map(_level, self.rows)]
         self.rules_above = [[r for r in rules if a < r.y < b] for a, b in pairwise(levels)]
@@ -123,7 +90,7 @@ class Layout:
 
     def second_header(self) -> int:
         """Where the header comes again, or other words head the columns of numbers, or else 0."""
-        again = [run.text for run in self.rows[self.header - 1][1:]]
+        heads = [[run.text for run in row[1:]] for row in self.rows[: self.header] if row[2:]]
         for i, row in enumerate(self.rows[self.header + 1 : -1], start=self.header + 1):
             start = i  # with the titles between the row and a rule above it
             while len(self.rows[start - 1]) == 1 and start > self.header:
@@ -139,15 +106,18 @@ class Layout:
                 and not re.search(r"(?i)\b(yes|no|y|n/?a)\b", " ".join(names))
             )
             around = self.rows[self.header : start], self.rows[i + 1 : i + 4]
-            if (is_new or (again[1:] and names == again)) and all(
+            if (is_new or names in heads) and all(
                 any(map(has_values, r)) for r in around
             ):
                 return start
         return 0
 
     def read(self) -> Grid:
+        self._find_columns()
+        for row in self.rows[self.header - 1 :]:
+            row[:] = [part for run in row for part in self._parted(run)] if row[1:] else row
+        self._find_columns()
         body = self.rows[self.header :]
-        self.columns = self._columns([row for row in body if len(row) > 1] or self.rows)
         grid = [self._body_row(row) for row in body]
         self._fill_groups(grid)
         header = self._header()
@@ -163,7 +133,7 @@ class Layout:
         for [run] in (row for row in body if len(row) == 1):
             if (under := self._under(run))[0] and under[-1] < min(numeric, default=0):
                 self.doubts.append(f"it is not clear in which row {run.text} stands")
-        if any(UNKNOWN in entry and re.search(r"\d", entry) for row in grid for entry in row[1:]):
+        if any(UNKNOWN in run.text for run in self.runs):
             self.doubts.append(f"the file does not say which sign stands at {UNKNOWN}")
         return [*header, *grid]
 
@@ -172,8 +142,19 @@ class Layout:
         shared = [overlap(thing, column) for column in self.columns]
         return [j for j, width in enumerate(shared) if width > 0] or [shared.index(max(shared))]
 
-    def _columns(self, rows: list[Line]) -> list[Rule]:
+    def _parted(self, run: Run) -> Iterator[Run]:
+        """Where columns are close, a phrase ends at a gap between two that is wider than a space."""
+        start = 0
+        for i, (a, b) in enumerate(pairwise(run.parts), start=1):
+            is_between = self._under(a)[-1] < self._under(b)[0] and self._under(run)[1:]
+            if is_between and b.left - a.right > 0.36 * run.size:
+                yield joined(run.parts[start:i])
+                start = i
+        yield joined(run.parts[start:]) if start else run
+
+    def _find_columns(self) -> None:
         """Phrases that overlap make a column. The fullest rows go first, as they span none."""
+        rows = [row for row in self.rows[self.header :] if row[1:]] or self.rows
         columns: list[Rule] = []
         for row in sorted(rows, key=len, reverse=True):
             for run in row:
@@ -181,12 +162,11 @@ class Layout:
                 if len(hit) < 2:
                     columns = sorted([*(c for c in columns if c not in hit), extent([run, *hit])])
         # Neighbours that no row fills both, such as short labels and indented ones, are one.
+        self.columns = columns
         for j in reversed(range(len(columns) - 1)):
-            self.columns = columns
             alone = [{u[0] for u in map(self._under, row) if len(u) == 1} for row in self.rows]
             if not any({j, j + 1} <= filled for filled in alone):
                 columns[j : j + 2] = [extent(columns[j : j + 2])]
-        return columns
 
     def _body_row(self, row: Line) -> list[Entry]:
         fields: list[list[Run]] = [[] for _ in self.columns]

@@ -7,7 +7,7 @@ ems: multiples of the size of the type.
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from matchgauge.manuscripts.model import Box, Word
@@ -31,6 +31,7 @@ class Run:
     y: float
     size: float
     direction: complex
+    parts: tuple["Run", ...] = ()  # each of several words
 
     @property
     def text(self) -> str:
@@ -66,8 +67,11 @@ def extent(runs: Iterable[Run | Rule]) -> Rule:
     return Rule(min(lefts), max(rights), max(ys))
 
 
-def as_one(line: Line) -> Run:
-    return replace(line[0], words=[w for run in line for w in run.words], right=line[-1].right)
+def joined(parts: Sequence[Run]) -> Run:
+    """They make one phrase, on the baseline of the largest type."""
+    words = [word for run in parts for word in run.words]
+    main = max(parts, key=lambda run: run.size)
+    return Run(words, parts[0].left, parts[-1].right, main.y, main.size, main.direction, (*parts,))
 
 
 def lines_of(words: Iterable[Run]) -> list[Line]:
@@ -98,9 +102,7 @@ def lines_of(words: Iterable[Run]) -> list[Line]:
         if word.left - last.right > widest * max(word.size, last.size):
             lines[-1].append(word)
         else:
-            main = word if word.size > last.size else last
-            both = last.words + word.words
-            lines[-1][-1] = Run(both, last.left, word.right, main.y, main.size, last.direction)
+            lines[-1][-1] = joined([*(last.parts or [last]), word])
     return lines
 
 

@@ -49,6 +49,7 @@ class Word:
     text: str
     place: Place
     role: Role = "text"
+    font: bytes = b""  # in a PDF, the name of the font that it starts in
 
 
 class Entry(str):

@@ -11,7 +11,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from ctypes import addressof, c_double
+from ctypes import addressof, c_double, create_string_buffer
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -111,8 +111,8 @@ def _words(page: Any, place: Place) -> Iterator[Run]:
             ):
                 return
     found = list(_pieces(page.get_textpage()))
-    has_own_text = sum(source in own for _, _, source in found) > 20
-    for text, run, source in found:
+    has_own_text = sum(source in own for _, _, source, _ in found) > 20
+    for text, run, source, font in found:
         box = turned(run.box, run.direction * turn, shift)
         if 0 < box.left < whole.right - whole.left and 0 < box.top < whole.bottom - whole.top:
             is_figure = has_own_text and source not in own
@@ -121,6 +121,7 @@ def _words(page: Any, place: Place) -> Iterator[Run]:
                     _ACCENT.sub(_accented, text),
                     place._replace(box=box),
                     "figure" if is_figure else "text",
+                    font,
                 )
             ]
             yield run
@@ -130,15 +131,18 @@ def _accented(found: re.Match[str]) -> str:
     return unicodedata.normalize("NFC", found[2] + unicodedata.normalize("NFKD", found[1])[-1])
 
 
-def _pieces(text_page: Any) -> Iterator[tuple[str, Run, int]]:
-    """Each word's text, where it stands, and the object that draws it.
+def _pieces(text_page: Any) -> Iterator[tuple[str, Run, int, bytes]]:
+    """Each word's text, where it stands, the object that draws it, and its font.
 
     A word ends at a gap of an eighth of an em. Smaller type off the baseline is marked as raised
     or lowered, and any other change of size or level parts two digits.
     """
-    text, level, first, font = "", "", 0, 0
+    text, level, first, font = "", "", (0, b""), b""
     run, last_y, last_size = Run([], 0, 0, 0, 0, 0), 0.0, 0.0
     for sign, at, right, size, direction, source, new_font in _characters(text_page):
+        if sign == " ":  # the box of an f reaches over the space after it
+            run.right = at.real if run.left < at.real < run.right else run.right
+            continue
         rise = run.y - at.imag
         new_level = ""
         if size < 0.9 * run.size and abs(rise) > 0.08 * run.size:
@@ -156,10 +160,10 @@ def _pieces(text_page: Any) -> Iterator[tuple[str, Run, int]]:
                 text = text[:-1] + UNKNOWN
         if is_apart or (level and not new_level and sign.isdigit()):
             if text:
-                yield text, run, first
+                yield text, run, *first
             # A mark stays raised after a thin space.
             is_near = abs(rise) < 0.6 * run.size and 0 < at.real - run.right < 0.4 * run.size
-            level, first = new_level if is_near else "", source
+            level, first = new_level if is_near else "", (source, new_font)
             y, em = (run.y, run.size) if level else (at.imag, size)
             text, run = level, Run([], at.real, right, y, em, direction)
         elif new_level != level:
@@ -167,16 +171,18 @@ def _pieces(text_page: Any) -> Iterator[tuple[str, Run, int]]:
         text, font, last_y, last_size = text + sign, new_font, at.imag, size
         run.right = max(run.right, right)
     if text:
-        yield text, run, first
+        yield text, run, *first
 
 
-def _characters(text_page: Any) -> Iterator[tuple[str, complex, float, float, complex, int, int]]:
+def _characters(text_page: Any) -> Iterator[tuple[str, complex, float, float, complex, int, bytes]]:
     """Each visible one's sign, start and right edge when upright, size, direction, object, font."""
     x, y, box, matrix = c_double(), c_double(), raw.FS_RECTF(), raw.FS_MATRIX()
-    handle, last = text_page.raw, 0
+    handle, last, name = text_page.raw, 0, create_string_buffer(128)
     for i in range(text_page.count_chars()):
         code = raw.FPDFText_GetUnicode(handle, i)
-        if (chr(code).isspace() and code not in _CONTROLS) or 0xDC00 <= code < 0xE000:
+        if (chr(code).isspace() and code not in (32, *_CONTROLS)) or 0xDC00 <= code < 0xE000:
+            continue
+        if code == 32 and raw.FPDFText_IsGenerated(handle, i):
             continue
         if not (thing := raw.FPDFText_GetTextObject(handle, i)):
             continue
@@ -186,7 +192,8 @@ def _characters(text_page: Any) -> Iterator[tuple[str, complex, float, float, co
             size = raw.FPDFText_GetFontSize(handle, i) * abs(complex(matrix.c, matrix.d))
             direction = along / abs(along) if along else 1
             direction = complex(round(direction.real, 2), round(direction.imag, 2))
-            font = addressof(raw.FPDFTextObj_GetFont(thing).contents)
+            raw.FPDFText_GetFontInfo(handle, i, name, len(name), None)
+            font = name.value
             mode = raw.FPDFTextObj_GetTextRenderMode(thing)
             last = source
         if mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE or not size:

@@ -1,0 +1,100 @@
+"""The rows of a table in a PDF, from the order in which its phrases are drawn."""
+
+import re
+from itertools import pairwise
+
+from matchgauge.manuscripts.layout import Line, Rule, Run, overlap
+from matchgauge.running.labels import is_numeric
+
+_SAME_LINE = 0.75  # in ems
+
+
+def has_values(line: Line, is_unlabelled: bool = False) -> bool:
+    return any(is_numeric(run.text) for run in line[0 if is_unlabelled else 1 :])
+
+
+def rows_of(runs: list[Run], rules: list[Rule]) -> list[Line]:
+    """Cells are drawn one after another, each with all its lines.
+
+    So a row goes on while the drawing moves right, and what it then climbs back to is in that row
+    too. Rows that were drawn in parts are joined by their level.
+    """
+    drawn = [runs[:1]]
+    for last, run in pairwise(runs):
+        is_onwards = run.right > last.left
+        if is_onwards and run.y < max(r.y for r in drawn[-1]) + 0.3 * run.size:
+            drawn[-1].append(run)
+        else:
+            drawn.append([run])
+        while is_onwards and drawn[1:] and _is_beside(run, drawn[-2][-1], last, rules):
+            drawn[-2:] = [drawn[-2] + drawn[-1]]
+    rows: list[Line] = []
+    for row in sorted(drawn, key=_top):
+        if rows and (
+            _top(row) - _top(rows[-1]) < _SAME_LINE * row[0].size
+            or _ends_last_cell(row, rows[-1], rules)
+        ):
+            rows[-1] += row
+        else:
+            rows.append(row)
+    order = {run: i for i, run in enumerate(runs)}
+    return [sorted(row, key=order.__getitem__) for row in rows]
+
+
+def with_whole_labels(rows: list[Line], rules: list[Rule]) -> tuple[list[Line], list[Run]]:
+    """Join the lines of labels that stand in rows of their own. Also give those that may be such.
+
+    Two lines are one label if they are closer than rows are, or if the first is full and the
+    second goes on in lower case. A full line before a capital may as well be the name of a group.
+    """
+    labels = [row[0] for row in rows if row[1:]]
+    if not labels:
+        return rows, []
+    first = min(labels, key=lambda run: run.left)
+    edge = max(run.right for run in labels if overlap(run, first) > 0)
+    pitch = min((b[-1].y - a[-1].y for a, b in pairwise(r for r in rows if r[1:])), default=0)
+    whole, unclear = rows[:1], []
+    for row in rows[1:]:
+        above = [run for run in whole[-1] if overlap(run, row[0]) > 0]
+        is_alone = all(overlap(run, row[0]) > 0 for run in row), above == whole[-1]
+        if above and any(is_alone) and overlap(row[0], first) > 0:
+            a, b = above[-1], row[0]
+            if a.words[-1].font == b.words[0].font and not _is_ruled(a, b, rules):
+                is_full = a.right + (b.parts or [b])[0].right - b.left + b.size / 4 > edge
+                goes_on = re.match(r"[a-z(]", b.text) and not above[0].text[0].islower()
+                if b.y - a.y < min(0.9 * pitch, 1.35 * b.size) or (is_full and goes_on):
+                    whole[-1] = whole[-1] + row
+                    continue
+                if is_full and is_alone[1] and abs(a.left - b.left) < 1 and a.right < edge + a.size:
+                    unclear.append(a)
+        whole.append(row)
+    return whole, unclear
+
+
+def _top(row: Line) -> float:
+    return min(run.y for run in row)
+
+
+def _is_ruled(a: Run, b: Run, rules: list[Rule]) -> bool:
+    return any(a.y < rule.y < b.y and overlap(rule, b) > 0 for rule in rules)
+
+
+def _is_beside(run: Run, earlier: Run, last: Run, rules: list[Rule]) -> bool:
+    """Has it climbed back to an earlier line, or to halfway between that and the last?"""
+    is_centred = abs((earlier.y + last.y) / 2 - run.y) < 0.2 * run.size
+    is_centred = is_centred and last.y - earlier.y < 2 * run.size
+    is_level = run.y - earlier.y < _SAME_LINE * run.size
+    return (
+        (is_level or is_centred) and earlier.left < run.left and not _is_ruled(earlier, last, rules)
+    )
+
+
+def _ends_last_cell(line: Line, row: Line, rules: list[Rule]) -> bool:
+    """Nothing climbs back after the last cell of a row, so its lines are known by their place."""
+    before = [run.right for run in row if run.right < row[-1].left]
+    return (
+        bool(before)
+        and all(max(before) < run.left and overlap(run, row[-1]) > 0 for run in line[:1])
+        and all(overlap(run, line[0]) > 0 and not is_numeric(run.text) for run in line)
+        and not _is_ruled(row[-1], line[0], rules)
+    )
