@@ -7,15 +7,16 @@ from matchgauge.manuscripts.reading import find_table, open_manuscript
 
 SIGNS = {"−": "\x80", "ﬁ": "\x81"}
 ENCODING = "<< /BaseEncoding /WinAnsiEncoding /Differences [128 /minus /fi] >>"
-# F2 draws a minus, an equals sign and ± but calls them 2, 5 and 6, as some journals' fonts do.
-LYING = "<< /Differences [50 /minus 53 /equal 54 /plusminus] >> /ToUnicode 3 0 R"
-AS_DIGITS = (
+# F2 draws −, =, ±, < and µ but calls them 2, 5, 6, a comma and m, as some journals' fonts do.
+LYING = "<< /Differences [44 /less 50 /minus 53 /equal 54 /plusminus 109 /mu] >> /ToUnicode 3 0 R"
+AS_ASCII = (
     "begincmap 1 begincodespacerange <00> <ff> endcodespacerange"
-    " 1 beginbfrange <30> <39> <0030> endbfrange endcmap"
+    " 1 beginbfrange <20> <7e> <0020> endbfrange endcmap"
 )
 FONTS = (
     f"<< /F1 << /Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding {ENCODING} >>"
-    f" /F2 << /Type /Font /Subtype /Type1 /BaseFont /Times-Roman /Encoding {LYING} >> >>"
+    f" /F2 << /Type /Font /Subtype /Type1 /BaseFont /Times-Roman /Encoding {LYING} >>"
+    " /F3 << /Type /Font /Subtype /Type1 /BaseFont /Times-Bold >> >>"
 )
 PROSE = "This line of the text is about as long as a column."
 
@@ -28,7 +29,7 @@ class Page:
         self.content = ["0 1 -1 0 800 0 cm"] if sideways else []
 
     def text(self, x, y, *parts, size=10, mode=0):
-        """A part is text, or (text, rise) in smaller type, or (text, "F2")."""
+        """A part is text, or (text, rise) in smaller type, or (text, font): F2, or F3 for bold."""
         shown = []
         for part in parts:
             text, how = (part, 0) if isinstance(part, str) else part
@@ -81,7 +82,7 @@ def pdf(tmp_path):
         objects = [
             "<< /Type /Catalog /Pages 2 0 R >>",
             f"<< /Type /Pages /Kids [{kids}] /Count {len(pages)} >>",
-            stream(AS_DIGITS),
+            stream(AS_ASCII),
         ]
         for each in pages:
             objects += [

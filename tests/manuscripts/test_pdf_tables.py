@@ -47,6 +47,7 @@ def test_stacked_tables_in_two_columns_each_find_their_caption(page, pdf, cells,
     ("caption", "name"),
     [
         ("TABLE IV", "table iv"),
+        ("T A B L E 2 Results", "Table 2"),
         ("Tab. 2 Results", "Table 2"),
         ("Table 2 | Results", "2"),
         ("Table S1: Results", "Table S1"),
@@ -85,8 +86,10 @@ def test_marks_and_signs_stay_apart_from_digits(one, cells):
     }
 
 
-@pytest.mark.parametrize("cell", [["0.5", ("6", "F2"), "0.1"], [("5", "F2"), "0.1"]])
-def test_a_sign_that_is_stored_as_a_digit_is_asked_about(one, cells, cell):
+@pytest.mark.parametrize(
+    "cell", [["0.5", ("6", "F2"), "0.1"], [(",", "F2"), "0.1"], ["3 ", ("m", "F2"), "g"], "þ0.1"]
+)
+def test_a_sign_that_is_stored_as_another_is_asked_about(one, cells, cell):
     with pytest.raises(InputError, match="which sign"):
         cells(one(["M|a", ["x", cell], "y|0.2"]))
 
@@ -171,6 +174,11 @@ def test_a_table_goes_on_over_pages(page, pdf, cells):
         (["M|a|b", "x|1.5|2.5", "|3.5|4.5", "y|5.5|6.5"], None, "not every row has a label"),
         (["x|9.99|8.88", "y|0.30|0.40", "z|0.50|0.60"], [], "may be no header"),
         (["x|9.99|8.88", "y|0.30|0.40", "z|0.50|0.60"], range(4), "may be no header"),
+        (["|9.99|8.88", "y|0.30|0.40", "z|0.50|0.60"], [], "may be no header"),
+        (["Jobs|29", "Time|6 secs", "Read|3", "Sent|7"], [0, 2, 4], "may be no header"),
+        (["D|M|F", "Time from|x|1", "onset|y|2", "Time from|y|3"], None, "not every row has a"),
+        (["M|F", "Un-|1", "Known|2"], None, "not every row has a label"),
+        (["M|a|b", "x|1|2", "y|3|Yes", "z|5|6", "|or so", "w|7|8"], range(7), "in which row or so"),
         (["D|M|F", "|x|1", "|y|2", "A|z|3", "B|x|4"], None, "which rows belong to A"),
         (["M|a|b", "x|1|2", "y|about 3 to 4 of them", "z|5|6"], None, "in several columns"),
     ],
@@ -233,3 +241,67 @@ def test_a_note_that_is_drawn_first_and_a_heading_above_stay_out(page, pdf, cell
     assert cells(pdf(first.table(50, 120, rows(1)))) == expected(1)
     second = page().text(50, 100, "4.3").text(80, 100, "Scores").table(50, 132, rows(2))
     assert cells(pdf(second.text(50, 182, "Table 1: Results."))) == expected(2)
+
+
+def test_an_equals_sign_is_known_by_its_shape(one, cells):
+    assert cells(one([["M", ["n", ("5", "F2"), "9"]], "x|0.1", "y|0.2"]))["x | n=9"] == "0.1"
+
+
+def test_numbers_above_the_rule_may_head_columns(one, cells):
+    assert cells(one(["k|0.1|0.5", "x|0.25|0.75", "y|0.35|0.85"]))["x | 0.5"] == "0.75"
+
+
+def test_groups_within_groups_and_a_row_that_ends_one(one, cells):
+    def group(name):
+        return [[[(name, "F3")]], "Early", "   All|1", "   Some|2", "Late", "   All|3"]
+
+    found = cells(one(["M|F", *group("Wine"), *group("Beer"), [[("Total", "F3")], "4"]]))
+    rows = ["Early/All", "Early/Some", "Late/All"]
+    assert [*found] == [f"{g}/{row} | F" for g in ("Wine", "Beer") for row in rows] + ["Total | F"]
+
+
+def test_a_label_goes_on_in_lower_case_on_a_line_of_its_own(one, cells):
+    found = cells(one(["M|F", "Distant|1", "kin", "Other|2"]))
+    assert found == {"Distant kin | F": "1", "Other | F": "2"}
+
+
+def test_a_long_label_may_reach_over_an_empty_field(one, cells):
+    found = cells(one(["M|a|b", "x|1|2", "A rather long name||3", "y|4|5"]))
+    assert found["A rather long name | b"] == "3"
+
+
+def test_numbers_a_space_apart_under_one_header_are_one_cell(one, cells):
+    found = cells(one(["M|Mean and range", "x|1.5 (1.0 2.0)", "y|2.5 (2.0 3.0)"], width=90))
+    assert found["x | Mean and range"] == "1.5 (1.0 2.0)"
+
+
+def test_words_in_close_columns_are_parted(page, pdf, cells):
+    paper = page().text(50, 100, "Table 1: Results.")
+    paper.table(50, 120, ["M|Set|F", "A|x|1", "B|y|2", "||3"]).text(50, 162, "Longer name")
+    assert cells(pdf(paper.text(112.5, 162, "z")))["Longer name | Set"] == "z"
+
+
+def test_a_header_that_is_drawn_cell_by_cell_above_a_caption_is_kept(page, pdf, cells):
+    paper = page()
+    for x, name in [(110, "Dev"), (170, "Test")]:
+        paper.text(x, 100, name).text(x, 112, "score")
+    paper.table(50, 126, rows(1)[1:], rules=[]).text(50, 165, "Table 1: Results.")
+    assert cells(pdf(paper))["Ours | Test score"] == "1.2"
+
+
+def test_a_rule_parts_the_levels_of_a_header_in_whatever_order_they_are_drawn(page, pdf, cells):
+    paper = page().text(50, 100, "Table 1: Results.").rule(47, 260, 108).rule(110, 200, 124)
+    for phrase in [(50, 134, "M"), (110, 120, "Dev"), (230, 134, "p"), (110, 134, "P")]:
+        paper.text(*phrase)
+    paper.text(170, 134, "R").table(50, 148, ["x|1|2|3", "y|4|5|6"], rules=[0, 2])
+    assert [*cells(pdf(paper))][:3] == ["x | Dev/P", "x | Dev/R", "x | p"]
+
+
+def test_of_two_tables_without_another_caption_the_much_nearer_is_taken(page, pdf, cells):
+    def paper(gap):
+        first = page().table(50, 100, rows(2)).text(50, 165, "Table 1: Results.")
+        return pdf(first.table(50, 165 + gap, rows(1)))
+
+    assert cells(paper(13)) == expected(1)
+    with pytest.raises(InputError, match="the caption may be that of the table next to it"):
+        cells(paper(30))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from matchgauge.manuscripts.grids import layouts_of
 from matchgauge.manuscripts.layout import Line, Rule, Run, extent, joined, overlap, rules_of, turned
-from matchgauge.manuscripts.model import Box, Table
+from matchgauge.manuscripts.model import Box, Table, Word
 from matchgauge.manuscripts.rows import has_values
 from matchgauge.running.labels import is_numeric
 
@@ -18,8 +18,8 @@ _NUMBER = (
     r"(?:$|\s*[:|—–]|\.(?!\d)|\s+[^\sa-z,;)]|\s+continued)"
 )
 _SERIES = r"(?i:supplement\w+ |appendix (?:\d+—)?|extended data )"
-CAPTION = re.compile(rf"({_SERIES})?(?i:t ?able|tab\.){_NUMBER}")
-_ANY_CAPTION = re.compile(rf"{CAPTION.pattern}|(?i:figure|fig\.|algorithm){_NUMBER}")
+CAPTION = re.compile(rf"({_SERIES})?(?i:t ?a ?b ?l ?e|tab\.){_NUMBER}")
+_ANY_CAPTION = re.compile(rf"{CAPTION.pattern}|(?i:f ?i ?g ?u ?r ?e|fig\.|algorithm){_NUMBER}")
 # From one baseline or rule to the next, in ems: inside a table, and after its last rule.
 _WIDEST_STEP, _WIDEST_LAST_STEP = 3.6, 2.6
 Drawn = Callable[[int], Iterable[Box]]  # what a page draws other than text
@@ -28,16 +28,16 @@ Drawn = Callable[[int], Iterable[Box]]  # what a page draws other than text
 class _Found(NamedTuple):
     """What looks like a table on one side of a caption."""
 
-    way: int  # 1 if it is below the caption, and -1 if above
+    rank: tuple[bool, bool, float]  # has it no rules, is it on another page, how far away is it?
     runs: list[Run]
     rules: list[Rule]
     left_out: list[Run]  # numbers amid it or just after it
 
 
 def tables_in(pages: list[list[Line]], drawn: Drawn) -> list[Table]:
-    """A caption's table is next to it. Of two, it is on the side where this paper has the others.
+    """A caption's table is next to it. Of two, it is the one that no other caption needs.
 
-    That is sure if no other caption has the same table, and no ruled table is left without one.
+    Then a table with rules goes first, then one on the caption's page, and then the nearer.
     """
     options = {
         caption: _on_both_sides(pages, n, i, drawn)
@@ -45,22 +45,26 @@ def tables_in(pages: list[list[Line]], drawn: Drawn) -> list[Table]:
         for i, caption in enumerate(map(joined, lines))
         if CAPTION.match(caption.text) and not (i and _runs_on(lines[i - 1], caption))
     }
-    usual = Counter(found[0].way for found in options.values() if len(found) == 1)
-    chosen = {
-        caption: max(found, key=lambda each: (bool(each.rules), usual[each.way]), default=None)
-        for caption, found in options.items()
-    }
-    uses = Counter(w for each in chosen.values() if each for run in each.runs for w in run.words)
+    uses = Counter[Word]()
+
+    def free(caption: Run) -> list[_Found]:
+        return [f for f in options[caption] if not any(uses[run.words[0]] for run in f.runs)]
+
+    chosen: dict[Run, list[_Found]] = {}
+    while waiting := [caption for caption in options if caption not in chosen]:
+        caption = next((each for each in waiting if not free(each)[1:]), waiting[0])
+        chosen[caption] = sorted(free(caption) or options[caption], key=lambda each: each.rank)
+        uses.update(word for own in chosen[caption][:1] for run in own.runs for word in run.words)
     for word in uses:
         word.role = "table"
     tables: list[Table] = []
-    for caption, own in chosen.items():
-        is_sure = all(
-            max(uses[run.words[0]] for run in each.runs) == 1
-            for each in options[caption]
-            if each is own or (own and bool(each.rules) == bool(own.rules))
+    for caption in options:
+        own, other, *_ = *chosen[caption], None, None
+        is_shared = own and any(uses[run.words[0]] > 1 for run in own.runs)
+        is_close = (
+            own and other and own.rank[:2] == other.rank[:2] and other.rank[2] < 2 * own.rank[2]
         )
-        tables += _tables(caption, own, is_sure)
+        tables += _tables(caption, own, is_sure=not (is_shared or is_close))
     # A line of the text may begin like a caption.
     names = {table.name for table in tables if not table.refusal}
     return [table for table in tables if not (table.refusal and table.name in names)]
@@ -207,12 +211,14 @@ def _beside(
     count = 0
     for n, (line, step) in enumerate(zip(taken, steps, strict=True), start=1):
         is_inside = way * line[0].y < closing
-        # Above a ruled table, a line of words is its header only if it is close.
-        is_near = step < (_WIDEST_LAST_STEP if has_values(line) or way > 0 or not wide else 1.8)
-        if not is_inside and n > 1 and (not is_near or _is_prose(line)):
+        columns = sum(len(each) for each in taken if abs(each[0].y - line[0].y) < 1)
+        # Above a ruled table, a few words are its header only if they are close.
+        is_loose = has_values(line) or way > 0 or not wide or columns > 2
+        is_far = step > (_WIDEST_LAST_STEP if is_loose else 1.8)
+        if not is_inside and n > 1 and (is_far or _is_prose(line)):
             break
-        is_indented = line[0].left > rows[0][0].left
-        if is_inside or has_values(line, is_indented) or (way < 0 and len(line) > 1):
+        is_header = way < 0 and columns > 1 and line[0].size < 1.1 * joined(rows[0]).size
+        if is_inside or has_values(line, line[0].left > rows[0][0].left) or is_header:
             count = n
     edge = max((rule.right for rule in wide), default=1e9)  # notes may stand beside it
     if any(has_values(line) for line in taken[:count] if line[0].left > edge):  # or a table
@@ -231,7 +237,10 @@ def _beside(
     words = {run.words[0] for run in runs}
     amid = [run for run in page if top <= run.y <= whole.y and overlap(run, whole) > 0]
     strays = [run for run in amid if run.words[0] not in words and is_numeric(run.text)]
-    return _Found(way, runs, near, [*(line[0] for line in beyond), *strays])
+    is_elsewhere = runs[0].words[0].place.page != caption.words[0].place.page
+    return _Found(
+        (not near, is_elsewhere, steps[0]), runs, near, [*(line[0] for line in beyond), *strays]
+    )
 
 
 def _fills(thing: Rule, rows: list[Line]) -> bool:

@@ -16,6 +16,7 @@ MAX_CELLS = 20_000
 # A standard error or an interval, as it is printed under its value.
 SPREAD = re.compile(r"([(\[].*[)\]]\^?\W*|±.*)?")
 NUMBER = re.compile(r"\W{0,2}\d")  # how a cell with numbers starts, in whatever form
+GOES_ON = re.compile(r"[a-z]|\((?!\w\))")  # how the second line of a label starts
 _NOTES = ("Note:", "Notes:")
 
 
@@ -43,8 +44,9 @@ def labelled_cells(table: Table, header_rows: int = 0, labels: int = 0) -> list[
     # Only in a PDF may a row that looks odd have been misread.
     doubt = table.doubt or (doubt if table.place.page else "")
     is_typeset = table.place.file.suffix.lower() not in (".csv", ".tsv")
-    if count and is_typeset and _may_be_values(grid, bool(table.header_rows)):
-        doubt = doubt or "its first row has a label and numbers, and may be no header"
+    tops = enumerate(pairwise(grid[: count + 1]), start=1)
+    if is_typeset and any(_may_be_values(*two, n == above_rule) for n, two in tops):
+        doubt = doubt or "a row at its top has numbers, and may be no header"
     if doubt and not header_rows:
         raise InputError(_question(table, doubt, grid, count))
     if not cells:
@@ -52,12 +54,11 @@ def labelled_cells(table: Table, header_rows: int = 0, labels: int = 0) -> list[
     return cells
 
 
-def _may_be_values(grid: Grid, is_ruled: bool) -> bool:
-    """Has the first row a label and numbers, and no rule under it or decimals like the next?"""
-    if len(grid) < 2 or not grid[0][0] or not any(map(is_numeric, grid[0][1:])):
-        return False
-    first, second = ([re.sub(r"\d", "0", entry) for entry in row[1:]] for row in grid[:2])
-    return not is_ruled or (first == second and "." in first[0])
+def _may_be_values(row: list[Entry], below: list[Entry], is_ruled: bool) -> bool:
+    """Has it numbers with a label or decimals? Above a rule it takes both, set like the next."""
+    own, after = ([re.sub(r"\d", "0", e).lstrip("0") for e in each[1:]] for each in (row, below))
+    signs = bool(row[0]), own == after and "." in "".join(own)
+    return any(map(is_numeric, row[1:])) and (all if is_ruled else any)(signs)
 
 
 def _question(table: Table, doubt: str, grid: Grid, header_rows: int) -> str:
@@ -133,8 +134,15 @@ def _cells(header: Grid, rows: Grid, labels: int) -> tuple[list[Cell], str]:
         entry for row in body for entry in row[1:count] if re.fullmatch(r"[\W\d]*\d\W*", entry)
     ]
     are_values = 2 * len(set(numbers)) > len(numbers) and not all(map(str.isdecimal, numbers))
-    is_bare = any(b[0] is a[0] and not any(b[1:count]) for a, b in pairwise(body))
-    is_odd = is_bare or (are_values and not labels)
+    # The label is that of the row above, or the rest of it.
+    is_bare = any(
+        not any(b[1:count])
+        if b[0] is a[0]
+        else re.search(r"[a-z]-$|,$", a[0])
+        or (count > 1 and a[0][:1].isupper() and GOES_ON.match(b[0]))
+        for a, b in pairwise(body)
+    )
+    is_odd = len(set(names)) < len(names) or is_bare or (are_values and not labels)
     return cells, "not every row has a label of its own" if is_odd else ""
 
 
@@ -147,7 +155,7 @@ def _body(rows: Grid) -> tuple[Grid, list[list[str]]]:
     whole: Grid = []
     for label, *rest in rows:
         above = whole[-1][0] if whole else Entry()
-        goes_on = label in ("", above) or re.match(r"[a-z]|\((?!\w\))", label)
+        goes_on = label in ("", above) or GOES_ON.match(label)
         if whole and goes_on and any(rest) and all(map(SPREAD.fullmatch, rest)):
             below = [Entry() if label == above else label, *rest]
             whole[-1] = [Entry(a.words + b.words) for a, b in zip(whole[-1], below, strict=True)]
@@ -159,25 +167,27 @@ def _body(rows: Grid) -> tuple[Grid, list[list[str]]]:
         return is_aligned and _indent(label) > _indent(head) + 2
 
     body, groups = [], []
-    opened: list[tuple[Entry, Entry]] = []  # the head of each group, and its first row
+    opened: list[tuple[Entry, Entry, bool]] = []  # a head, the next label, and is that a head too?
     for (label, *rest), (after, *below) in pairwise([*whole, *whole[-1:]]):
         is_head = not any(a and b for a, b in zip(rest, below, strict=True))
         is_head = not any(rest) or (is_head and sum(map(bool, rest)) < sum(map(bool, below)))
         # A group goes on while its rows are indented, or else to the next that is set as its head.
         opened = [
-            (head, first)
-            for head, first in opened
+            (head, first, is_outer)
+            for head, first, is_outer in opened
             if (
                 is_indented(label, head)
                 if is_indented(first, head)
-                else not is_head and not _style(first) != _style(head) == _style(label)
+                else not is_head
+                if _style(first) == _style(head)
+                else _style(label) != _style(head) and (is_outer or not is_head)
             )
         ]
         if any(rest):
             body.append([label, *rest])
-            groups.append([str(head) for head, _ in opened])
+            groups.append([str(head) for head, *_ in opened])
         if is_head or is_indented(after, label):
-            opened.append((label, after))
+            opened.append((label, after, not any(below)))
     return body, groups
 
 

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from matchgauge.manuscripts.cells import NUMBER, SPREAD
 from matchgauge.manuscripts.layout import UNKNOWN, Line, Rule, Run, extent, joined, overlap
 from matchgauge.manuscripts.model import Entry, Grid
-from matchgauge.manuscripts.rows import has_values, rows_of, with_whole_labels
+from matchgauge.manuscripts.rows import has_values, rows_of, top_of, with_whole_labels
 from matchgauge.running.labels import is_numeric
+
+# Some fonts store signs as accents or accented letters, such as + as þ. Those stand in no word.
+_ODD_SIGN = re.compile(rf"{UNKNOWN}| ˆ |(?<![^\W\d])[Þðþ\u0100-\u017f](?![^\W\d])")
 
 
 def layouts_of(runs: list[Run], rules: list[Rule]) -> Iterator["Layout"]:
@@ -24,17 +27,11 @@ def layouts_of(runs: list[Run], rules: list[Rule]) -> Iterator["Layout"]:
     for side in sides:
         table = Layout(side, rules)
         while cut := table.second_header():
-            first = {run for row in table.rows[:cut] for run in row}
-            yield Layout([run for run in table.runs if run in first], rules)
+            yield Layout([*chain(*table.rows[:cut])], rules)
             below = next((n for n in table.ruled if n >= cut), cut)  # a title may stand above it
             start = below if all(len(row) == 1 for row in table.rows[cut:below]) else cut
-            rest = {run for row in table.rows[start:] for run in row}
-            table = Layout([run for run in table.runs if run in rest], rules)
+            table = Layout([*chain(*table.rows[start:])], rules)
         yield table
-
-
-def _level(row: Line) -> float:
-    return sorted(run.y for run in row)[(len(row) - 1) // 2]
 
 
 def _middle(thing: Run | Rule) -> float:
@@ -53,7 +50,7 @@ class Layout:
         self.rows, unclear = with_whole_labels(rows_of(runs, rules), rules)
         self.doubts = [f"{run.text} may name a group of rows, or start a label" for run in unclear]
         whole = extent([run for row in self.rows if len(row) > 1 for run in row] or runs)
-        levels = [-1e9, *map(_level, self.rows)]
+        levels = [-1e9, *map(top_of, self.rows)]
         self.rules_above = [[r for r in rules if a < r.y < b] for a, b in pairwise(levels)]
         # The rows above which rules cross the table.
         self.ruled = [
@@ -106,9 +103,7 @@ class Layout:
                 and not re.search(r"(?i)\b(yes|no|y|n/?a)\b", " ".join(names))
             )
             around = self.rows[self.header : start], self.rows[i + 1 : i + 4]
-            if (is_new or names in heads) and all(
-                any(map(has_values, r)) for r in around
-            ):
+            if (is_new or names in heads) and all(any(map(has_values, r)) for r in around):
                 return start
         return 0
 
@@ -116,7 +111,7 @@ class Layout:
         self._find_columns()
         for row in self.rows[self.header - 1 :]:
             row[:] = [part for run in row for part in self._parted(run)] if row[1:] else row
-        self._find_columns()
+        self._find_columns(narrowest=1)
         body = self.rows[self.header :]
         grid = [self._body_row(row) for row in body]
         self._fill_groups(grid)
@@ -131,10 +126,11 @@ class Layout:
         if not numeric:
             self.doubts.append("it has no column of numbers")
         for [run] in (row for row in body if len(row) == 1):
-            if (under := self._under(run))[0] and under[-1] < min(numeric, default=0):
+            under = self._under(run)
+            if under[0] and (under[-1] < min(numeric, default=0) or run.text[0].islower()):
                 self.doubts.append(f"it is not clear in which row {run.text} stands")
-        if any(UNKNOWN in run.text for run in self.runs):
-            self.doubts.append(f"the file does not say which sign stands at {UNKNOWN}")
+        if odd := _ODD_SIGN.search(_entry(self.runs)):
+            self.doubts.append(f"the file may not say which sign stands at {odd[0]}")
         return [*header, *grid]
 
     def _under(self, thing: Run | Rule) -> list[int]:
@@ -143,7 +139,7 @@ class Layout:
         return [j for j, width in enumerate(shared) if width > 0] or [shared.index(max(shared))]
 
     def _parted(self, run: Run) -> Iterator[Run]:
-        """Where columns are close, a phrase ends at a gap between two that is wider than a space."""
+        """A phrase ends between two close columns, at a gap that is wider than a space."""
         start = 0
         for i, (a, b) in enumerate(pairwise(run.parts), start=1):
             is_between = self._under(a)[-1] < self._under(b)[0] and self._under(run)[1:]
@@ -152,7 +148,7 @@ class Layout:
                 start = i
         yield joined(run.parts[start:]) if start else run
 
-    def _find_columns(self) -> None:
+    def _find_columns(self, narrowest: float = 0) -> None:
         """Phrases that overlap make a column. The fullest rows go first, as they span none."""
         rows = [row for row in self.rows[self.header :] if row[1:]] or self.rows
         columns: list[Rule] = []
@@ -161,11 +157,15 @@ class Layout:
                 hit = [column for column in columns if overlap(run, column) > 0]
                 if len(hit) < 2:
                     columns = sorted([*(c for c in columns if c not in hit), extent([run, *hit])])
-        # Neighbours that no row fills both, such as short labels and indented ones, are one.
+        # Neighbours are one unless a row fills both: in the header, or with a gap of so many ems.
         self.columns = columns
         for j in reversed(range(len(columns) - 1)):
-            alone = [{u[0] for u in map(self._under, row) if len(u) == 1} for row in self.rows]
-            if not any({j, j + 1} <= filled for filled in alone):
+            filled = [{(*self._under(run),): run for run in row} for row in self.rows]
+            if not any(
+                i < self.header or not j or -overlap(a, b) > narrowest * a.size
+                for i, row in enumerate(filled)
+                if (a := row.get((j,))) and (b := row.get((j + 1,)))
+            ):
                 columns[j : j + 2] = [extent(columns[j : j + 2])]
 
     def _body_row(self, row: Line) -> list[Entry]:
@@ -173,14 +173,15 @@ class Layout:
         for run in row:
             under = self._under(run)
             is_title = len(row) == 1 and not is_numeric(run.text) and not SPREAD.fullmatch(run.text)
-            if under[1:] and not is_title and re.search(r"[\d ]", run.text):
+            # A long label may reach over an empty field, unless it ends like the value of that.
+            unclear = r"[\d ]" if under[0] else r" \W*\d\S*( [(±].*)?$"
+            if under[1:] and not is_title and re.search(unclear, run.text):
                 self.doubts.append(f"{run.text} stands in several columns")
             for j in [0] if is_title or not under[0] else under:
                 fields[j].append(run)
         entries = [*map(_entry, fields)]
         for entry in entries[1:]:
-            numbers = [word for word in entry.words if is_numeric(word.text)]
-            if len(numbers) == len(entry.words) > 1 and not is_numeric(entry):
+            if re.fullmatch(r"[^a-zA-Z(\[]*[\d%*] [-−<.]?\d.*", entry) and not is_numeric(entry):
                 self.doubts.append(f"{entry} may be one cell or several")
         return entries
 

@@ -70,8 +70,8 @@ def extent(runs: Iterable[Run | Rule]) -> Rule:
 def joined(parts: Sequence[Run]) -> Run:
     """They make one phrase, on the baseline of the largest type."""
     words = [word for run in parts for word in run.words]
-    main = max(parts, key=lambda run: run.size)
-    return Run(words, parts[0].left, parts[-1].right, main.y, main.size, main.direction, (*parts,))
+    main, whole = max(reversed(parts), key=lambda run: run.size), extent(parts)
+    return Run(words, whole.left, whole.right, main.y, main.size, main.direction, (*parts,))
 
 
 def lines_of(words: Iterable[Run]) -> list[Line]:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from ctypes import addressof, c_double, create_string_buffer
 from functools import cache
@@ -141,7 +141,8 @@ def _pieces(text_page: Any) -> Iterator[tuple[str, Run, int, bytes]]:
     run, last_y, last_size = Run([], 0, 0, 0, 0, 0), 0.0, 0.0
     for sign, at, right, size, direction, source, new_font in _characters(text_page):
         if sign == " ":  # the box of an f reaches over the space after it
-            run.right = at.real if run.left < at.real < run.right else run.right
+            if text[-2:].count("f") == text.endswith("f") == 1:
+                run.right = min(run.right, at.real)
             continue
         rise = run.y - at.imag
         new_level = ""
@@ -205,22 +206,31 @@ def _characters(text_page: Any) -> Iterator[tuple[str, complex, float, float, co
             sign = unicodedata.normalize("NFKC", sign)
         elif not sign.isprintable():
             sign = "-" if code == 0xAD or raw.FPDFText_IsHyphen(handle, i) else UNKNOWN
-        if is_first and (sign.isdigit() or sign == UNKNOWN):
-            sign = _by_shape(sign, text_page.get_charbox(i), direction, size)
         raw.FPDFText_GetCharOrigin(handle, i, x, y)
+        at = complex(x.value, -y.value) / direction
+        if is_first or code == 0xAD:
+            left, bottom, right, top = text_page.get_charbox(i)
+            ink = turned((left, -top, right, -bottom), 1 / direction / size, -at / size)
+            if not (sign := _by_shape(sign, ink)):
+                continue
         raw.FPDFText_GetLooseCharBox(handle, i, box)
         corners = complex(box.left, -box.top), complex(box.right, -box.bottom)
         right = max((corners[0] / direction).real, (corners[1] / direction).real)
-        yield sign, complex(x.value, -y.value) / direction, right, size, direction, source, font
+        yield sign, at, right, size, direction, source, font
 
 
-def _by_shape(sign: str, ink: Sequence[float], direction: complex, size: float) -> str:
-    """Some journals' fonts store a minus as 2 or as nothing, and = as 5. No digit is so flat."""
-    box = turned(ink, direction)
-    height, width = (box.bottom - box.top) / size, (box.right - box.left) / size
-    if 0 < height < 0.12 < width / 3:
-        return "−"
-    return UNKNOWN if 0 < height < 0.36 < width else sign
+def _by_shape(sign: str, ink: Box) -> str:
+    """Some journals' fonts store one sign as another: − as 2, = as 5 or ¼, < as a comma, η as h.
+
+    The ink, in ems from the sign's origin, gives them away. A soft hyphen may have none.
+    """
+    height, width = ink.bottom - ink.top, ink.right - ink.left
+    if not height:
+        return sign.strip("-")
+    if (sign.isalnum() or sign == UNKNOWN) and height < 0.36 < width:
+        return "−" if height < 0.12 else "=" if sign in "5¼" else UNKNOWN
+    is_too_low = sign in "abcdehiklmnorstuvwx" and ink.bottom > 0.15
+    return UNKNOWN if is_too_low or (sign in ".," and width > 0.36) else sign
 
 
 # Python takes these for spaces, but in TeX's fonts they are ligatures and signs.
@@ -246,7 +256,7 @@ def _mark_margins(pages: list[list[Run]]) -> None:
             gaps = (
                 n for n, (a, b) in enumerate(pairwise(inwards), 1) if abs(b.y - a.y) > 1.7 * a.size
             )
-            block = inwards[: next(gaps, 0)]
+            block = inwards[: next(gaps, 0 if upright == page else None)]  # the rest may be turned
             if block and abs(block[-1].y - block[0].y) < 3 * block[0].size:
                 texts = sorted(re.sub(r"(?<![\d.])\d+(?!\.?\d)", "0", run.text) for run in block)
                 outermost.append((" ".join(texts), block))

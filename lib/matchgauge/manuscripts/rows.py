@@ -1,9 +1,9 @@
 """The rows of a table in a PDF, from the order in which its phrases are drawn."""
 
-import re
 from itertools import pairwise
 
-from matchgauge.manuscripts.layout import Line, Rule, Run, overlap
+from matchgauge.manuscripts.cells import GOES_ON
+from matchgauge.manuscripts.layout import Line, Rule, Run, joined, overlap
 from matchgauge.running.labels import is_numeric
 
 _SAME_LINE = 0.75  # in ems
@@ -19,19 +19,19 @@ def rows_of(runs: list[Run], rules: list[Rule]) -> list[Line]:
     So a row goes on while the drawing moves right, and what it then climbs back to is in that row
     too. Rows that were drawn in parts are joined by their level.
     """
-    drawn = [runs[:1]]
+    drawn = [[run] for run in runs[:1]]
     for last, run in pairwise(runs):
-        is_onwards = run.right > last.left
+        is_onwards = run.right > last.left and not _is_ruled(drawn[-1], run, rules)
         if is_onwards and run.y < max(r.y for r in drawn[-1]) + 0.3 * run.size:
             drawn[-1].append(run)
         else:
             drawn.append([run])
-        while is_onwards and drawn[1:] and _is_beside(run, drawn[-2][-1], last, rules):
+        while is_onwards and drawn[1:] and _is_beside(run, drawn[-2], last, rules):
             drawn[-2:] = [drawn[-2] + drawn[-1]]
     rows: list[Line] = []
-    for row in sorted(drawn, key=_top):
+    for row in sorted(drawn, key=top_of):
         if rows and (
-            _top(row) - _top(rows[-1]) < _SAME_LINE * row[0].size
+            top_of(row) - top_of(rows[-1]) < _SAME_LINE * row[0].size
             or _ends_last_cell(row, rows[-1], rules)
         ):
             rows[-1] += row
@@ -59,34 +59,43 @@ def with_whole_labels(rows: list[Line], rules: list[Rule]) -> tuple[list[Line], 
         is_alone = all(overlap(run, row[0]) > 0 for run in row), above == whole[-1]
         if above and any(is_alone) and overlap(row[0], first) > 0:
             a, b = above[-1], row[0]
-            if a.words[-1].font == b.words[0].font and not _is_ruled(a, b, rules):
+            if a.words[-1].font == b.words[0].font and not _is_ruled(above, b, rules):
                 is_full = a.right + (b.parts or [b])[0].right - b.left + b.size / 4 > edge
-                goes_on = re.match(r"[a-z(]", b.text) and not above[0].text[0].islower()
-                if b.y - a.y < min(0.9 * pitch, 1.35 * b.size) or (is_full and goes_on):
-                    whole[-1] = whole[-1] + row
+                is_full = is_full and 2 * a.right > a.left + edge
+                goes_on = GOES_ON.match(b.text) and not above[0].text[0].islower()
+                is_close = b.y - a.y < min(0.9 * pitch, 1.35 * b.size)
+                if is_close or (goes_on and (not is_alone[1] or (is_full and a.parts))):
+                    whole[-1] = [joined(above + row)] if all(is_alone) else whole[-1] + row
                     continue
-                if is_full and is_alone[1] and abs(a.left - b.left) < 1 and a.right < edge + a.size:
+                if (
+                    is_full
+                    and a.parts
+                    and is_alone[1]
+                    and abs(a.left - b.left) < 1
+                    and a.right < edge + a.size
+                ):
                     unclear.append(a)
         whole.append(row)
     return whole, unclear
 
 
-def _top(row: Line) -> float:
+def top_of(row: Line) -> float:
     return min(run.y for run in row)
 
 
-def _is_ruled(a: Run, b: Run, rules: list[Rule]) -> bool:
-    return any(a.y < rule.y < b.y and overlap(rule, b) > 0 for rule in rules)
+def _is_ruled(row: Line, run: Run, rules: list[Rule]) -> bool:
+    """Does a rule that runs along the phrase part it from one of the row?"""
+    along = (rule for rule in rules if overlap(rule, run) > 0)
+    return any((a.y < r.y) != (run.y < r.y) and overlap(r, a) > 0 for r in along for a in row)
 
 
-def _is_beside(run: Run, earlier: Run, last: Run, rules: list[Rule]) -> bool:
+def _is_beside(run: Run, row: Line, last: Run, rules: list[Rule]) -> bool:
     """Has it climbed back to an earlier line, or to halfway between that and the last?"""
+    earlier = row[-1]
     is_centred = abs((earlier.y + last.y) / 2 - run.y) < 0.2 * run.size
     is_centred = is_centred and last.y - earlier.y < 2 * run.size
     is_level = run.y - earlier.y < _SAME_LINE * run.size
-    return (
-        (is_level or is_centred) and earlier.left < run.left and not _is_ruled(earlier, last, rules)
-    )
+    return (is_level or is_centred) and earlier.left < run.left and not _is_ruled(row, last, rules)
 
 
 def _ends_last_cell(line: Line, row: Line, rules: list[Rule]) -> bool:
@@ -96,5 +105,5 @@ def _ends_last_cell(line: Line, row: Line, rules: list[Rule]) -> bool:
         bool(before)
         and all(max(before) < run.left and overlap(run, row[-1]) > 0 for run in line[:1])
         and all(overlap(run, line[0]) > 0 and not is_numeric(run.text) for run in line)
-        and not _is_ruled(row[-1], line[0], rules)
+        and not _is_ruled(row, line[0], rules)
     )
