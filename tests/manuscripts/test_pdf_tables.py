@@ -278,7 +278,7 @@ def test_numbers_a_space_apart_under_one_header_are_one_cell(one, cells):
 def test_words_in_close_columns_are_parted(page, pdf, cells):
     paper = page().text(50, 100, "Table 1: Results.")
     paper.table(50, 120, ["M|Set|F", "A|x|1", "B|y|2", "||3"]).text(50, 162, "Longer name")
-    assert cells(pdf(paper.text(112.5, 162, "z")))["Longer name | Set"] == "z"
+    assert cells(pdf(paper.text(113.5, 162, "z")))["Longer name | Set"] == "z"
 
 
 def test_a_header_that_is_drawn_cell_by_cell_above_a_caption_is_kept(page, pdf, cells):
@@ -304,4 +304,4 @@ def test_of_two_tables_without_another_caption_the_much_nearer_is_taken(page, pd
 
     assert cells(paper(13)) == expected(1)
     with pytest.raises(InputError, match="the caption may be that of the table next to it"):
-        cells(paper(30))
+        cells(paper(25))

@@ -4,13 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, islice, pairwise
+from itertools import chain, dropwhile, islice, pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 from matchgauge.manuscripts.grids import layouts_of
 from matchgauge.manuscripts.layout import Line, Rule, Run, extent, joined, overlap, rules_of, turned
 from matchgauge.manuscripts.model import Box, Table, Word
-from matchgauge.manuscripts.rows import has_values
+from matchgauge.manuscripts.rows import has_values, top_of
 from matchgauge.running.labels import is_numeric
 
 _NUMBER = (
@@ -28,7 +29,7 @@ Drawn = Callable[[int], Iterable[Box]]  # what a page draws other than text
 class _Found(NamedTuple):
     """What looks like a table on one side of a caption."""
 
-    rank: tuple[bool, bool, float]  # has it no rules, is it on another page, how far away is it?
+    distance: float  # from the caption, in ems; far more if it has no rules, or is on another page
     runs: list[Run]
     rules: list[Rule]
     left_out: list[Run]  # numbers amid it or just after it
@@ -53,17 +54,15 @@ def tables_in(pages: list[list[Line]], drawn: Drawn) -> list[Table]:
     chosen: dict[Run, list[_Found]] = {}
     while waiting := [caption for caption in options if caption not in chosen]:
         caption = next((each for each in waiting if not free(each)[1:]), waiting[0])
-        chosen[caption] = sorted(free(caption) or options[caption], key=lambda each: each.rank)
-        uses.update(word for own in chosen[caption][:1] for run in own.runs for word in run.words)
+        chosen[caption] = sorted(free(caption) or options[caption], key=attrgetter("distance"))
+        uses.update(word for own in chosen[caption][:1] for word in joined(own.runs).words)
     for word in uses:
         word.role = "table"
     tables: list[Table] = []
     for caption in options:
         own, other, *_ = *chosen[caption], None, None
         is_shared = own and any(uses[run.words[0]] > 1 for run in own.runs)
-        is_close = (
-            own and other and own.rank[:2] == other.rank[:2] and other.rank[2] < 2 * own.rank[2]
-        )
+        is_close = own and other and other.distance < own.distance + 1
         tables += _tables(caption, own, is_sure=not (is_shared or is_close))
     # A line of the text may begin like a caption.
     names = {table.name for table in tables if not table.refusal}
@@ -84,7 +83,7 @@ def _tables(caption: Run, found: _Found | None, is_sure: bool) -> Iterator[Table
     for word in caption.words:
         word.role = "caption"
     for layout in layouts_of(found.runs, found.rules):
-        grid, words = layout.read(), [word for run in layout.runs for word in run.words]
+        grid, words = layout.read(), joined(layout.runs).words
         if any(run.words[0].role == "text" for run in found.left_out):
             layout.doubts.append("more numbers stand in it or next to it")
         if not is_sure:
@@ -96,10 +95,12 @@ def _tables(caption: Run, found: _Found | None, is_sure: bool) -> Iterator[Table
 def _on_both_sides(pages: list[list[Line]], n: int, i: int, drawn: Drawn) -> list[_Found]:
     caption = joined(pages[n][i])
     rules: list[Rule] = []
+    head = [joined(line).text for line in pages[n][i + 1 : i + 12]]
 
     def laid_out(n: int, below: float | None = None) -> list[Line]:
-        """A page turned as the caption is, perhaps moved to follow the page before it."""
+        """A page turned as the caption is, perhaps moved to go on below, without its header."""
         lines = [[run.seen_from(caption.direction) for run in line] for line in pages[n]]
+        lines = [*dropwhile(lambda line: below and joined(line).text in head, lines)]
         top = min((line[0].y for line in lines), default=0)
         shift = 0 if below is None else below + 2 * caption.size - top
         own = rules_of(turned(box, 1 / caption.direction, 1j * shift) for box in drawn(n))
@@ -107,17 +108,12 @@ def _on_both_sides(pages: list[list[Line]], n: int, i: int, drawn: Drawn) -> lis
         return [[replace(run, y=run.y + shift) for run in line] for line in lines]
 
     def onwards(lines: list[Line]) -> Iterator[Line]:
-        """The lines after the caption, to the next pages, but not a header that those repeat."""
-        head = [[run.text for run in line] for line in lines[i + 1 : i + 12]]
+        """The lines after the caption, and those of the next pages."""
         yield from lines[i + 1 :]
         for later in range(n + 1, len(pages)):
             last = lines[-1][0].y if lines else 0
             rules[:] = [rule for rule in rules if rule.y < last + caption.size]
             lines = laid_out(later, last)
-            while len(lines) > 1 and [run.text for run in lines[0]] in head:
-                step = lines[1][0].y - lines[0][0].y
-                rules[:] = [r._replace(y=r.y - step) if r.y > last + step else r for r in rules]
-                lines = [[replace(run, y=run.y - step) for run in line] for line in lines[1:]]
             yield from lines
 
     here = laid_out(n)
@@ -176,7 +172,6 @@ def _beside(
             is_second = _is_prose(taken[-1]) and _fills(extent(taken[-1]), rows) and not crossed
             is_paragraph = _fills(whole, rows) and (is_wider or is_second)
         is_far = step > _WIDEST_STEP * (2 if crossed and not rows else 1)  # a header may be tall
-        is_far = is_far or (way < 0 and y - reach > 4 * _WIDEST_STEP * caption.size)
         if y < start or is_far or is_paragraph or _ANY_CAPTION.match(joined(line).text):
             rest = [line]
             break
@@ -233,13 +228,16 @@ def _beside(
     if len(runs) < 4:
         return None
     # A file that draws a table in parts may have left some of it for later.
-    whole, top = extent(runs), min(run.y for run in runs)
+    whole, top = extent(runs), top_of(runs)
     words = {run.words[0] for run in runs}
     amid = [run for run in page if top <= run.y <= whole.y and overlap(run, whole) > 0]
     strays = [run for run in amid if run.words[0] not in words and is_numeric(run.text)]
     is_elsewhere = runs[0].words[0].place.page != caption.words[0].place.page
     return _Found(
-        (not near, is_elsewhere, steps[0]), runs, near, [*(line[0] for line in beyond), *strays]
+        steps[0] + 20 * (not near) + 10 * is_elsewhere,
+        runs,
+        near,
+        [*(line[0] for line in beyond), *strays],
     )
 
 

@@ -125,7 +125,7 @@ def _cells(header: Grid, rows: Grid, labels: int) -> tuple[list[Cell], str]:
         names = max(names, longer, key=lambda each: len(set(each)))
     cells = [
         Cell(name, column, str(entry), entry.words)
-        for name, row in zip(_told_apart(names), body, strict=True)
+        for name, row in zip(names, body, strict=True)
         for column, entry in zip(_told_apart(columns[count:]), row[count:], strict=True)
         if entry
     ]
@@ -134,16 +134,17 @@ def _cells(header: Grid, rows: Grid, labels: int) -> tuple[list[Cell], str]:
         entry for row in body for entry in row[1:count] if re.fullmatch(r"[\W\d]*\d\W*", entry)
     ]
     are_values = 2 * len(set(numbers)) > len(numbers) and not all(map(str.isdecimal, numbers))
-    # The label is that of the row above, or the rest of it.
-    is_bare = any(
-        not any(b[1:count])
-        if b[0] is a[0]
-        else re.search(r"[a-z]-$|,$", a[0])
-        or (count > 1 and a[0][:1].isupper() and GOES_ON.match(b[0]))
-        for a, b in pairwise(body)
-    )
+    is_bare = any(_shares_label(a[0], b[0], b[1:count]) for a, b in pairwise(body))
     is_odd = len(set(names)) < len(names) or is_bare or (are_values and not labels)
     return cells, "not every row has a label of its own" if is_odd else ""
+
+
+def _shares_label(above: Entry, label: Entry, more: list[Entry]) -> bool:
+    """Is the label only that of the row above, or may it be the second line of that?"""
+    if label is above:
+        return not any(more)
+    goes_on = more and above[:1].isupper() and GOES_ON.match(label)
+    return bool(goes_on or re.search(r"[a-z]-$|,$", above))
 
 
 def _body(rows: Grid) -> tuple[Grid, list[list[str]]]:
@@ -167,27 +168,29 @@ def _body(rows: Grid) -> tuple[Grid, list[list[str]]]:
         return is_aligned and _indent(label) > _indent(head) + 2
 
     body, groups = [], []
-    opened: list[tuple[Entry, Entry, bool]] = []  # a head, the next label, and is that a head too?
+    opened: list[
+        tuple[Entry, Entry, bool]
+    ] = []  # a head, the next label, and are there groups within?
     for (label, *rest), (after, *below) in pairwise([*whole, *whole[-1:]]):
         is_head = not any(a and b for a, b in zip(rest, below, strict=True))
         is_head = not any(rest) or (is_head and sum(map(bool, rest)) < sum(map(bool, below)))
-        # A group goes on while its rows are indented, or else to the next that is set as its head.
+        # A group goes on while its rows are indented, or else to the next that is set as its head,
+        # or to the next head of any kind unless it has groups within it.
         opened = [
             (head, first, is_outer)
             for head, first, is_outer in opened
             if (
                 is_indented(label, head)
                 if is_indented(first, head)
-                else not is_head
-                if _style(first) == _style(head)
-                else _style(label) != _style(head) and (is_outer or not is_head)
+                else not _style(first) != _style(head) == _style(label)
+                and (is_outer or not is_head)
             )
         ]
         if any(rest):
             body.append([label, *rest])
             groups.append([str(head) for head, *_ in opened])
         if is_head or is_indented(after, label):
-            opened.append((label, after, not any(below)))
+            opened.append((label, after, not any(below) and _style(label) != _style(after)))
     return body, groups
 
 
@@ -208,11 +211,10 @@ def _columns(header: Grid) -> list[Label]:
     return [tuple(dict.fromkeys(_label(levels))) for levels in zip(*header, strict=True)]
 
 
-def _told_apart(labels: list[Label]) -> list[Label]:
-    """Rows or columns with the same label are numbered, so that `rename` can name each."""
-    uses, seen = Counter(labels), Counter[Label]()
-    numbered = []
-    for label in labels:
-        seen[label] += 1
-        numbered.append((*label, f"({seen[label]})") if uses[label] > 1 else label)
-    return numbered
+def _told_apart(columns: list[Label]) -> list[Label]:
+    """Columns under the same header are numbered, so that `rename` can name each."""
+    uses = Counter(columns)
+    return [
+        (*column, f"({columns[:j].count(column) + 1})") if uses[column] > 1 else column
+        for j, column in enumerate(columns)
+    ]

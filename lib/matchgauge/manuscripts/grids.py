@@ -28,9 +28,7 @@ def layouts_of(runs: list[Run], rules: list[Rule]) -> Iterator["Layout"]:
         table = Layout(side, rules)
         while cut := table.second_header():
             yield Layout([*chain(*table.rows[:cut])], rules)
-            below = next((n for n in table.ruled if n >= cut), cut)  # a title may stand above it
-            start = below if all(len(row) == 1 for row in table.rows[cut:below]) else cut
-            table = Layout([*chain(*table.rows[start:])], rules)
+            table = Layout([*chain(*table.rows[cut:])], rules)
         yield table
 
 
@@ -59,8 +57,7 @@ class Layout:
             if any(overlap(r, whole) > 0.9 * (whole.right - whole.left) for r in above)
         ]
         self.header = self._header_rows()
-        is_ruled = self.header < len(self.rows) and self.rules_above[self.header]
-        self.ruled_header = self.header if is_ruled or self.header > 1 else 0
+        self.ruled_header = self.header if self.header > 1 or any(self.rules_above[1:2]) else 0
 
     def _header_rows(self) -> int:
         """Down to the first rule under a row with columns, or to a labelled row of values."""
@@ -71,7 +68,6 @@ class Layout:
         for i, row in enumerate(rows[first + 1 :], start=first + 1):
             is_labelled = row[0].left < labels.right
             divides_columns = len(row[1:]) > max(map(len, rows[:i]))
-            divides_columns = divides_columns and all(overlap(*two) < 0 for two in pairwise(row))
             if has_values(row):
                 is_body = (is_labelled or i >= rule) and not (divides_columns and i + 1 == rule)
             elif len(row) == 1:
@@ -89,8 +85,8 @@ class Layout:
         """Where the header comes again, or other words head the columns of numbers, or else 0."""
         heads = [[run.text for run in row[1:]] for row in self.rows[: self.header] if row[2:]]
         for i, row in enumerate(self.rows[self.header + 1 : -1], start=self.header + 1):
-            start = i  # with the titles between the row and a rule above it
-            while len(self.rows[start - 1]) == 1 and start > self.header:
+            start = i  # or the rule above the titles that stand over the row
+            while start > self.header and len(self.rows[start - 1]) == 1:
                 start -= 1
             start = next((n for n in range(start, i) if self.rules_above[n]), i)
             names = [run.text for run in row[1:]]
@@ -125,9 +121,13 @@ class Layout:
             self.doubts.append("not every column has a header of its own")
         if not numeric:
             self.doubts.append("it has no column of numbers")
-        for [run] in (row for row in body if len(row) == 1):
+        for run, *others in body:
             under = self._under(run)
-            if under[0] and (under[-1] < min(numeric, default=0) or run.text[0].islower()):
+            if (
+                under[0]
+                and not others
+                and (under[-1] < min(numeric, default=0) or run.text[0].islower())
+            ):
                 self.doubts.append(f"it is not clear in which row {run.text} stands")
         if odd := _ODD_SIGN.search(_entry(self.runs)):
             self.doubts.append(f"the file may not say which sign stands at {odd[0]}")
@@ -140,9 +140,9 @@ class Layout:
 
     def _parted(self, run: Run) -> Iterator[Run]:
         """A phrase ends between two close columns, at a gap that is wider than a space."""
-        start = 0
+        start, columns = 0, [self.columns[j] for j in self._under(run)]
         for i, (a, b) in enumerate(pairwise(run.parts), start=1):
-            is_between = self._under(a)[-1] < self._under(b)[0] and self._under(run)[1:]
+            is_between = any(overlap(a, c) < 0 < overlap(b, c) for c in columns[1:])
             if is_between and b.left - a.right > 0.36 * run.size:
                 yield joined(run.parts[start:i])
                 start = i

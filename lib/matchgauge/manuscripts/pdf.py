@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 
 MAX_PAGES = 500
 _ACCENT = re.compile(r"([´¨˜¸˘˚])([A-Za-z])")  # TeX draws it before its letter
+_STAND_INS = "0123456789¼" + UNKNOWN  # for flat signs
 _AFTER_REFERENCES = re.compile(r"(?i)appendi|supplement|(table|figure) \S+[.:]")
 
 
@@ -181,9 +182,10 @@ def _characters(text_page: Any) -> Iterator[tuple[str, complex, float, float, co
     handle, last, name = text_page.raw, 0, create_string_buffer(128)
     for i in range(text_page.count_chars()):
         code = raw.FPDFText_GetUnicode(handle, i)
-        if (chr(code).isspace() and code not in (32, *_CONTROLS)) or 0xDC00 <= code < 0xE000:
-            continue
-        if code == 32 and raw.FPDFText_IsGenerated(handle, i):
+        is_blank = chr(code).isspace() and code not in _CONTROLS
+        if 0xDC00 <= code < 0xE000 or (
+            raw.FPDFText_IsGenerated(handle, i) if code == 32 else is_blank
+        ):
             continue
         if not (thing := raw.FPDFText_GetTextObject(handle, i)):
             continue
@@ -227,7 +229,7 @@ def _by_shape(sign: str, ink: Box) -> str:
     height, width = ink.bottom - ink.top, ink.right - ink.left
     if not height:
         return sign.strip("-")
-    if (sign.isalnum() or sign == UNKNOWN) and height < 0.36 < width:
+    if sign in _STAND_INS and height < 0.36 < width:
         return "−" if height < 0.12 else "=" if sign in "5¼" else UNKNOWN
     is_too_low = sign in "abcdehiklmnorstuvwx" and ink.bottom > 0.15
     return UNKNOWN if is_too_low or (sign in ".," and width > 0.36) else sign

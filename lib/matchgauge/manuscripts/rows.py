@@ -37,8 +37,7 @@ def rows_of(runs: list[Run], rules: list[Rule]) -> list[Line]:
             rows[-1] += row
         else:
             rows.append(row)
-    order = {run: i for i, run in enumerate(runs)}
-    return [sorted(row, key=order.__getitem__) for row in rows]
+    return rows
 
 
 def with_whole_labels(rows: list[Line], rules: list[Rule]) -> tuple[list[Line], list[Run]]:
@@ -55,26 +54,25 @@ def with_whole_labels(rows: list[Line], rules: list[Rule]) -> tuple[list[Line], 
     pitch = min((b[-1].y - a[-1].y for a, b in pairwise(r for r in rows if r[1:])), default=0)
     whole, unclear = rows[:1], []
     for row in rows[1:]:
-        above = [run for run in whole[-1] if overlap(run, row[0]) > 0]
-        is_alone = all(overlap(run, row[0]) > 0 for run in row), above == whole[-1]
-        if above and any(is_alone) and overlap(row[0], first) > 0:
-            a, b = above[-1], row[0]
-            if a.words[-1].font == b.words[0].font and not _is_ruled(above, b, rules):
-                is_full = a.right + (b.parts or [b])[0].right - b.left + b.size / 4 > edge
-                is_full = is_full and 2 * a.right > a.left + edge
-                goes_on = GOES_ON.match(b.text) and not above[0].text[0].islower()
-                is_close = b.y - a.y < min(0.9 * pitch, 1.35 * b.size)
-                if is_close or (goes_on and (not is_alone[1] or (is_full and a.parts))):
-                    whole[-1] = [joined(above + row)] if all(is_alone) else whole[-1] + row
-                    continue
-                if (
-                    is_full
-                    and a.parts
-                    and is_alone[1]
-                    and abs(a.left - b.left) < 1
-                    and a.right < edge + a.size
-                ):
-                    unclear.append(a)
+        above, b = whole[-1], row[0]
+        a = [b, *(run for run in above if overlap(run, b) > 0)][-1]
+        is_first_alone, is_second_alone = not above[1:], not row[1:]
+        if (
+            a is not b
+            and (is_first_alone or is_second_alone)
+            and overlap(b, first) > 0
+            and a.words[-1].font == b.words[0].font
+            and not _is_ruled(above, b, rules)
+        ):
+            next_word = (b.parts or [b])[0].right - b.left + b.size / 4
+            is_full = " " in a.text and edge - a.right < min(next_word, a.right - a.left)
+            goes_on = GOES_ON.match(b.text) and not above[0].text[0].islower()
+            is_close = b.y - a.y < min(0.9 * pitch, 1.35 * b.size)
+            if is_close or (goes_on and (is_full or not is_first_alone)):
+                whole[-1] = [joined([a, b])] if is_first_alone == is_second_alone else above + row
+                continue
+            if is_full and is_first_alone and abs(a.left - b.left) < 1 and a.right < edge + a.size:
+                unclear.append(a)
         whole.append(row)
     return whole, unclear
 
@@ -100,10 +98,10 @@ def _is_beside(run: Run, row: Line, last: Run, rules: list[Rule]) -> bool:
 
 def _ends_last_cell(line: Line, row: Line, rules: list[Rule]) -> bool:
     """Nothing climbs back after the last cell of a row, so its lines are known by their place."""
-    before = [run.right for run in row if run.right < row[-1].left]
+    before = max((run.right for run in row if run.right < row[-1].left), default=1e9)
     return (
-        bool(before)
-        and all(max(before) < run.left and overlap(run, row[-1]) > 0 for run in line[:1])
+        before < line[0].left
+        and overlap(line[0], row[-1]) > 0
         and all(overlap(run, line[0]) > 0 and not is_numeric(run.text) for run in line)
         and not _is_ruled(row, line[0], rules)
     )
