@@ -62,7 +62,7 @@ def tables_in(pages: list[list[Line]], drawn: Drawn) -> list[Table]:
     for caption in options:
         own, other, *_ = *chosen[caption], None, None
         is_shared = own and any(uses[run.words[0]] > 1 for run in own.runs)
-        is_close = own and other and other.distance < own.distance + 1
+        is_close = own and other and other.distance < own.distance + 2
         tables += _tables(caption, own, is_sure=not (is_shared or is_close))
     # A line of the text may begin like a caption.
     names = {table.name for table in tables if not table.refusal}
