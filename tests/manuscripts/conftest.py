@@ -5,8 +5,8 @@ import pytest
 from matchgauge.manuscripts.cells import labelled_cells
 from matchgauge.manuscripts.reading import find_table, open_manuscript
 
-SIGNS = {"−": "\x80", "ﬁ": "\x81"}
-ENCODING = "<< /BaseEncoding /WinAnsiEncoding /Differences [128 /minus /fi] >>"
+SIGNS = {"−": "\x80", "ﬁ": "\x81", "⁄": "\x82"}
+ENCODING = "<< /BaseEncoding /WinAnsiEncoding /Differences [128 /minus /fi /fraction] >>"
 # F2 draws −, =, ±, < and µ but calls them 2, 5, 6, a comma and m, as some journals' fonts do.
 LYING = "<< /Differences [44 /less 50 /minus 53 /equal 54 /plusminus 109 /mu] >> /ToUnicode 3 0 R"
 AS_ASCII = (

@@ -181,6 +181,8 @@ def test_a_table_goes_on_over_pages(page, pdf, cells):
         (["M|a|b", "x|1|2", "y|3|Yes", "z|5|6", "|or so", "w|7|8"], range(7), "in which row or so"),
         (["D|M|F", "|x|1", "|y|2", "A|z|3", "B|x|4"], None, "which rows belong to A"),
         (["M|a|b", "x|1|2", "y|about 3 to 4 of them", "z|5|6"], None, "in several columns"),
+        (["6|1.24", "7|1.32", "8|1.41"], range(4), "may be no header"),
+        (["M|F", "Sex", "No|1", "Pain", "No|2", "Age|3"], None, "whether Age belongs to Pain"),
     ],
 )
 def test_an_unclear_table_is_shown(one, cells, body, rules, cause):
@@ -305,3 +307,48 @@ def test_of_two_tables_without_another_caption_the_much_nearer_is_taken(page, pd
     assert cells(paper(13)) == expected(1)
     with pytest.raises(InputError, match="the caption may be that of the table next to it"):
         cells(paper(25))
+
+
+@pytest.mark.parametrize("mark", ["?", "⁄"])
+def test_a_star_that_is_stored_as_another_mark_is_asked_about(one, cells, mark):
+    with pytest.raises(InputError, match="which sign"):
+        cells(one(["M|a", ["x", ["0.5", (mark, 3)]], "y|0.2"]))
+
+
+def test_a_value_between_two_rows_is_asked_about(page, pdf, cells):
+    paper = page().text(50, 100, "Table 1: Results.")
+    paper.table(50, 120, ["M|n|Total", "x|1"], rules=[0, 1, 3]).text(170, 141, "3")
+    with pytest.raises(InputError, match="in which row 3 stands"):
+        cells(pdf(paper.table(50, 148, ["y|2"], rules=[])))
+
+
+def test_close_headers_that_make_one_phrase_are_not_taken_for_a_title(one, cells):
+    with pytest.raises(InputError, match="in which row Left one"):
+        cells(one(["M|a|b|c", "|Left one Middle one Right one", "x|1|2|3", "y|4|5|6"]))
+
+
+def test_a_header_that_reaches_under_its_neighbour_is_asked_about(page, pdf, cells):
+    paper = page().text(50, 100, "Table 1: Results.")
+    paper.text(50, 120, "M").text(110, 120, "Lowest of all").text(180, 120, "Top")
+    paper.table(50, 134, ["x|1|2.0000", "y|3|4.0000"], rules=[0, 2], width=55)
+    with pytest.raises(InputError, match="Lowest of all Top may be one header or several"):
+        cells(pdf(paper))
+
+
+def test_a_justified_line_of_the_caption_is_no_header(page, pdf, cells):
+    paper = page().text(50, 100, "Table 1: Results of")
+    paper.text(50, 112, "both").text(78, 112, "new").text(105, 112, "methods")
+    assert cells(pdf(paper.table(50, 135, rows(1)))) == expected(1)
+
+
+def test_a_label_may_end_with_a_number_after_a_number(one, cells):
+    found = cells(one(["Net|F", "Wide (long) 12|1.5", "Slim 14|2.5"], width=90))
+    assert found == {"Wide (long) 12 | F": "1.5", "Slim 14 | F": "2.5"}
+
+
+def test_a_symbol_that_is_set_like_the_name_of_its_group_stays_in_it(one, cells):
+    def group(name):
+        return [[[(name, "F3")]], "Mean|1.5", [[("N", "F3")], "9"]]
+
+    found = cells(one(["M|F", *group("Pain"), *group("Sleep")]))
+    assert [*found] == [f"{g}/{row} | F" for g in ("Pain", "Sleep") for row in ("Mean", "N")]

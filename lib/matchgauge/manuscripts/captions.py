@@ -134,12 +134,12 @@ def _runs_on(before: Line, caption: Run) -> bool:
     )
 
 
-def _is_prose(line: Line) -> bool:
+def _is_prose(line: Line, words_each: int = 2) -> bool:
     """Justified text may have gaps that are wider than a space, but few."""
     words = sum(len(run.words) for run in line)
     gaps = [b.left - a.right for a, b in pairwise(line)]
     is_even = max(gaps, default=0) < 1.05 * line[0].size and not has_values(line[-2:])
-    return words > max(5, 2 * len(line)) and is_even
+    return words > words_each * max(2.5, len(line)) and is_even
 
 
 def _beside(
@@ -164,7 +164,7 @@ def _beside(
         passed = [way * r.y for r in page if reach < way * r.y < y and overlap(r, caption) > 0]
         step = max(b - a for a, b in pairwise([reach, *sorted(crossed + passed), y]))
         step /= max(line[0].size, caption.size)
-        is_paragraph = bool(rows) and step > 0.5 and _is_prose(line)
+        is_paragraph = rows and step > 0.5 and _is_prose(line)
         if is_paragraph:  # if it is wider than the rules, or the second of its kind
             is_wider = any(over) and all(
                 overlap(r, whole) < 0.9 * (whole.right - whole.left) for r in over
@@ -175,7 +175,8 @@ def _beside(
         if y < start or is_far or is_paragraph or _ANY_CAPTION.match(joined(line).text):
             rest = [line]
             break
-        if len(line) > 1 and not _is_prose(line):
+        # Right under the caption, even a few words with narrow gaps are the rest of it.
+        if line[1:] and not _is_prose(line, 2 if taken or crossed or step > 1.4 else 0):
             rows.append(line)
         # Cells of several lines are drawn one by one, and show as a table when two stand abreast.
         abreast = [
@@ -199,9 +200,6 @@ def _beside(
     near = [r for r in rules if start < way * r.y < reach + 2 * caption.size]
     near = [r for r in near if any(overlap(r, extent(row)) > 0 for row in rows)]
     wide = [rule for rule in near if _fills(rule, rows)]
-    if wide:  # a rule that goes far beyond the first is that of the page
-        first = min(wide, key=lambda rule: way * rule.y)
-        wide = [r for r in wide if r.right - r.left < 1.3 * overlap(r, first)]
     closing = max((way * rule.y for rule in wide), default=start)
     count = 0
     for n, (line, step) in enumerate(zip(taken, steps, strict=True), start=1):
@@ -212,7 +210,7 @@ def _beside(
         is_far = step > (_WIDEST_LAST_STEP if is_loose else 1.8)
         if not is_inside and n > 1 and (is_far or _is_prose(line)):
             break
-        is_header = way < 0 and columns > 1 and line[0].size < 1.1 * joined(rows[0]).size
+        is_header = way < 0 and columns > 1
         if is_inside or has_values(line, line[0].left > rows[0][0].left) or is_header:
             count = n
     edge = max((rule.right for rule in wide), default=1e9)  # notes may stand beside it

@@ -80,8 +80,8 @@ def _header_rows(grid: Grid, above_rule: int) -> int:
     no numbers. A labelled row of numbers is never added to it, but for the one just above the rule
     if it tells apart columns that look alike, as "k, 1, 5, 1, 5" does.
     """
-    is_pair = bool(grid) and len(grid[0]) == 2 and grid[0][0] and is_numeric(grid[0][1])
-    if is_pair and (not above_rule or "." in grid[0][1]):
+    is_pair = grid and [*map(is_numeric, grid[0])] == [False, True]
+    if is_pair and grid[0][0] and (not above_rule or "." in grid[0][1]):
         return 0  # a list of names and numbers
     for count in range(1, len(grid)):
         corner, *columns = _columns(grid[:count])
@@ -119,7 +119,7 @@ def _cells(header: Grid, rows: Grid, labels: int) -> tuple[list[Cell], str]:
         for j in range(1, count - 1):
             if not row[j] and row[:j] == above[:j] and any(row[j:count]):
                 row[j] = above[j]
-    names = [_label(row[:count]) for row in body]
+    names = own = [_label(row[:count]) for row in body]
     for depth in (1, 2, 3):  # as many groups as it takes to tell the rows apart
         longer = [_label([*g[-depth:], *row[:count]]) for g, row in zip(groups, body, strict=True)]
         names = max(names, longer, key=lambda each: len(set(each)))
@@ -136,6 +136,10 @@ def _cells(header: Grid, rows: Grid, labels: int) -> tuple[list[Cell], str]:
     are_values = 2 * len(set(numbers)) > len(numbers) and not all(map(str.isdecimal, numbers))
     is_bare = any(_shares_label(a[0], b[0], b[1:count]) for a, b in pairwise(body))
     is_odd = len(set(names)) < len(names) or is_bare or (are_values and not labels)
+    # Where a group's name is set like its rows, only the rows that come again are surely in it.
+    for group, row, label in zip(groups, body, own, strict=True):
+        if names != own and own.count(label) == 1 and _style(row[0]) in map(_style, group[-1:]):
+            return cells, f"it is not clear whether {row[0]} belongs to {group[-1]}"
     return cells, "not every row has a label of its own" if is_odd else ""
 
 
@@ -147,7 +151,7 @@ def _shares_label(above: Entry, label: Entry, more: list[Entry]) -> bool:
     return bool(goes_on or re.search(r"[a-z]-$|,$", above))
 
 
-def _body(rows: Grid) -> tuple[Grid, list[list[str]]]:
+def _body(rows: Grid) -> tuple[Grid, Grid]:
     """The rows of values, each with its standard errors, and the groups that each is in.
 
     A group is opened by a row without values, by one with values only where the next has none,
@@ -175,20 +179,21 @@ def _body(rows: Grid) -> tuple[Grid, list[list[str]]]:
         is_head = not any(a and b for a, b in zip(rest, below, strict=True))
         is_head = not any(rest) or (is_head and sum(map(bool, rest)) < sum(map(bool, below)))
         # A group goes on while its rows are indented, or else to the next that is set as its head,
-        # or to the next head of any kind unless it has groups within it.
+        # or to the next head of any kind unless it has groups within it. One letter, such as N,
+        # is set as a symbol.
         opened = [
             (head, first, is_outer)
             for head, first, is_outer in opened
             if (
                 is_indented(label, head)
                 if is_indented(first, head)
-                else not _style(first) != _style(head) == _style(label)
+                else not (label[1:] and _style(first) != _style(head) == _style(label))
                 and (is_outer or not is_head)
             )
         ]
         if any(rest):
             body.append([label, *rest])
-            groups.append([str(head) for head, *_ in opened])
+            groups.append([head for head, *_ in opened])
         if is_head or is_indented(after, label):
             opened.append((label, after, not any(below) and _style(label) != _style(after)))
     return body, groups

@@ -11,7 +11,8 @@ from matchgauge.manuscripts.rows import has_values, rows_of, top_of, with_whole_
 from matchgauge.running.labels import is_numeric
 
 # Some fonts store signs as accents or accented letters, such as + as þ. Those stand in no word.
-_ODD_SIGN = re.compile(rf"{UNKNOWN}| ˆ |(?<![^\W\d])[Þðþ\u0100-\u017f](?![^\W\d])")
+# Others store a star as a slash or a question mark.
+_ODD_SIGN = re.compile(rf"{UNKNOWN}| ˆ |\^[⁄?]|(?<![^\W\d])[Þðþ\u0100-\u017f](?![^\W\d])")
 
 
 def layouts_of(runs: list[Run], rules: list[Rule]) -> Iterator["Layout"]:
@@ -121,17 +122,30 @@ class Layout:
             self.doubts.append("not every column has a header of its own")
         if not numeric:
             self.doubts.append("it has no column of numbers")
-        for run, *others in body:
-            under = self._under(run)
-            if (
-                under[0]
-                and not others
-                and (under[-1] < min(numeric, default=0) or run.text[0].islower())
-            ):
-                self.doubts.append(f"it is not clear in which row {run.text} stands")
+        for row, below in pairwise([*body, []]):
+            if self._is_between_rows(row, below, numeric):
+                self.doubts.append(f"it is not clear in which row {row[-1].text} stands")
         if odd := _ODD_SIGN.search(_entry(self.runs)):
             self.doubts.append(f"the file may not say which sign stands at {odd[0]}")
         return [*header, *grid]
+
+    def _is_between_rows(self, row: Line, below: Line, numeric: list[int]) -> bool:
+        """May its last phrase belong to another row as well, or instead?
+
+        A value that is lower than another of its row, over an empty field, may span rows. What
+        stands alone may be no title, but the rest of a cell or the headers of close columns.
+        """
+        *others, run = row
+        if others:
+            lower = [r for r in others[1:] if is_numeric(r.text) and run.y - r.y > 0.3 * run.size]
+            is_clear = all(overlap(run, r) < 0 for r in others + below)
+            return all([lower, below, is_clear, NUMBER.match(run.text)])
+        under = self._under(run)
+        return under[0] > 0 and (
+            under[-1] < min(numeric, default=0)
+            or run.text[0].islower()
+            or len(under) >= len(numeric) > 2
+        )
 
     def _under(self, thing: Run | Rule) -> list[int]:
         """The columns that it overlaps, or else the nearest."""
@@ -162,7 +176,7 @@ class Layout:
         for j in reversed(range(len(columns) - 1)):
             filled = [{(*self._under(run),): run for run in row} for row in self.rows]
             if not any(
-                i < self.header or not j or -overlap(a, b) > narrowest * a.size
+                i < self.header or -overlap(a, b) > narrowest * a.size * (1 if j else 0.4)
                 for i, row in enumerate(filled)
                 if (a := row.get((j,))) and (b := row.get((j + 1,)))
             ):
@@ -198,8 +212,6 @@ class Layout:
                     row[j] = labels[0]
                 if not j and labels and not rows[0][j]:
                     self._fill_from_the_middle(rows)
-            if all(row[j] for row in body if any(row[j + 1 :])) and j:
-                return
 
     def _fill_from_the_middle(self, rows: Grid) -> None:
         """Labels that do not start their groups must each stand beside the middle row of one."""
@@ -227,22 +239,18 @@ class Layout:
                 free = [j for j, name in enumerate(below) if j and name and j not in taken]
                 if not ruled[run] and not {*free}.isdisjoint(spans[run]):
                     spans[run] = self._span(run, free, below)
-                    is_alone = (
-                        sum(bool(below[spans[other][0]]) for other in row if spans[other][0]) == 1
-                    )
-                    if is_alone and len(spans[run]) == 1 < len(free) and not self._goes_on(run):
+                    over_names = [j for j, *_ in spans.values() if j and below[j]]
+                    if len(over_names) == len(spans[run]) == 1 < len(free):
                         self.doubts.append(f"it is not clear which columns are under {run.text}")
                 for j in spans[run]:
                     fields[j].append(run)
             for j, runs in enumerate(fields):
+                if any(a.y == b.y and spans[a] != spans[b] for a, b in pairwise(runs)):
+                    self.doubts.append(f"{_entry(runs)} may be one header or several")
                 if runs and not levels and all(len(spans[run]) == 1 for run in runs):
                     self.columns[j] = extent([self.columns[j], *runs])
             levels.insert(0, [*map(_entry, fields)])
         return levels
-
-    def _goes_on(self, run: Run) -> bool:
-        """Is the next phrase drawn right under it, as the second line of a cell is?"""
-        return any(a is run and overlap(a, b) > 0 for a, b in pairwise(self.runs))
 
     def _over_rule(self, run: Run, i: int) -> list[int]:
         """The columns along a rule that is under this phrase and no other."""
