@@ -5,8 +5,9 @@ ours to ship, so pdf_tables.csv says where each is, and knows it by its SHA-256.
 table in them that is text and has a column of results.
 
 A model compared each reading with a picture of the page, and `reading` is a digest of what it saw.
-A reading is right if every cell and every label is as printed. One that has changed since must be
-judged again. `at_first` is the outcome when a paper that had been set aside was first read.
+A reading is right if every cell and every label is as printed, apart from where lines break and
+whether a footnote's letter is raised. One that has changed since must be judged again. `at_first`
+is the outcome when a paper that had been set aside was first read.
 """
 
 import hashlib

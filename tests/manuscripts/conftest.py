@@ -7,8 +7,11 @@ from matchgauge.manuscripts.reading import find_table, open_manuscript
 
 SIGNS = {"−": "\x80", "ﬁ": "\x81", "⁄": "\x82"}
 ENCODING = "<< /BaseEncoding /WinAnsiEncoding /Differences [128 /minus /fi /fraction] >>"
-# F2 draws −, =, ±, < and µ but calls them 2, 5, 6, a comma and m, as some journals' fonts do.
-LYING = "<< /Differences [44 /less 50 /minus 53 /equal 54 /plusminus 109 /mu] >> /ToUnicode 3 0 R"
+# F2 draws signs but calls them by the ASCII character of their code, as some journals' fonts do.
+LYING = (
+    "<< /Differences [44 /less 50 /minus 53 /equal 54 /plusminus 101 /minus 109 /mu 121 /dagger"
+    " 123 /minus] >> /ToUnicode 3 0 R"
+)
 AS_ASCII = (
     "begincmap 1 begincodespacerange <00> <ff> endcodespacerange"
     " 1 beginbfrange <20> <7e> <0020> endbfrange endcmap"

@@ -352,3 +352,23 @@ def test_a_symbol_that_is_set_like_the_name_of_its_group_stays_in_it(one, cells)
 
     found = cells(one(["M|F", *group("Pain"), *group("Sleep")]))
     assert [*found] == [f"{g}/{row} | F" for g in ("Pain", "Sleep") for row in ("Mean", "N")]
+
+
+@pytest.mark.parametrize("stored", ["e", "{"])
+def test_a_minus_that_is_stored_as_a_letter_or_a_brace_is_known(one, cells, stored):
+    assert cells(one(["M|a", ["x", [(stored, "F2"), "0.5"]], "y|0.2"]))["x | a"] == "−0.5"
+
+
+@pytest.mark.parametrize("cell", [["0.5", ("y", "F2")], "7.5+3.4", "T O T A L"])
+def test_a_false_letter_a_plus_between_numbers_and_spaced_letters_are_asked_about(one, cells, cell):
+    with pytest.raises(InputError, match="which sign or word"):
+        cells(one(["M|a", ["x", cell], "y|0.2"]))
+
+
+def test_columns_that_are_named_by_letters_are_no_spaced_word(one, cells):
+    assert cells(one(["M|A|B|C|D", "x|1|2|3|4", "y|5|6|7|8"]))["y | D"] == "8"
+
+
+def test_an_abbreviation_that_starts_in_lower_case_may_name_a_group(one, cells):
+    found = cells(one(["M|F", "Age|1", "eGFR", "   Low|2", "mRNA", "   Low|3"]))
+    assert [*found] == ["Age | F", "eGFR/Low | F", "mRNA/Low | F"]

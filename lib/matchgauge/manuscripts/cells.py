@@ -16,7 +16,7 @@ MAX_CELLS = 20_000
 # A standard error or an interval, as it is printed under its value.
 SPREAD = re.compile(r"([(\[].*[)\]]\^?\W*|±.*)?")
 NUMBER = re.compile(r"\W{0,2}\d")  # how a cell with numbers starts, in whatever form
-GOES_ON = re.compile(r"[a-z]|\((?!\w\))")  # how the second line of a label starts
+GOES_ON = re.compile(r"[a-z](?![A-Z])|\((?!\w\))")  # how the second line of a label starts
 _NOTES = ("Note:", "Notes:")
 
 

@@ -10,9 +10,13 @@ from matchgauge.manuscripts.model import Entry, Grid
 from matchgauge.manuscripts.rows import has_values, rows_of, top_of, with_whole_labels
 from matchgauge.running.labels import is_numeric
 
-# Some fonts store signs as accents or accented letters, such as + as þ. Those stand in no word.
-# Others store a star as a slash or a question mark.
-_ODD_SIGN = re.compile(rf"{UNKNOWN}| ˆ |\^[⁄?]|(?<![^\W\d])[Þðþ\u0100-\u017f](?![^\W\d])")
+_ODD_SIGN = re.compile(
+    rf"{UNKNOWN}|(?<!\S)ˆ(?!\S)"
+    r"|(?<![^\W\d])[Þðþ\u0100-\u017f](?![^\W\d])"  # a letter in no word, as þ is for +
+    r"|\^[⁄?]"  # for a star
+    r"|\d\+\d"  # for ±
+    r"|(?:\b[A-Z] ){4}"  # letters set so far apart that words cannot be told
+)
 
 
 def layouts_of(runs: list[Run], rules: list[Rule]) -> Iterator["Layout"]:
@@ -125,8 +129,8 @@ class Layout:
         for row, below in pairwise([*body, []]):
             if self._is_between_rows(row, below, numeric):
                 self.doubts.append(f"it is not clear in which row {row[-1].text} stands")
-        if odd := _ODD_SIGN.search(_entry(self.runs)):
-            self.doubts.append(f"the file may not say which sign stands at {odd[0]}")
+        if odd := _ODD_SIGN.search("\n".join(run.text for run in self.runs)):
+            self.doubts.append(f"the file may not say which sign or word stands at {odd[0]}")
         return [*header, *grid]
 
     def _is_between_rows(self, row: Line, below: Line, numeric: list[int]) -> bool:

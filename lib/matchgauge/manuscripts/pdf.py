@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 
 MAX_PAGES = 500
 _ACCENT = re.compile(r"([´¨˜¸˘˚])([A-Za-z])")  # TeX draws it before its letter
-_STAND_INS = "0123456789¼" + UNKNOWN  # for flat signs
+_STAND_INS = "0123456789abcdefghijklmnopqrstuvwxyz{¼" + UNKNOWN  # for flat signs
 _AFTER_REFERENCES = re.compile(r"(?i)appendi|supplement|(table|figure) \S+[.:]")
 
 
@@ -222,7 +222,7 @@ def _characters(text_page: Any) -> Iterator[tuple[str, complex, float, float, co
 
 
 def _by_shape(sign: str, ink: Box) -> str:
-    """Some journals' fonts store one sign as another: − as 2, = as 5 or ¼, < as a comma, η as h.
+    """Some journals' fonts store one sign as another: − as 2 or e, = as 5, < as a comma, † as y.
 
     The ink, in ems from the sign's origin, gives them away. A soft hyphen may have none.
     """
@@ -232,7 +232,8 @@ def _by_shape(sign: str, ink: Box) -> str:
     if sign in _STAND_INS and height < 0.36 < width:
         return "−" if height < 0.12 else "=" if sign in "5¼" else UNKNOWN
     is_too_low = sign in "abcdehiklmnorstuvwx" and ink.bottom > 0.15
-    return UNKNOWN if is_too_low or (sign in ".," and width > 0.36) else sign
+    is_too_high = sign in "acemnopqrsuvwxyz" and ink.top < -0.65
+    return UNKNOWN if is_too_low or is_too_high or (sign in ".," and width > 0.36) else sign
 
 
 # Python takes these for spaces, but in TeX's fonts they are ligatures and signs.
