@@ -168,7 +168,12 @@ def test_records_that_were_too_hard_are_allowed_for():
     is_hard = sheet.entity.isin([f"e{name}" for name in split.index[split > 1]])
     unsure = sheet.assign(entity=sheet.entity.mask(is_hard, "?"))[~is_hard | sheet.draw.notna()]
     true = mg.evaluate_clusters(clusters, TRUTH).pairwise.recall
-    left_out = mg.estimate_clusters(clusters, sheet[~is_hard])
+    with pytest.raises(mg.InputError, match="Put back any rows that were deleted"):
+        mg.estimate_clusters(clusters, sheet[~is_hard])
+    unnumbered = sheet.assign(draw=sheet.draw.str.replace("@.*", "", regex=True))
+    left_out = mg.estimate_clusters(clusters, unnumbered[~is_hard])
+    assert "only if no drawn row was deleted" in str(left_out)
+    assert "marked unsure" in str(mg.estimate_clusters(clusters, unsure))
     marked = mg.estimate_clusters(clusters, unsure)
     assert marked.pairwise.recall == left_out.pairwise.recall == 1
     assert marked.intervals["pairwise.recall"][0] < true < left_out.intervals["pairwise.recall"][0]
@@ -230,3 +235,18 @@ def test_long_names_that_differ_in_the_middle_are_told_apart():
     names = [f"settlements_{way}_predictions.csv" for way in ("jaro", "cosine", "jaro_winkler")]
     systems = mg.evaluate_clusters(dict.fromkeys(names, CLUSTERS["v1"]), TRUTH)
     assert list(systems.frames()["Pairwise"].index) == ["1. jaro", "2. cosine", "3. jaro_winkler"]
+
+
+@pytest.mark.parametrize("are_pairs", [False, True])
+def test_groups_that_the_sample_missed_are_counted_and_not_listed(are_pairs):
+    alone = RECORDS.id[SAMPLE.entity.isna()][:3]
+    records = RECORDS.assign(sex=RECORDS.sex.mask(RECORDS.id.isin(alone), "rare " + RECORDS.id))
+    options = {"sample": "entities", "totals": "known", "show": records, "by": "sex"}
+    if are_pairs:
+        result = mg.evaluate_linkage(PAIRS["v1"], SAMPLE, threshold=0.3, mode="both", **options)
+    else:
+        result = mg.estimate_clusters(CLUSTERS["v1"], SAMPLE, **options)
+    assert "rare" not in str(result)
+    assert "no sampled entity has a pair in them: 3." in str(result)
+    unseen = [group.intervals for group in result.groups if not group.entities]
+    assert [(each["recall"], each["f_measure"]) for each in unseen] == [((0, 1), (0, 1))] * 3

@@ -39,7 +39,8 @@ def test_the_released_form():
     assert sure == [["a1", "b1"], ["a2"], ["a5", "b5"]]
     assert generous == [["a1", "b1", "b2"], ["a2"], ["a5", "b5"]]
     counts = {"drawn": 7, "resolved": 4, "unsure": 1, "passed_over": 1, "entities": 3}
-    assert resolution == Resolution(**counts, searched=2, doubtful=1, unfinished=1)
+    counts |= {"searched": 2, "doubtful": 1, "unfinished": 1}
+    assert resolution == Resolution(**counts, is_numbered=False)
     said = " ".join(resolution.sentences())
     for part in ("for 2 of the 3 entities", "unsure, and are left out: 1", "over, and are left"):
         assert part in said
@@ -104,3 +105,89 @@ def test_a_draw_from_two_tables_is_that_from_one(tmp_path):
     drawn = mg.sample_records(tables, size=12, out=tmp_path / "s.csv")
     assert [*drawn] == ["id", "source_dataset", "entity", "name", "draw"]
     pd.testing.assert_frame_equal(drawn, mg.sample_records(joined, size=12), check_dtype=False)
+
+
+# A third of these records are alone, and the others are in entities of two.
+PEOPLE = pd.DataFrame({"id": [f"r{n}" for n in range(3000)], "cluster": range(3000)})
+PEOPLE["cluster"] //= 3
+TRUE = pd.Series([f"e{n // 2 if n < 2000 else n}" for n in range(3000)], PEOPLE.id)
+
+
+def resolved(size=60, done=None, prefix="", **options):
+    """A sheet of `PEOPLE` whose first rows are done, with any later ones of their entities."""
+    drawn = mg.sample_records(PEOPLE, size=size, **options)
+    found = prefix + TRUE[TRUE.isin(TRUE[drawn.id[:done]])]
+    added = found.drop(drawn.id, errors="ignore").rename("entity").reset_index()
+    return pd.concat([drawn.assign(entity=drawn.id.map(found)), added], ignore_index=True)
+
+
+def measured(truth, **options):
+    return mg.estimate_clusters(PEOPLE, truth, **options)
+
+
+@pytest.mark.parametrize("word", ["0", "alone", "Yes"])
+def test_one_word_for_many_entities_is_asked_about(word):
+    right = resolved()
+    is_alone = ~right.entity.duplicated(keep=False)
+    for is_lumped in (is_alone, ~is_alone):
+        lumped = right.assign(entity=right.entity.mask(is_lumped, word))
+        with pytest.raises(mg.InputError, match=f"'{word}' names one entity.*\n.*name of its own"):
+            measured(lumped)
+    assert measured(lumped, totals="known").sample.largest_entity == is_lumped.sum()
+
+
+def test_a_giant_entity_and_copied_draws_are_not_asked_about():
+    drawn = mg.sample_records(PEOPLE, size=60)
+    true = TRUE.mask(TRUE.index.isin(PEOPLE.id[:1000]), "giant")
+    giant = true[true.isin(true[drawn.id])].rename("entity").reset_index()
+    assert measured(giant.merge(drawn[["id", "draw"]], how="left")).sample.largest_entity == 1000
+    copied = resolved(done=30).ffill().assign(entity=resolved(done=30).entity)
+    assert measured(copied).intervals == measured(resolved(done=30)).intervals
+
+
+def test_the_order_of_an_unfinished_sheet_does_not_matter():
+    half = resolved(600, done=100)
+    assert half.entity[100:600].notna().any()
+    expected = measured(half)
+    assert expected.sample.resolution.passed_over == 0
+    for column in ("id", "entity"):
+        assert measured(half.sort_values(column)).to_dict() == expected.to_dict()
+    assert half.sort_values("id").sort_values("draw").id[:600].equals(half.id[:600])
+
+
+def test_skipped_and_deleted_rows_are_printed():
+    right = resolved()
+    one, other, *_ = right.index[~right.entity.duplicated(keep=False)]
+    spoilt = right.assign(entity=right.entity.drop(one)).drop(other)
+    assert "empty or gone, although a later one is resolved: 2." in str(measured(spoilt))
+    assert "empty or gone" not in str(measured(right))
+
+
+def test_a_sheet_is_extended_by_the_last_rows_of_a_larger_draw(tmp_path):
+    longer = pd.concat([resolved(40), mg.sample_records(PEOPLE, size=60)[40:]])
+    longer.to_csv(path := tmp_path / "s.csv", index=False)
+    kept = mg.sample_records(PEOPLE, size=60, out=path)
+    assert measured(kept).intervals == measured(resolved(40)).intervals
+
+
+def test_the_sheets_of_two_people_are_joined_however_far_each_got():
+    anna, ben = resolved(400, 150, "A"), resolved(400, 250, "B", rng=2)
+    shared = set(anna.dropna(subset="entity").id) & set(ben.dropna(subset="entity").id)
+    both = pd.concat([anna, ben])
+    found = measured(both).sample
+    assert shared and found.resolution.passed_over == 0
+    assert found.entities == both.entity.str[1:].nunique()
+    with pytest.raises(mg.InputError, match="is a sheet of drawn records.*\n.*paste its rows"):
+        mg.estimate_clusters({"ours": PEOPLE, "ben": ben}, anna)
+
+
+def test_two_people_who_disagree_on_an_entity_are_asked():
+    with pytest.raises(mg.InputError, match="'2'"):
+        mg.estimate_clusters(CLUSTERS, sheet({1: "A", 2: "B"}, [(2, "A"), (3, "B")]))
+
+
+def test_the_command_says_how_to_draw_from_two_sources(command, tmp_path):
+    for name in "ab":
+        PEOPLE[:9].to_csv(tmp_path / f"{name}.csv", index=False)
+    refused = command("sample", "a.csv", "b.csv", "--out", "s.csv", cwd=tmp_path)
+    assert refused.returncode == 2 and "column source_dataset" in refused.stderr

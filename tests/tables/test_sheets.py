@@ -113,24 +113,36 @@ def test_one_answer_with_gaps_is_asked_about_and_each_remedy_works(kind, sheet):
         pd.Series(kind.measure(s)) for s in (marked.fillna({kind.answer: other}), sheet)
     )
     assert np.array(filled.tolist()) == pytest.approx(np.array(whole.tolist()))
-    if "label" in sheet:
-        assert kind.measure(marked.astype({"label": object}).fillna("?")) != kind.measure(sheet)
-    else:
-        assert kind.measure(marked.sort_values(kind.answer)) == kind.measure(sheet[is_yes])
+    unsure = marked.astype({kind.answer: object}).fillna({kind.answer: "?"})
+    assert kind.measure(unsure) != kind.measure(sheet)
 
 
-@LABELLED
 def test_one_answer_is_asked_about_however_the_other_rows_went(kind, sheet, tmp_path):
-    is_yes = sheet["label"] == 1
-    marked = sheet.assign(label=sheet["label"].where(is_yes))
+    is_yes = sheet["label"] == 1 if "label" in sheet else sheet["entity"].duplicated(keep=False)
+    marked = sheet.assign(**{kind.answer: sheet[kind.answer].where(is_yes)})
     for spoilt in (
         sheet[is_yes],
-        marked.sort_values("label"),
+        marked.sort_values(kind.answer),
         workbook(tmp_path / "s.xlsx", matches=marked[is_yes], rest=marked[~is_yes]),
-        marked.fillna({"label": 0}, limit=1),
+        marked.fillna({kind.answer: 0 if "label" in sheet else "alone"}, limit=1),
     ):
         with pytest.raises(mg.InputError, match="Does empty mean the other answer"):
             kind.measure(spoilt)
+
+
+@pytest.mark.parametrize("kind", ["placenames", "records"], indirect=True)
+@pytest.mark.parametrize("lost", [[0], [0, 1, 7, 12]])
+def test_deleted_rows_count_as_skipped(kind, sheet, lost):
+    blank = sheet.assign(**{kind.answer: sheet[kind.answer].drop(lost)})
+    assert kind.measure(sheet.drop(lost)[::-1]) == kind.measure(blank) != kind.measure(sheet)
+
+
+def test_deleted_placenames_are_said_and_the_next_sample_brings_them_back():
+    kind = KINDS["placenames"]
+    left = kind.fill(kind.draw()).drop([0, 7])
+    assert "no label: 2. They were skipped or deleted" in str(MATCHES.estimate(labels=left))
+    again = kind.fill(kind.draw(5, labels=left))
+    assert kind.measure([left, again]) == kind.measure(kind.fill(kind.draw(33)))
 
 
 @LABELLED
@@ -368,3 +380,10 @@ def test_stored_sheets_whose_draws_have_their_rows_numbers():
     towns = mg.match_placenames(*(released / "2" / f"towns{n}.csv" for n in ("", "-gazetteer")))
     checked = towns.estimate(labels=released / "3" / "numbered-towns-sheet.csv").checked
     assert (checked.right, checked.wrong) == (2, 1)
+
+
+def test_a_stored_sheet_of_records_whose_draws_have_their_rows_numbers():
+    path = Path(__file__).parents[1] / "project/released/4/numbered-records-sheet.csv"
+    found = mg.estimate_clusters(CLUSTERS, path).sample.resolution
+    assert (found.drawn, found.resolved, found.passed_over, found.is_numbered) == (6, 3, 2, True)
+    assert set(pd.read_csv(path)["draw"].dropna()) < set(KINDS["records"].draw()["draw"])

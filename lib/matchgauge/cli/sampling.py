@@ -6,6 +6,7 @@ from typing import Any
 from matchgauge.cli.building import argument, command, variant
 from matchgauge.cli.calls import READING, Call, print_json
 from matchgauge.display.text import readable
+from matchgauge.errors import InputError
 
 
 @command(
@@ -44,11 +45,19 @@ def sample(**given: Any) -> None:
     call, out = Call(given), given["out"]
     done = "Kept the {:,} {} that are in {}" if out.exists() else "Wrote {:,} {} to {}"
     options = call.options
+    (first, *others), encoding = options["table"], options.get("encoding", "utf-8")
+    is_for_pairs = options.keys() & {"left", "threshold", "labels", "recheck"}
+    are_records = not is_for_pairs and lists_records(first, given.get("id"), encoding)
+    if are_records and others:
+        raise InputError(
+            "Give one table of all the records. For several sources, stack their rows, with a "
+            "column source_dataset that names each one's source as your pairs or clusters do.\n"
+            "Or else draw in Python: mg.sample_records({'a': 'a.csv', 'b': 'b.csv'}, out=...)."
+        )
     table = call.first_before_sheets("table")
     if "seed" in options:
         options["rng"] = options.pop("seed")
-    is_for_pairs = options.keys() & {"left", "threshold", "labels", "recheck"}
-    if not is_for_pairs and lists_records(table, given.get("id"), options.get("encoding", "utf-8")):
+    if are_records:
         call.refuse_beyond(
             sample_records,
             f"is for pairs, and {table} lists records; leave it out. The sheet shows that file's "
@@ -58,10 +67,11 @@ def sample(**given: Any) -> None:
         drawn = sample_records(table, **options)["draw"].dropna().tolist()
         summary: dict[str, Any] = {"records": len(drawn)}
         text = (
-            f"{done.format(len(drawn), 'records', out)}, drawn {drawn[0]}.\n"
+            f"{done.format(len(drawn), 'records', out)}, drawn {drawn[0].partition('@')[0]}.\n"
             "Resolve them in JupyterLab with mg.review, which searches all the records for you.\n"
-            "Or else, from the top, name each one's entity, and add a row with that name for every "
-            "other record of it.\nThen give the sheet as --truth to clusters or linkage."
+            "Or else, from the top, give each one's entity a name of its own, and add a row with "
+            "that name for every other record of it.\n"
+            "Then give the sheet as --truth to clusters or linkage."
         )
     else:
         sheet = sample_pairs(table, **options)

@@ -121,8 +121,8 @@ def label_notes(values: Values) -> list[str]:
             checked["precision"] is None
         ),
         f"Matches that belong in the sample but have no label: {checked['gaps']:,}. They were"
-        " skipped, or are new or changed since the draw, so the interval allows for either answer."
-        " The next sample starts with any that are on no sheet yet.": checked["gaps"],
+        " skipped or deleted, or are new or changed since the draw, so the interval allows for"
+        " either answer. The next sample starts with any that are on no sheet.": checked["gaps"],
         f"Unsure labels on unique matches: {checked['unsure']:,}. The interval allows for either"
         " answer; settle them to narrow it.": checked["unsure"],
         f"Names on a sheet without a label: {checked['unchecked']:,}. Work from the top, and mark"

@@ -148,7 +148,13 @@ def group_notes(groups: Groups) -> list[str]:
         f"The table '{title}' has the {_SHOWN} values with the most {each[0]._units[1]}. The "
         "JSON has all."
         for title, each in _by_title(groups).items()
-        if len(_shown(each)) < len(each)
+        if len(_shown(each)) < len(_seen(each))
+    ]
+    notes += [
+        f"Groups that the table '{title}' leaves out, as no sampled entity has a pair in them: "
+        f"{len(each) - len(_seen(each)):,}."
+        for title, each in _by_title(groups).items()
+        if len(_seen(each)) < len(each)
     ]
     rule = f"A pair is in {MISSING} if either record has no value"
     if not all(group.by_missing for group in groups):
@@ -169,7 +175,12 @@ def group_sentences(groups: Groups) -> list[str]:
     return found
 
 
+def _seen(groups: Groups) -> Groups:
+    return [group for group in groups if isinstance(group, Group) or group.entities]
+
+
 def _shown(groups: Groups) -> Groups:
+    groups = _seen(groups)
     values = (group for group in groups if group.group not in (MISSING, MIXED))
     largest = sorted(values, key=lambda group: -group._sizes()[1])[:_SHOWN]
     names = {MISSING, MIXED, *(group.group for group in largest)}

@@ -79,7 +79,8 @@ class Inputs:
             if stated.pairs is not None:
                 self.true_pairs = engine.open(pair_table(stated.pairs, "label"), "the true pairs")
             elif stated.entities is not None:
-                opened = open_truth(engine, unwrapped(stated.entities), given)
+                truth = unwrapped(stated.entities)
+                opened = open_truth(engine, truth, given, is_in_doubt=stated.totals != "known")
                 self.truth, self.resolution, self.truth_with_doubtful = opened
                 roles.refuse_pairs_as_truth(self.truth, given)
                 self.design, self.population = stated_design(
@@ -91,6 +92,15 @@ class Inputs:
             open_stated,
             lambda: open_all(engine, [(unwrapped(each), "the records") for each in show]),
         )
+        for system in self.systems if self.resolution else ():
+            if stated_design(engine, system, None, None)[0]:
+                raise InputError(
+                    f"{system.name} is a sheet of drawn records, and {option('truth')} takes one "
+                    "file.\nTo use both sheets, paste its rows below those of the other, or onto "
+                    "another tab of that workbook. Names of entities must then differ between the "
+                    "two, unless the entity is the same. To measure it as a system, delete its "
+                    "column draw."
+                )
         for keyword in ("totals", "max_entity"):
             if getattr(stated, keyword) is not None and not self.design:
                 raise InputError(f"{option(keyword)} goes with a sample of whole entities.")

@@ -71,8 +71,8 @@ PLACENAMES = Kind(
     r"mgp1:(?P<origin>(?P<pick>sample|riskiest|open):(?P<seed>\d*)):(?P<population>\w*)"
     r":(?P<gazetteer>\w+):(?P<name>\w{16}):(?P<places>(?:[^:|]+:\w{6}\|)*)end",
 )
-# A draw of pairs or placenames ends in a sign of its sheet and the row's number there, except on
-# sheets of 0.2.0. That shows which rows were passed over, however the sheet is sorted or split.
+# Every draw ends in a sign of its sheet and the row's number there, except on sheets of 0.2.0.
+# That shows which rows were passed over, however the sheet is sorted or split.
 _POSITION = re.compile(r"(.*)@([0-9a-f]{8})\.(\d+)@")
 HEADERS = ("draw", "label", "entity")
 # How any draw of ours starts, also one that is damaged or of a later version.
@@ -98,6 +98,11 @@ class Row(NamedTuple):
     answer: str  # as it was typed, and empty if there is none
     draw: re.Match[str] | None  # None on a row that someone added
     position: tuple[str, int]  # its sheet and its number as drawn, or else its tab and its row
+
+    @property
+    def is_numbered(self) -> bool:
+        """Whether its draw gives its position."""
+        return self.position[0] != self.table.name
 
     @property
     def place(self) -> str:
@@ -276,6 +281,13 @@ def skipped(rows: Sequence[Row]) -> list[Row]:
     return [r for r in rows if not r.answer and r.position[1] < last.get(r.position[0], 0)]
 
 
+def deleted(rows: Sequence[Row]) -> int:
+    """How many rows are gone, although one that was drawn after them has an answer."""
+    last = dict(sorted(row.position for row in rows if row.answer and row.is_numbered))
+    there = {row.position for row in rows}
+    return sum(last.values()) - sum(number <= last.get(sheet, 0) for sheet, number in there)
+
+
 def check_gaps(rows: Sequence[Row], answers: Iterable[str], remedy: str) -> None:
     """Ask about a sheet on which the rows that were passed over may be those of one answer.
 
@@ -297,16 +309,14 @@ def check_gaps(rows: Sequence[Row], answers: Iterable[str], remedy: str) -> None
             raise InputError(
                 f"{names[sheet]}: nearly all its answers are the same, and rows that were drawn "
                 f"before them are empty or gone: {gaps:,}. Does empty mean the other answer?\n"
-                f"{remedy}"
+                f"If so, {remedy}. Check the other rows, or mark them ?. Put back any rows that "
+                "were deleted, and give every part of a split sheet."
             )
 
 
 def check_labels(rows: Sequence[Row]) -> None:
     """`check_gaps` for the rows of all the sheets that were given, whose answers are labels."""
-    remedy = (
-        "If so, write it in each empty cell: 0 for no, or 1 for yes. Check the other rows, or "
-        "label them ?. Put back any rows that were deleted, and give every part of a split sheet."
-    )
+    remedy = "write it in each empty cell: 0 for no, or 1 for yes"
     check_gaps(rows, (meaning(row.answer) for row in rows), remedy)
 
 
@@ -344,6 +354,7 @@ def write_once(
     size: int,
     earlier: Collection[str] = (),
     origin: str | None = None,
+    signed: str | None = None,
 ) -> pd.DataFrame:
     """Number a new sheet's rows, write it to `out` unless a file is there, and return that file.
 
@@ -352,12 +363,15 @@ def write_once(
     since. Then it is enough that the file has the same origin and size, and is no earlier round.
     Where even the size depends on the labels, the `origin` is given and alone must be the same.
     Such a sheet may have no rows. A file of headers alone holds no work, and is written again.
+
+    The sheet's sign is made from its draws, or from the text `signed` where those are all alike.
+    Their numbers then have leading zeros, so that sorting by `draw` restores the order.
     """
     import pandas as pd
 
-    if kind is not RECORDS:
-        sign = sha256("".join(sheet["draw"]).encode()).hexdigest()[:8]
-        sheet["draw"] = [f"{draw}@{sign}.{n}@" for n, draw in enumerate(sheet["draw"], start=1)]
+    sign = sha256((signed or "".join(sheet["draw"])).encode()).hexdigest()[:8]
+    digits = 4 if signed else 1
+    sheet["draw"] = [f"{draw}@{sign}.{n:0{digits}}@" for n, draw in enumerate(sheet["draw"], 1)]
     if out is None:
         return sheet
     paths = [source for source in inputs if isinstance(source, str | os.PathLike)]
@@ -374,7 +388,7 @@ def write_once(
     rows = [row for table in tables for row in read_rows(table, kind)]
 
     def identity(cells: Mapping[Any, Any]) -> str:
-        # The draws of records are all alike, so there it is the id in the first column that tells.
+        # The draws of records name no record, so there the id in the first column tells.
         id = _loosely(cells.get(sheet.columns[0])) if kind is RECORDS else ""
         return _POSITION.sub(r"\1", str(cells.get("draw"))) + id
 

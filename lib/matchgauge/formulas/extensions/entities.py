@@ -190,6 +190,8 @@ class EntityDraw:
         counted["tp"] = Bounded(tp, low, high)
         counted["fp"] = Bounded(*(pairs.pairs - each for each in (tp, high, low)))
         found |= counted if self.is_scaled else dict.fromkeys(counted, Bounded(*[np.nan] * 3))
+        if np.isnan(found["recall"].value) and not pairs.pairs:  # no pair of any kind is known
+            found |= dict.fromkeys(shares.keys() - {"precision"}, Bounded(np.nan, 0.0, 1.0))
         return _if_seen(found, pairs.open[pairs.entity >= 0].any() or not pairs.open.any())
 
     def b_cubed(self, members: Partners) -> dict[str, Bounded]:

@@ -157,7 +157,8 @@ class _FromEntities(Estimated, FromRecords):
         return display.plot_intervals(rows, ax=ax)
 
     def remarks(self) -> list[str]:
-        notes = [*self.notes, *group_notes(self.groups)]
+        to_mend = self.sample.resolution.remarks() if self.sample.resolution else []
+        notes = [*self.notes, *to_mend, *group_notes(self.groups)]
         if self.sample.labelled_records == self.sample.records:
             return [
                 *notes,

@@ -43,9 +43,9 @@ def sample_records(
 ) -> pd.DataFrame:
     """Draw the records whose entities are to be resolved, as a sheet that becomes the truth.
 
-    Resolve them with `review`. Or else, from the top, give each record a name in `entity`, and add
-    a row with the same name for every other record of that entity. A larger `size` with the same
-    seed adds rows at the end.
+    Resolve them with `review`. Or else, from the top, give each record's entity a name of its own
+    in `entity`, and add a row with that name for every other record of it. A larger `size` with
+    the same seed gives the same rows first.
 
     Parameters
     ----------
@@ -65,13 +65,13 @@ def sample_records(
     -------
     DataFrame
         The ids, an empty `entity`, the other columns but for truths, clusters and scores, and
-        `draw`, which says how the sheet was drawn.
+        `draw`, which says how the sheet was drawn, numbers its rows, and must stay with its row.
 
     Examples
     --------
     >>> sheet = sample_records("data/examples/clusters.csv", size=5)
     >>> len(sheet), sheet.draw[0]
-    (5, 'at random from 30 records')
+    (5, 'at random from 30 records@9106e9e3.0001@')
 
     To complete it in a spreadsheet, write it to a file:
 
@@ -90,7 +90,8 @@ def sample_records(
         total = row_count(engine, frame)
         if size > total:
             raise InputError(f"{option('size', size)}: give 1 to {total:,}, the number of records.")
-        places = generator.permutation(total)[:size].tolist()
+        order = generator.permutation(total)
+        places = order[:size].tolist()
         ranked = frame.with_row_index("place", order_by=list(keys))
         drawn = ranked.filter(nw.col("place").is_in(places)).select("place", *keys, *fields)
         rows = {place: values for place, *values in engine.rows(drawn)}
@@ -98,7 +99,8 @@ def sample_records(
     sheet = pd.DataFrame([rows[place] for place in places], columns=headers, dtype=object)
     sheet.insert(len(keys), "entity", None)
     sheet["draw"] = RECORDS.draw.format(total)
-    return sheets.write_once(sheet, RECORDS, out, tables, size)
+    # The sign does not depend on the size, so that a larger draw carries on a smaller one.
+    return sheets.write_once(sheet, RECORDS, out, tables, size, signed=str(order[:20].tolist()))
 
 
 def searched_name(id: str | Sequence[str]) -> str:
@@ -121,8 +123,13 @@ class OpenedTruth(NamedTuple):
     with_doubtful: Header | None = None  # in which the unsure candidates are members
 
 
-def open_truth(engine: Engine, truth: Source, given: roles.GivenColumns) -> OpenedTruth:
-    """Open a table of records with their entities. A sheet is checked, and its tabs are joined."""
+def open_truth(
+    engine: Engine, truth: Source, given: roles.GivenColumns, *, is_in_doubt: bool = True
+) -> OpenedTruth:
+    """Open a table of records with their entities. A sheet is checked, and its tabs are joined.
+
+    It `is_in_doubt` unless the user has said that it is a fair sample, however unlikely it looks.
+    """
     if is_spark(truth) and "draw" not in truth.columns:
         return OpenedTruth(engine.open(truth, "the truth"))
     tabs = sheets.open_tabs(truth, lambda tab: engine.open(tab, "the truth"))
@@ -138,6 +145,8 @@ def open_truth(engine: Engine, truth: Source, given: roles.GivenColumns) -> Open
         records += [(source and r.cells[source.name], r.cells[id.name] or r.position) for r in own]
         rows += own
     answers = Answers.of(rows, records, engine.reading.missing)
+    if is_in_doubt:
+        answers.check_chance(rows)
 
     def table(names: Sequence[str]) -> Header:
         named = [

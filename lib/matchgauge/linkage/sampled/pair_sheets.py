@@ -138,14 +138,7 @@ class PairLabels:
 
     def deleted(self) -> int:
         """How many first looks are on no sheet, although a row after them has an answer."""
-        there = {
-            row.position: row.answer
-            for _, row, _ in self.drawn
-            # The rows of version 0.2.0 have no numbers, and so are placed by their tab.
-            if row.draw and not row.draw["again"] and row.position[0] != row.table.name
-        }
-        last = dict(sorted(position for position, answer in there.items() if answer))
-        return sum(last.values()) - sum(number <= last.get(sheet, 0) for sheet, number in there)
+        return sheets.deleted([r for _, r, _ in self.drawn if r.draw and not r.draw["again"]])
 
     def agreement(self) -> tuple[int, int]:
         """How many pairs a recheck gave a second yes or no, and for how many all looks agreed."""

@@ -7,17 +7,20 @@ never change.
 """
 
 import re
-from collections import Counter
-from collections.abc import Collection, Hashable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from unicodedata import normalize
 
-from matchgauge.errors import InputError
+from matchgauge.errors import InputError, option
+from matchgauge.formulas import exact_interval
 from matchgauge.tables import sheets
 from matchgauge.tables.sheets import Row
 
 UNSURE = "?"
 _SEARCHED = re.compile(r"search-[0-9a-f]{10}")
+_FALSE_ALARMS = 0.001  # the most often that a rightly resolved sheet is asked about
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,12 +30,13 @@ class Resolution:
     drawn: int  # records. Each is resolved, unsure or not yet resolved
     resolved: int
     unsure: int
-    passed_over: int  # of those not yet resolved, the ones above the last answer
+    passed_over: int  # of those not yet resolved, those empty or gone before the last answer
     entities: int
     searched: int  # entities that were resolved with our search
     doubtful: int  # added rows that may or may not belong to their entity
     unfinished: int  # added rows whose drawn record is unsure or not yet resolved
     undrawn: int = 0  # entities that have only added rows
+    is_numbered: bool = True  # False for a sheet of version 0.2.0
 
     def sentences(self) -> tuple[str, ...]:
         """How the entities were resolved, and all that an estimate leaves out."""
@@ -46,18 +50,35 @@ class Resolution:
             f"Drawn records that were marked unsure, and are left out: {self.unsure:,}. The "
             "estimates are too high if the system does worse on such records.": self.unsure,
             f"Drawn records that were passed over, and are left out: {self.passed_over:,}. If "
-            "they were the hard ones, the estimates are too high. Resolve them, or mark them "
-            f"{UNSURE}.": self.passed_over,
+            "they were the hard ones, the estimates are too high.": self.passed_over,
             f"Drawn records that are not resolved yet, and are left out: {waiting:,}. That is "
             "fair if the sheet was worked from the top.": waiting,
             f"Entities whose name is on no drawn row: {self.undrawn:,}. They count as if they had "
-            "been drawn, which may bias the estimates. Look for a mistyped name.": self.undrawn,
+            "been drawn, which may bias the estimates.": self.undrawn,
             "Candidates that were marked unsure, and are not counted as members in the "
             f"estimates: {self.doubtful:,}.": self.doubtful,
             "Added rows that are left out because their drawn record is not resolved: "
             f"{self.unfinished:,}.": self.unfinished,
         }
         return tuple(sentence for sentence, count in said.items() if count)
+
+    def remarks(self) -> list[str]:
+        """What to mend on the sheet."""
+        said = {
+            "Drawn rows that are empty or gone, although a later one is resolved: "
+            f"{self.passed_over:,}. The intervals allow for any answer there. To narrow them, put "
+            "back any row that was deleted, and resolve those records.": self.passed_over,
+            f"Rows that are marked unsure: {self.unsure + self.doubtful:,}. The intervals allow "
+            "for any answer there; settle them to narrow the intervals.": (
+                self.unsure + self.doubtful
+            ),
+            f"Names that only added rows have: {self.undrawn:,}. Look for a mistyped name, or a "
+            "drawn row that was deleted.": self.undrawn,
+            "The sheet's draws have no numbers, as in version 0.2.0, so its order is taken for "
+            "that of the draw. The estimates hold only if no drawn row was deleted, and it was "
+            "not sorted while any was empty.": not self.is_numbered,
+        }
+        return [remark for remark, applies in said.items() if applies]
 
 
 @dataclass(frozen=True)
@@ -92,28 +113,62 @@ class Answers:
             may_be.append(name if is_whole and not is_sure else "")
             sure.append(name if is_sure and not is_open else "")
 
+        same = _same_entities(records, sure, whole)
+        sure, may_be = ([same.get(name, name) for name in names] for names in (sure, may_be))
+
         # A drawn record is also resolved if it was added to the entity of another.
-        placed = {record for record, name in zip(records, sure, strict=True) if name}
-        drawn = {records[at]: at for at, row in reversed([*enumerate(rows)]) if row.draw}
-        unsure = {record for record, at in drawn.items() if texts[at]} - placed
-        firsts = {sure[at]: at for at in sorted(drawn.values(), reverse=True) if sure[at]}
-        last = max([*firsts.values(), *(drawn[record] for record in unsure)], default=0)
-        empty = [at for record, at in drawn.items() if record not in placed and not texts[at]]
-        entities = set(sure) - {""}
+        placed = {record: name for record, name in zip(records, sure, strict=True) if name}
+        drawn = sorted(
+            (at for at, row in enumerate(rows) if row.draw), key=lambda at: rows[at].position
+        )
+        unsure = {records[at] for at in drawn if texts[at]} - placed.keys()
+        worked = _worked([(rows[at], records[at]) for at in drawn], placed, unsure)
+        gone, entities = sheets.deleted(worked), set(sure) - {""}
+        draws = defaultdict(set)  # each has one record, unless it was copied to an added row
+        for at in drawn:
+            draws[rows[at].position].add(records[at])
         resolution = Resolution(
-            drawn=len(drawn),
-            resolved=len(placed & drawn.keys()),
-            unsure=len(unsure),
-            passed_over=sum(at < last for at in empty),
+            drawn=len(draws) + gone,
+            resolved=sum(each <= placed.keys() for each in draws.values()),
+            unsure=sum(not each.isdisjoint(unsure) for each in draws.values()),
+            passed_over=len({row.position for row in sheets.skipped(worked)}) + gone,
             entities=len(entities),
             searched=sum(bool(_SEARCHED.fullmatch(name)) for name in entities),
             doubtful=sum(map(bool, may_be)),
             unfinished=unfinished,
             undrawn=len(entities - whole),
+            is_numbered=all(rows[at].is_numbered for at in drawn),
         )
         if resolution.searched < resolution.entities:  # the widget names a record that is alone
-            _check_gaps(rows, sure, {*firsts.values(), *empty})
+            remedy = "give each record that has no partner a name of its own, such as its id"
+            sheets.check_gaps(worked, [row.answer for row in worked], remedy)
         return cls(records, sure, may_be, resolution)
+
+    def check_chance(self, rows: Sequence[Row]) -> None:
+        """Ask about an entity of which more records were drawn than chance can explain.
+
+        That is what one word for all lone records looks like. The number that was drawn gives an
+        exact lower bound for an entity's size. Each entity has its records' part of the alarms.
+        """
+        total = max(int(row.draw["origin"]) for row in rows if row.draw)
+        members, draws = defaultdict(set), defaultdict[str, dict[Hashable, Row]](dict)
+        for row, record, name in zip(rows, self.records, self.sure, strict=True):
+            members[name].add(record)
+            if row.draw and name and not _SEARCHED.fullmatch(name):
+                draws[name].setdefault(record, row)
+        drawn, bounds = min(self.resolution.drawn, total), cache(exact_interval)
+        for name, own in draws.items():
+            hits, size = len({row.position for row in own.values()}), len(members[name])
+            level = 1 - 2 * _FALSE_ALARMS * size / total
+            if 1 < hits <= drawn and size < bounds(hits, drawn, total, level)[0]:
+                raise InputError(
+                    f"{next(iter(own.values())).place}: {name[:60]!r} names one entity of "
+                    f"{size:,} records, of which {hits:,} were drawn. A random draw hardly ever "
+                    "finds so many of one entity. Is it a word for records that are alone, or for "
+                    "any other answer?\nGive each entity a name of its own, such as the id of its "
+                    "drawn record, and leave draw empty on added rows. If it is one entity, add "
+                    f"its other records, or if it has none, give {option('totals', 'known')}."
+                )
 
     def with_doubtful(self) -> list[str]:
         """Each row's entity if every unsure candidate is a member. That may join two entities."""
@@ -147,18 +202,37 @@ def _check_names(rows: Sequence[Row]) -> None:
             )
 
 
-def _check_gaps(rows: Sequence[Row], names: Sequence[str], asked: Collection[int]) -> None:
-    """What a drawn record's entity answers is whether there are other records of it.
+def _same_entities(
+    records: Sequence[Hashable], names: Sequence[str], whole: Collection[str]
+) -> dict[str, str]:
+    """One name for all that have the very same records, as when two people resolve one entity."""
+    members, first = defaultdict(set), dict[frozenset[Hashable], str]()
+    for record, name in zip(records, names, strict=True):
+        if name in whole:
+            members[name].add(record)
+    return {name: first.setdefault(frozenset(members[name]), name) for name in sorted(members)}
 
-    Only the rows that are `asked` are answers or gaps. The others were added, are unsure, or
-    belong to the entity of an earlier row.
+
+def _worked(
+    drawn: Sequence[tuple[Row, Hashable]],
+    placed: Mapping[Hashable, str],
+    unsure: Collection[Hashable],
+) -> list[Row]:
+    """The drawn rows as far as the reviewer got, each answered by whether it has partners.
+
+    An entity is resolved at its first row. Its other rows are no gaps, but give no answer and do
+    not show how far the reviewer got. Nor do any, if it is on several sheets that were joined.
     """
-    sizes = Counter(names)
-    answers = [
-        name and str(sizes[name] > 1) if at in asked else "unsure" for at, name in enumerate(names)
-    ]
-    remedy = (
-        "If so, give each record that has no partner an entity of its own. If those records are "
-        "not yet resolved, sort the whole sheet by its entities, so that they come last."
-    )
-    sheets.check_gaps(rows, answers, remedy)
+    sizes, own = Counter(placed.values()), defaultdict(list)
+    for row, record in drawn:
+        if row.answer and (record in placed or record in unsure):
+            own[placed.get(record, (record,))].append(row.position)
+    firsts = {each[0]: name for name, each in own.items() if each[0][0] == each[-1][0]}
+    last, found = dict(sorted(firsts)), []
+    for row, record in drawn:
+        answer = "unsure" if record in placed or record in unsure else ""
+        if record in placed and firsts.get(row.position) == placed[record]:
+            answer = str(sizes[placed[record]] > 1)
+        if row.position[1] <= last.get(row.position[0], 0):
+            found.append(row._replace(answer=answer))
+    return found

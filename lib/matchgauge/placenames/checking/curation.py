@@ -1,8 +1,10 @@
 """Where a curator's work stands: how each name is decided, and what the labels say of the rest."""
 
 import re
-from collections import Counter
-from functools import cached_property
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
+from functools import cache, cached_property
+from operator import itemgetter
 
 import numpy as np
 import pyarrow as pa
@@ -158,17 +160,26 @@ class Curation(Decisions):
     def _sample(self) -> Flags:
         """The names that are a simple random sample of today's unique matches.
 
-        A sheet that was drawn from others stands for every name with as low a lot as its own.
+        A sheet takes names in the order of their lots. So it stands for all from its first row to
+        its last label, also those that were skipped or deleted. One that was drawn from other
+        matches stands for every name with as low a lot.
         """
-        sample, last = np.zeros(len(self.how), bool), dict[str, str]()
-        for name, draw, is_labelled in self.drawn:
-            if (is_labelled or draw[0] in self.skipped) and self.is_fair(draw):
-                sample[name] = True
-            elif is_labelled and draw["pick"] == "sample":
-                seed = draw["seed"]
-                last[seed] = max(last.get(seed, ""), digest(seed, draw["name"]))
-        for seed, highest in last.items():
-            sample[[name for name, lot in self.lots(seed).items() if lot <= highest]] = True
+        parts = defaultdict(list)
+        for row in self.sampled:
+            if row.draw and row.draw["name"] in self._name_of:
+                seed = row.draw["seed"]
+                lot = digest(seed, row.draw["name"])
+                parts[row.position[0], seed, self.is_fair(row.draw)].append((lot, row))
+        sample, lots_of = np.zeros(len(self.how), bool), cache(self.lots)
+        for (_, seed, is_fair), rows in parts.items():
+            lots = lots_of(seed)
+            order = sorted(lots, key=lots.__getitem__)
+            lowest, first = min(rows, key=itemgetter(0))
+            highest = max((lot for lot, row in rows if row.answer), default="")
+            start = bisect_left(order, lowest, key=lots.__getitem__) if is_fair else 0
+            if first.is_numbered:
+                start = max(start - (first.position[1] - 1), 0)
+            sample[order[start : bisect_right(order, highest, key=lots.__getitem__)]] = True
         return sample
 
     @cached_property

@@ -91,13 +91,12 @@ class Decisions:
         self.sheets: dict[int, set[str]] = defaultdict(set)  # those with a label for the name
         self.drawn: list[tuple[int, re.Match[str], bool]] = []  # name, draw, whether labelled
         self.unlisted: set[str] = set()  # labelled names that the list no longer has
-        self._sampled: list[Row] = []  # only in a sample do the rows that were passed over matter
+        self.sampled: list[Row] = []  # only in a sample do the rows that were passed over matter
         for sheet in sheets.several(labels):
             tabs = sheets.open_tabs(sheet, partial(sheets.open_table, encoding=encoding))
             for table in sheets.sheet_tabs(tabs, ["label"]):
                 self._add(table)
-        sheets.check_labels(self._sampled)
-        self.skipped = {row.draw[0] for row in sheets.skipped(self._sampled) if row.draw}
+        sheets.check_labels(self.sampled)
 
     @cached_property
     def row_keys(self) -> list[str]:
@@ -132,7 +131,7 @@ class Decisions:
                 f"{table.name} has no name of {self.matches.names.table.name}. Give the list that "
                 f"it was drawn from, with the same columns and the same {option('merge')} setting."
             )
-        self._sampled += [row for row in rows if row.draw and row.draw["pick"] == "sample"]
+        self.sampled += [row for row in rows if row.draw and row.draw["pick"] == "sample"]
         self._check_names(table, listed)
         gazetteer = self.matches.gazetteer
         offered = [offered_keys(parts) for _, parts in listed]
