@@ -177,7 +177,7 @@ def test_the_sheets_of_two_people_are_joined_however_far_each_got():
     found = measured(both).sample
     assert shared and found.resolution.passed_over == 0
     assert found.entities == both.entity.str[1:].nunique()
-    with pytest.raises(mg.InputError, match="is a sheet of drawn records.*\n.*paste its rows"):
+    with pytest.raises(mg.InputError, match=r"is a sheet of drawn records.*\n.*paste its rows"):
         mg.estimate_clusters({"ours": PEOPLE, "ben": ben}, anna)
 
 

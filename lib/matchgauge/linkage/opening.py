@@ -80,7 +80,7 @@ class Inputs:
                 self.true_pairs = engine.open(pair_table(stated.pairs, "label"), "the true pairs")
             elif stated.entities is not None:
                 truth = unwrapped(stated.entities)
-                opened = open_truth(engine, truth, given, is_in_doubt=stated.totals != "known")
+                opened = open_truth(engine, truth, given, is_in_doubt=not stated.totals)
                 self.truth, self.resolution, self.truth_with_doubtful = opened
                 roles.refuse_pairs_as_truth(self.truth, given)
                 self.design, self.population = stated_design(
@@ -92,8 +92,8 @@ class Inputs:
             open_stated,
             lambda: open_all(engine, [(unwrapped(each), "the records") for each in show]),
         )
-        for system in self.systems if self.resolution else ():
-            if stated_design(engine, system, None, None)[0]:
+        for system in self.systems:
+            if self.resolution and stated_design(engine, system, None, None)[0]:
                 raise InputError(
                     f"{system.name} is a sheet of drawn records, and {option('truth')} takes one "
                     "file.\nTo use both sheets, paste its rows below those of the other, or onto "

@@ -128,7 +128,7 @@ def open_truth(
 ) -> OpenedTruth:
     """Open a table of records with their entities. A sheet is checked, and its tabs are joined.
 
-    It `is_in_doubt` unless the user has said that it is a fair sample, however unlikely it looks.
+    It `is_in_doubt` unless the user has answered for how it was drawn, by giving `totals`.
     """
     if is_spark(truth) and "draw" not in truth.columns:
         return OpenedTruth(engine.open(truth, "the truth"))
