@@ -186,3 +186,32 @@ def test_any_series_of_answers_leaves_the_entities_that_a_model_expects(tmp_path
         view = {json.loads(key): row for key, row in sheet.view().items() if row["label"] == "yes"}
         found = {frozenset([id, *map(json.loads, row["ticks"])]) for id, row in view.items()}
         assert found == set(map(frozenset, whole))
+
+
+def test_records_that_contradict_the_sheet_are_refused(tmp_path):
+    records = pd.read_csv(mg.datasets.EXAMPLES / "patients.csv", dtype=str)
+    a, b = (records[at : at + 100].assign(id=range(100)) for at in (0, 300))
+    mg.sample_records({"a": a, "b": b}, size=20, out=(path := tmp_path / "e.csv"))
+    for wrong in {"a": b, "b": a}, {"a": a, "b": a}:
+        with pytest.raises(mg.InputError, match=r"e\.csv contradicts the records: the record '"):
+            EntitySheet(path, mg.RecordSearch(wrong, fields=records.columns[-1]))
+
+
+@pytest.mark.parametrize(
+    ("written", "saved"),
+    [
+        ("19{:02}-05-01", "01/05/{:02}"),
+        ("19{:02}-05-01", "337{:02}"),
+        ("19{:02}-05-01", "1-May-{:02}"),
+        ("000{}", "{}"),
+        ("12345678901234{}", "1.23457E+15"),
+        ("Zoë {}", "ZOE {}"),
+    ],
+)
+def test_what_a_spreadsheet_does_to_a_field_is_no_contradiction(tmp_path, written, saved):
+    records = pd.DataFrame({"id": range(20), "field": map(written.format, range(20))})
+    sheet = mg.sample_records(records, size=20)
+    sheet["field"] = sheet["id"].astype(int).map(saved.format)
+    sheet.loc[0, "field"] = "corrected"
+    sheet.to_csv(path := tmp_path / "e.csv", index=False)
+    assert len(EntitySheet(path, mg.RecordSearch(records)).view()) == 20

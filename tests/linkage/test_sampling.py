@@ -505,3 +505,52 @@ def test_the_whole_loop_on_the_command_line(command, tmp_path, sheets, open_repo
     text = open_report(tmp_path / "r.html").inner_text("body")
     assert found["statement"] in text
     assert not any(f" {id}" in text for id in sheets[0].id_r)
+
+
+PEOPLE = {
+    "a": pd.DataFrame({"id": [1, 2, 3], "name": ["Ann Lee", "Zoë Roy", "Cy Young"], "land": "AU"}),
+    "b": pd.DataFrame({"id": [1, 2, 3], "name": ["Tom Fox", "Ida Kim", "Max Bell"], "land": "AU"}),
+}
+BETWEEN = pd.DataFrame(
+    {"source_dataset_l": "a", "id_l": [1, 2, 3], "source_dataset_r": "b", "id_r": [2, 3, 1]}
+).assign(score=0.9)
+WITH_FIELDS = BETWEEN.assign(
+    name_l=["ANN LEE", "zoe roy", "young, cy"],
+    name_r=["ida", "max", "tom"],
+    land_l="AU",
+    land_r="AU",
+)
+
+
+def drawn_names(pairs, show):
+    mode = None if "source_dataset_l" in pairs else "link"
+    return set(mg.sample_pairs(pairs, threshold=0.5, mode=mode, show=show).name_l)
+
+
+def listed_names(pairs, show):
+    truth = {"source_dataset": [*"aaabbb"], "id": [1, 2, 3] * 2, "entity": range(6)}
+    sides = {} if "source_dataset_l" in pairs else {"left_source": "a"}
+    found = mg.evaluate_linkage(pairs, truth, threshold=0.5, errors=True, show=show, **sides)
+    return set(found.errors.name_l)
+
+
+@pytest.mark.parametrize("names", [drawn_names, listed_names])
+def test_records_are_shown_by_source_and_never_against_the_pairs(names, tmp_path):
+    a, b = PEOPLE.values()
+    assert names(BETWEEN, {"b": b, "a": a}) == set(a.name)
+    with pytest.raises(mg.InputError, match=r"The sources are \['a', 'b'\]"):
+        names(BETWEEN, {"x": a, "y": b})
+    for pairs in WITH_FIELDS, WITH_FIELDS.drop(columns=["source_dataset_l", "source_dataset_r"]):
+        assert names(pairs, [a, b]) == set(a.name)
+        for wrong in [b, a], {"a": b, "b": a}, [a, a.copy()]:
+            with pytest.raises(mg.InputError, match=r"contradicts .* the record '1' has the name"):
+                names(pairs, wrong)
+    for source, table in PEOPLE.items():
+        table.to_csv(tmp_path / f"{source}.csv", index=False)
+    with pytest.raises(mg.InputError, match="the source 'a' on the left"):
+        names(BETWEEN, [tmp_path / "b.csv", tmp_path / "a.csv"])
+
+
+def test_named_records_are_shown_for_pairs_in_either_order():
+    pairs = BETWEEN.assign(source_dataset_l=[*"aba"], source_dataset_r=[*"baa"])
+    assert drawn_names(pairs, PEOPLE) == {"Ann Lee", "Ida Kim", "Cy Young"}

@@ -11,10 +11,12 @@ from functools import cache
 from itertools import count
 from typing import Any
 
-from matchgauge.errors import InputError
+from matchgauge.errors import InputError, option
 from matchgauge.labelling.fields import differences
 from matchgauge.labelling.search import RecordSearch
 from matchgauge.labelling.sheets import Row, Sheet
+from matchgauge.linkage.inputs.fields import Versions, contradiction
+from matchgauge.linkage.inputs.pairs import record_name
 from matchgauge.linkage.sampled.entity_sheet import searched_name
 from matchgauge.linkage.sampled.resolution import UNSURE
 from matchgauge.tables.sheets import RECORDS, meaning
@@ -28,6 +30,19 @@ class EntitySheet(Sheet):
         super().__init__(path, RECORDS.answer)
         self.search = search
         self._key = cache(lambda row: json.dumps(search.id_of(row.fields)))
+        if found := contradiction(self._both_versions()):
+            raise InputError(
+                f"{self.path.name} contradicts the records: {found}.\nGive {option('records')} "
+                "those that the sheet was drawn from, each table under the name of its own source."
+            )
+
+    def _both_versions(self) -> Iterator[Versions]:
+        """The fields of the drawn records, as the sheet has them and as the records do."""
+        for row in filter(_is_drawn, self.rows.values()):
+            id, cells = self.search.id_of(row.fields), row.fields
+            name = record_name("", id) if isinstance(id, str) else record_name(*id)
+            for header, text in self.search.all_fields(id).items():
+                yield name, header, cells.get(header), text
 
     def _entities(self) -> dict[str, tuple[Row, list[Row]]]:
         """For each drawn record its own row, and all the rows of its entity."""

@@ -130,6 +130,7 @@ class RecordSearch:
             self._ids = list(zip(self._rows["source"].to_pylist(), self._ids, strict=True))
         self._place_of = {id: place for place, id in enumerate(self._ids)}
         self._fields = _chosen(found, fields)
+        self._all_fields = _usual(found) | self._fields
         self._id_columns = found.keys | {
             name: header
             for name, header in found.others.items()
@@ -173,6 +174,10 @@ class RecordSearch:
     def record(self, id: Any) -> dict[str, str]:
         """The `fields` of a record, as text. A missing one is empty."""
         return self._cells(id, self._fields)
+
+    def all_fields(self, id: Any) -> dict[str, str]:
+        """As `record`, with the fields that would be searched had none been chosen."""
+        return self._cells(id, self._all_fields)
 
     def id_cells(self, id: Any) -> dict[str, str]:
         """What names a record on a sheet, by header. Ids may give its entity away."""
@@ -250,14 +255,18 @@ def _best(likeness: NDArray[Any], size: int, skip: Places | None = None) -> Plac
     return places[np.argsort(-likeness[places], kind="stable")[:size]]
 
 
+def _usual(records: AllRecords) -> dict[str, str]:
+    return {
+        name: header
+        for name, header in records.others.items()
+        if not holds_answers(header) and plain(header) not in _NO_FIELDS
+    }
+
+
 def _chosen(records: AllRecords, fields: str | Sequence[str] | None) -> dict[str, str]:
     """The headers of the columns to search, by their names in the frame."""
     if fields is None:
-        chosen = {
-            name: header
-            for name, header in records.others.items()
-            if not holds_answers(header) and plain(header) not in _NO_FIELDS
-        }
+        chosen = _usual(records)
     else:
         chosen = {}
         for field in [fields] if isinstance(fields, str) else fields:

@@ -18,6 +18,7 @@ from matchgauge.linkage.cluster_tables import ask_about_mixed, compare_tables
 from matchgauge.linkage.exact.breakdown import Asked, Columns
 from matchgauge.linkage.inputs import roles
 from matchgauge.linkage.inputs.objects import label_table, named_systems, pair_table
+from matchgauge.linkage.inputs.records import with_sources
 from matchgauge.linkage.inputs.truth import SAMPLES, Sample, check_sample
 from matchgauge.linkage.opening import Inputs, StatedTruth, Totals
 from matchgauge.linkage.results.clusters import Clusterings, ClusterResult
@@ -33,7 +34,6 @@ from matchgauge.tables.reading import (
     unwrapped,
 )
 from matchgauge.tables.settings import IdsAs, Markers, Reading
-from matchgauge.tables.sheets import several
 
 Codes = NDArray[np.int64]
 _DESIGNS = ("records", "entities")
@@ -128,7 +128,7 @@ def evaluate_clusters(
         true_right=true_right,
         label=label,
     )
-    asked, shown = Asked(by, by_missing, errors, max_size), several(show)
+    asked, shown = Asked(by, by_missing, errors, max_size), with_sources(show)
     reading = Reading.of(encoding, missing, not_missing, ids_as).looking_for(given.names())
     compared = _named_clusterings(predicted, truth)
     named = compared or {Path(source_name(predicted, "clusters")).name: predicted}
@@ -163,7 +163,7 @@ def evaluate_clusters(
     stated = StatedTruth(
         entities, true_pairs, sample, close_true_pairs, sizes, None, totals, max_entity
     )
-    with engine_for([*sources, *map(unwrapped, shown)], reading, memory) as engine:
+    with engine_for([*sources, *(table for _, table in shown)], reading, memory) as engine:
         tables = systems if len(systems) > 1 else {"the predicted clusters": sources[0]}
         inputs = Inputs(engine, tables, stated, given, shown)
         asked.check(inputs)
@@ -234,7 +234,7 @@ def estimate_clusters(
         The most records that any entity can have, if you know that.
     by, by_missing : str or list of str, optional
         Fill the result's `groups`: for each value of this column, or for whether it has one.
-    show : path, frame or list of these, optional
+    show : path or frame, or a list or a dictionary by source of them, optional
         All records, if `predicted` lacks the column to group by.
     records, id, source, cluster, entity, memory, encoding, missing, not_missing, ids_as
         As for `evaluate_clusters`.

@@ -17,6 +17,7 @@ from matchgauge.linkage.exact.breakdown import Asked, Columns
 from matchgauge.linkage.exact.comparing import compare_pairs
 from matchgauge.linkage.inputs import roles
 from matchgauge.linkage.inputs.objects import named_systems, pair_table
+from matchgauge.linkage.inputs.records import with_sources
 from matchgauge.linkage.inputs.true_pairs import Order
 from matchgauge.linkage.inputs.truth import SAMPLES, Sample, check_sample
 from matchgauge.linkage.opening import Inputs, StatedTruth, Totals
@@ -27,7 +28,6 @@ from matchgauge.options import check_options
 from matchgauge.tables.engines import engine_for, local
 from matchgauge.tables.reading import Source, source_name, unwrapped
 from matchgauge.tables.settings import IdsAs, Markers, Reading
-from matchgauge.tables.sheets import several
 
 
 def evaluate_linkage(
@@ -116,7 +116,7 @@ def evaluate_linkage(
         column is one of `show`, or else of `truth`.
     errors : bool
         List the false and missed matches in the result's `errors`.
-    show : path, frame or list of these, optional
+    show : path or frame, or a list or a dictionary by source of them, optional
         The records, whose fields go into `errors`: one table, or the left and the right records.
     close_true_pairs : bool
         Add the true pairs that follow from the others.
@@ -204,7 +204,7 @@ def evaluate_linkage(
     stated = StatedTruth(
         truth, true_pairs, sample, close_true_pairs, sizes, true_pairs_order, totals, max_entity
     )
-    asked, shown = Asked(by, by_missing, errors), several(show)
+    asked, shown = Asked(by, by_missing, errors), with_sources(show)
     compared = named_systems(pairs)
     named = compared or {Path(source_name(pairs, "pairs")).name: pairs}
     systems = [
@@ -212,7 +212,7 @@ def evaluate_linkage(
         for name, t in zip(named, _thresholds(threshold, list(named)), strict=True)
     ]
     tables = {name: pair_table(each) for name, each in named.items()}
-    sources = map(unwrapped, [*tables.values(), truth, true_pairs, *shown])
+    sources = map(unwrapped, [*tables.values(), truth, true_pairs, *(t for _, t in shown)])
     reading = Reading.of(encoding, missing, not_missing, ids_as).looking_for(given.names())
 
     with engine_for(sources, reading, memory) as engine:

@@ -46,6 +46,8 @@ class Inputs:
         The same tables, by whether a row has two ids or one.
     shown : list of Header
         The records whose fields may be shown or grouped by.
+    shown_sources : list of str
+        Their sources, if they were given as a dictionary.
     given, given_for_shown : GivenColumns
         The columns that the user named. An id or a source may be that of the shown records alone.
     design : {"records", "entities"} or None
@@ -64,7 +66,7 @@ class Inputs:
         systems: Mapping[str, Source],
         stated: StatedTruth,
         given: roles.GivenColumns,
-        show: Sequence[Source] = (),
+        show: Sequence[tuple[str | None, Source]] = (),
         *,
         are_pairs: bool = False,
     ) -> None:
@@ -90,8 +92,9 @@ class Inputs:
         self.systems, _, self.shown = together(
             lambda: open_all(engine, zip(systems.values(), systems, strict=True)),
             open_stated,
-            lambda: open_all(engine, [(unwrapped(each), "the records") for each in show]),
+            lambda: open_all(engine, [(each, "the records") for _, each in show]),
         )
+        self.shown_sources = [source for source, _ in show if source]
         for system in self.systems:
             if self.resolution and stated_design(engine, system, None, None)[0]:
                 raise InputError(

@@ -22,12 +22,13 @@ from matchgauge.formulas import Mode, Seed, Strata, ThresholdRule
 from matchgauge.linkage.inputs import roles
 from matchgauge.linkage.inputs.objects import pair_table
 from matchgauge.linkage.inputs.pairs import PairTable
+from matchgauge.linkage.inputs.records import with_sources
 from matchgauge.linkage.results.pair_estimate import LinkageEstimate
 from matchgauge.linkage.sampled.pair_sheets import ANSWERS, PairLabels, fields_of, sheet_of
 from matchgauge.linkage.sampled.strata import Candidates, Design, PairStrata
 from matchgauge.options import check_options
 from matchgauge.tables.engines import engine_for, open_all
-from matchgauge.tables.reading import Source, source_name, unwrapped
+from matchgauge.tables.reading import Source, source_name
 from matchgauge.tables.settings import IdsAs, Markers, Reading
 from matchgauge.tables.sheets import (
     PAIRS,
@@ -105,8 +106,9 @@ def sample_pairs(
     floor : float, optional
         The worst score down to which recall is to be shown. By default, that of `labels`, or else
         the one that takes in as many rejected pairs as there are accepted ones.
-    show : path, frame or list of these, optional
-        The records, whose fields are put side by side. Of two tables, the left ids are the first's.
+    show : path or frame, or a list or a dictionary by source of them, optional
+        The records, whose fields are put side by side. Unless the pairs and the tables name their
+        sources, the left ids are those of the first of two tables.
     rng : int or Generator
         The same seed and input give the same sheet.
     width : float
@@ -147,7 +149,7 @@ def sample_pairs(
         raise InputError(f"{option('width', width)} must be a share above 0, such as 0.05.")
     if min_precision is not None and floor is not None:
         raise InputError(f"Give {option('min_precision')} or {option('floor')}, not both.")
-    records = list(map(unwrapped, several(show)))
+    records = with_sources(show)
     with _study(arguments, records, is_draw=True) as study:
         estimate, candidates, found = study.estimate, study.strata.candidates, study.found
         # A later round with the same seed should not depend on which pairs came next before.
@@ -175,7 +177,7 @@ def sample_pairs(
         sheet_of(candidates, drawn, origin, fields),
         PAIRS,
         out,
-        [pairs, *several(labels), *records],
+        [pairs, *several(labels), *(table for _, table in records)],
         most,
         origin=origin if follows_labels else None,
     )
@@ -347,7 +349,7 @@ class _Study:
 
 @contextmanager
 def _study(
-    arguments: Mapping[str, Any], records: Sequence[Source], *, is_draw: bool
+    arguments: Mapping[str, Any], records: Sequence[tuple[str | None, Source]], *, is_draw: bool
 ) -> Iterator[_Study]:
     """Read the pairs and the labels. `arguments` are those of either public function."""
     pairs, labels, threshold, sample = itemgetter("pairs", "labels", "threshold", "sample")(
@@ -363,10 +365,11 @@ def _study(
     if "?" in reading.missing and labels is not None:
         raise InputError(f"{option('missing', '?')} would hide the unsure labels; leave it out.")
     source, sheets = pair_table(pairs), [pair_table(each, "label") for each in several(labels)]
-    with engine_for([source, *sheets, *records], reading, arguments["memory"]) as engine:
+    names, tables = [name for name, _ in records if name], [table for _, table in records]
+    with engine_for([source, *sheets, *tables], reading, arguments["memory"]) as engine:
         table, shown, opened = together(
             lambda: engine.open(source, "the pairs"),
-            lambda: open_all(engine, [(each, "the records") for each in records]),
+            lambda: open_all(engine, [(each, "the records") for each in tables]),
             lambda: [open_tabs(each, partial(engine.open, name="the labels")) for each in sheets],
         )
         # The id that the user named may be that of the records alone.
@@ -447,7 +450,7 @@ def _study(
             columns=candidates.given.headers,
             untidy=candidates.untidy,
         )
-        fields = partial(fields_of, candidates, shown, stems, given)
+        fields = partial(fields_of, candidates, shown, names, stems, given)
         yield _Study(strata, estimate, design, found, places, fields)
 
 

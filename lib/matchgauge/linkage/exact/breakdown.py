@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple, TypeAlias
 
 from matchgauge.errors import InputError, option
@@ -13,7 +14,6 @@ from matchgauge.linkage.inputs.fields import Fields
 from matchgauge.linkage.inputs.pairs import PairTable
 from matchgauge.linkage.inputs.truth import Records
 from matchgauge.linkage.opening import Inputs
-from matchgauge.tables.table import Header
 
 Columns: TypeAlias = str | Sequence[str] | None
 
@@ -52,11 +52,14 @@ class Asked(NamedTuple):
 
     def about(self, inputs: Inputs, truth: Records, pairs: Sequence[PairTable] = ()) -> Breakdown:
         """A column to group by is one of the shown records, or else of the truth or a system."""
-
-        def fields_in(tables: Sequence[Header]) -> Fields:
-            given = inputs.given_for_shown if tables is inputs.shown else inputs.given
-            return Fields.of(inputs.engine, tables, inputs.stems, given, truth.records, pairs)
-
+        fields_in = partial(
+            Fields.of, inputs.engine, stems=inputs.stems, records=truth.records, pairs=pairs
+        )
+        shown = None
+        if inputs.shown:
+            shown = fields_in(
+                inputs.shown, given=inputs.given_for_shown, names=inputs.shown_sources
+            ).checked(pairs)
         # A sample lists few records, and stands for the unlabelled ones too.
         own = (
             inputs.of_records
@@ -70,9 +73,10 @@ class Asked(NamedTuple):
         groupings, errors = {}, None
         for name, by_missing in self.columns:
             tables = next((each for each in places if each[0].named(name)), places[0])
-            grouping = Grouping.of(fields_in(tables), counted, name, by_missing)
+            fields = shown if shown and tables is inputs.shown else None
+            fields = fields or fields_in(tables, given=inputs.given)
+            grouping = Grouping.of(fields, counted, name, by_missing)
             groupings[grouping.column, by_missing] = grouping
         if self.errors:
-            fields = fields_in(inputs.shown) if inputs.shown else None
-            errors = ErrorList(inputs.engine, truth.sources, fields)
+            errors = ErrorList(inputs.engine, truth.sources, shown)
         return Breakdown(list(groupings.values()), errors)

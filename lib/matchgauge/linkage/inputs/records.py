@@ -25,13 +25,18 @@ _ANSWERS = re.compile(
 )
 
 
-def tables_of(records: Source) -> list[tuple[str | None, Source]]:
-    """One table, a list of them or a dictionary by source, each with its source if one is named."""
+def with_sources(records: Source) -> list[tuple[str | None, Source]]:
+    """No table, one, a list or a dictionary by source, each with its source if one is named."""
     if isinstance(records, Mapping) and records and all(map(_is_one_source, records.values())):
         return [(str(name), unwrapped(table)) for name, table in records.items()]
-    if not (tables := several(records)):
+    return [(None, unwrapped(table)) for table in several(records)]
+
+
+def tables_of(records: Source) -> list[tuple[str | None, Source]]:
+    """As `with_sources`, where the records must be given, and may be a clustering."""
+    if not (tables := with_sources(records)):
         raise InputError("There are no records; give a file or a frame that lists them all.")
-    return [(None, label_table(table)) for table in tables]
+    return [(source, table if source else label_table(table)) for source, table in tables]
 
 
 def _is_one_source(value: object) -> bool:

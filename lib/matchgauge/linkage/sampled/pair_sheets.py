@@ -284,6 +284,7 @@ def sheet_of(
 def fields_of(
     candidates: Candidates,
     tables: Sequence[Header],
+    names: Sequence[str],
     stems: Sequence[str],
     given: roles.GivenColumns,
     pairs: Sequence[Mapping[str, str]],
@@ -298,7 +299,7 @@ def fields_of(
     frame = engine.select(table, {}, carried={column.header: column for column in table.columns})
     drawn = replace(listed, frame=frame if listed.has_sources else frame.with_columns(**bare))
     records = records if listed.has_sources else drawn.records().unique()
-    fields = Fields.of(engine, tables, stems, given, records, [drawn])
+    fields = Fields.of(engine, tables, stems, given, records, [drawn], names).checked([drawn])
     leading = [c.header for each in tables for c in each.named_columns if holds_answers(c.header)]
     frame, headers = fields.beside(drawn.frame, leading)
     rows = sorted(engine.rows(frame.select(nw.col("row").cast(nw.Int64), *headers)))
