@@ -215,3 +215,10 @@ def test_what_a_spreadsheet_does_to_a_field_is_no_contradiction(tmp_path, writte
     sheet.loc[0, "field"] = "corrected"
     sheet.to_csv(path := tmp_path / "e.csv", index=False)
     assert len(EntitySheet(path, mg.RecordSearch(records)).view()) == 20
+
+
+def test_a_sorted_sheet_is_followed_as_it_was_drawn(tmp_path):
+    drawn = pd.DataFrame({"id": IDS[:4], "entity": ""})
+    drawn["draw"] = [f"at random from 10 records@0123abcd.{number}@" for number in (1, 2, 9, 10)]
+    drawn[::-1].to_csv(path := tmp_path / "e.csv", index=False)
+    assert list(said(path)) == IDS[:4]

@@ -309,6 +309,24 @@ def test_the_loop_for_entities(lab):
     assert "95% interval" in lab.last_output()
 
 
+def test_back_leads_through_the_records_that_were_asked_about(lab):
+    sheet = mg.sample_records(EXAMPLES / "patients.csv", size=7)
+    sheet["entity"] = ["A", "B", "A", None, None, "B", "C"]
+    write_table(sheet, lab.folder / "along.xlsx")
+    code = 'mg.review("along.xlsx", records="../../data/examples/patients.csv")'
+    write_notebook(lab.folder / "along.ipynb", code)
+    lab.open("along")
+    expect(lab.heading).to_contain_text("Row 5:")
+    lab.press("ArrowLeft")
+    expect(lab.heading).to_contain_text("Row 3:")
+    lab.press("Delete")
+    expect(lab.note).to_have_text(
+        "Cleared the entity of row 3, with its 1 other record. "
+        "Row 7 was in it, and is open again too."
+    )
+    assert "".join(lab.saved("along.xlsx", 3)["entity"]) == "AAC"
+
+
 def test_the_loop_for_placenames(lab):
     lab.open("placenames")
     expect(lab.widget.get_by_role("link")).to_have_attribute("href", re.compile("geonames.org/.+"))
@@ -334,6 +352,14 @@ def test_the_loop_for_placenames(lab):
     lab.press("1")
     labels = lab.saved("sheets/placenames-1.xlsx", 5)["label"]
     assert labels[:6].tolist() == ["1", "1", "0", "id:3832815", "id:2761369", ""]
+
+    # Another place makes the match wrong, and its own id does not.
+    expect(lab.tally).to_contain_text("(2 yes, 1 no, 0 unsure, 2 wrong and corrected)")
+    lab.type(f"id:{lab.saved('sheets/placenames-1.xlsx', 5)['match_ids'][5]}\n")
+    expect(lab.tally).to_contain_text("(3 yes, 1 no, 0 unsure, 2 wrong and corrected)")
+    lab.press("ArrowLeft", "Delete")
+    expect(lab.note).to_contain_text(re.compile(r'Cleared the label "id:\d+" of row 7'))
+    lab.saved("sheets/placenames-1.xlsx", 5)
 
     lab.kernel("restartKernel")
     lab.edit('rounds = ["sample"]', 'rounds = ["sample", "open"]')
@@ -395,7 +421,7 @@ def test_a_sheet_that_others_change_and_a_long_list(lab):
     lab.press("u", "u")
     assert labels(6) == ["no", "0", "TRUE", "?", "?", "1"]
     expect(lab.heading).to_have_text("Every row is checked and saved.")
-    expect(lab.widget).to_contain_text('mg.estimate_linkage(pairs, "mine/own.xlsx")')
+    expect(lab.widget).to_contain_text('mg.estimate_linkage(pairs, "mine/own.xlsx", threshold=')
 
     # Of ten places or more, a number ends with Enter. The name stays in view beside the last.
     places = pd.DataFrame({"id": range(40), "name": "Berg", "population": range(400, 0, -10)})

@@ -313,3 +313,40 @@ def test_libreoffice_reads_our_answers_and_we_go_on_after_it(tmp_path):
     (tmp_path / "out" / path.name).replace(path)
     sheet.answer(keys[3], "yes")
     assert read(path).equals(PAIRS.assign(label=["?", "0", "yes", "1"]))
+
+
+SCORED = mg.datasets.EXAMPLES / "pairs.csv"
+
+
+@pytest.mark.parametrize("kind", ["pairs", "placenames"])
+def test_a_sorted_sheet_is_followed_as_it_was_drawn(tmp_path, kind):
+    if kind == "pairs":
+        drawn = mg.sample_pairs(SCORED, threshold=0.5, size=12)
+    else:
+        places = {"id": range(12), "name": [letter * 4 for letter in "abcdefghijkl"]}
+        drawn = mg.sample_placenames(mg.match_placenames({"name": places["name"]}, places), size=12)
+    save(drawn.sample(frac=1, random_state=1), path := tmp_path / "sorted.xlsx")
+    sheet, keys = opened(path)
+    for key in keys[:5]:
+        sheet.answer(key, "yes")
+    assert list(sheet.view()) == keys
+    assert set(read(path).query("label != ''")["draw"]) == set(drawn["draw"][:5])
+
+
+def test_the_next_step_fits_the_round(tmp_path):
+    def step(*frames):
+        save(pd.concat(frames), tmp_path / "s.csv")
+        return LabelSheet(tmp_path / "s.csv").next_step("THIS")
+
+    first = mg.sample_pairs(SCORED, threshold=0.5, size=10).assign(label=[0, 1] * 5)
+    second = mg.sample_pairs(SCORED, labels=first, size=10)
+    recheck = mg.sample_pairs(SCORED, labels=first, recheck=True)
+    for whole in step(first), step(first, second):
+        assert "estimate_linkage(pairs, THIS)" in whole and "At the end" in whole
+    for later in step(second), step(recheck):
+        assert "estimate_linkage(pairs, sheets), where sheets lists THIS and all before" in later
+    assert "still due" in step(recheck) and "At the end" not in step(recheck)
+    assert "no rows" in step(recheck[:0])
+    assert "threshold=" in step(first.drop(columns="draw"))
+    matches = mg.match_placenames({"name": ["Au"]}, {"id": [1, 2], "name": ["Au", "Au"]})
+    assert "estimate" not in step(mg.sample_placenames(matches, pick="open"))

@@ -554,3 +554,32 @@ def test_records_are_shown_by_source_and_never_against_the_pairs(names, tmp_path
 def test_named_records_are_shown_for_pairs_in_either_order():
     pairs = BETWEEN.assign(source_dataset_l=[*"aba"], source_dataset_r=[*"baa"])
     assert drawn_names(pairs, PEOPLE) == {"Ann Lee", "Ida Kim", "Cy Young"}
+
+
+def test_a_round_that_was_left_out_is_named(tmp_path):
+    sheets = []
+    for _ in range(3):
+        sheets.append(labelled(mg.sample_pairs(PAIRS, threshold=2, size=20, labels=sheets)))
+    assert "Earlier rounds" not in str(mg.estimate_linkage(PAIRS, sheets))
+    assert mg.estimate_linkage(PAIRS, sheets[::2]).missing_rounds == (2,)
+    assert mg.sample_pairs(PAIRS, labels=sheets[1]).attrs["missing_rounds"] == [1]
+    mg.save_result(mg.estimate_linkage(PAIRS, sheets[2]), tmp_path / "last.npz")
+    assert "on none of these sheets: 1, 2." in mg.load_result(tmp_path / "last.npz").remarks()[0]
+
+
+def test_the_statement_and_the_report_say_that_labels_are_due_another_look():
+    first = labelled(mg.sample_pairs(PAIRS, threshold=2))
+    found = mg.estimate_linkage(PAIRS, first)
+    statement, *notes = found.findings()
+    assert statement == found.statement()
+    assert f"({found.rechecks_due}) were still due another look" in statement
+    assert "Draw a recheck" in notes[0] and "=" not in "".join(notes)
+    again = labelled(mg.sample_pairs(PAIRS, labels=first, recheck=True))
+    assert "due" not in mg.estimate_linkage(PAIRS, [first, again]).statement()
+
+
+def test_the_plot_marks_the_thresholds_that_reach_a_precision():
+    found = mg.estimate_linkage(PAIRS, labelled(mg.sample_pairs(PAIRS, threshold=2, size=300)))
+    lines = found.plot(precisions=[0.5, 0.9, 2]).get_lines()
+    marked = [line.get_xdata()[0] for line in lines[2:]]
+    assert marked == [2, found.threshold_for(0.5), found.threshold_for(0.9)]

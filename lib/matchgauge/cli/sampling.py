@@ -91,6 +91,11 @@ def sample(**given: Any) -> None:
 def _next_steps(summary: Mapping[str, Any], options: Mapping[str, Any]) -> Iterator[str]:
     """What the labels show so far, and what to do after the sheet of this `summary`."""
     needed, width, wanted = summary["labels_needed"], summary["width"], options.get("min_precision")
+    if missing := summary.get("missing_rounds"):
+        yield (
+            f"Earlier rounds that are not among the --labels: {', '.join(map(str, missing))}. "
+            "Their labels were not used, and this sheet may repeat their pairs."
+        )
     if options.get("recheck"):
         if summary["pairs"]:
             yield "Then add it to the --labels and use --recheck again, until no pair is left."

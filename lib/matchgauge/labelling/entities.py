@@ -70,6 +70,12 @@ class EntitySheet(Sheet):
             for key, (row, rows) in self._entities().items()
         }
 
+    def next_step(self, path: str) -> str:
+        return (
+            f"Next, estimate with mg.estimate_clusters(clusters, {path}) or "
+            f"mg.evaluate_linkage(pairs, {path})."
+        )
+
     def _ticks(self, key: str, rows: list[Row]) -> dict[str, str]:
         ticks = {self._key(row): "unsure" if row.answer.endswith(UNSURE) else "yes" for row in rows}
         return {other: tick for other, tick in ticks.items() if other != key}

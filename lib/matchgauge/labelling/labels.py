@@ -11,7 +11,7 @@ from matchgauge.labelling.fields import chosen_fields, shown
 from matchgauge.labelling.places import PlaceSearch
 from matchgauge.labelling.sheets import Row, Sheet
 from matchgauge.tables.reading import Source
-from matchgauge.tables.sheets import meaning
+from matchgauge.tables.sheets import PAIRS, PLACENAMES, meaning
 from matchgauge.tables.writing import AnyPath
 
 _WRITTEN = {"yes": "1", "no": "0", "unsure": "?"}
@@ -53,6 +53,40 @@ class LabelSheet(Sheet):
             key: self._shown(row) | {"label": meaning(row.answer)}
             for key, row in self.keyed().items()
         }
+
+    def next_step(self, path: str) -> str:
+        """What to do when every row has its label. `path` is as it would be typed."""
+        cells = [row.fields.get("draw", "") for row in self.rows.values()]
+        if picks := {draw["pick"] for draw in map(PLACENAMES.read, cells) if draw}:
+            step = f"link the list with mg.link_placenames(matches, {path})"
+            if "sample" in picks:
+                step = f"estimate the precision with matches.estimate(labels={path}), or {step}"
+            return f"Next, {step}. If there are earlier sheets, give a list of them all."
+        if not cells:
+            return "It has no rows. If it is a recheck, none is due: estimate with all the sheets."
+        if not (draws := [draw for draw in map(PAIRS.read, cells) if draw]):
+            return (
+                f"Next, estimate with mg.estimate_linkage(pairs, {path}, threshold=…). If these "
+                "are a random sample of the pairs, add sample='pairs'."
+            )
+        rounds = {int(draw["round"] or 1) for draw in draws}
+        given, step = path, f"mg.estimate_linkage(pairs, {path})"
+        if len(rounds) < max(rounds):
+            given = "sheets"
+            step = (
+                f"mg.estimate_linkage(pairs, sheets), where sheets lists {path} and all before it"
+            )
+        draw = f"mg.sample_pairs(pairs, labels={given}, "
+        if any(each["again"] for each in draws):
+            more = (
+                f"If labels are still due another look, draw them with {draw}recheck=True, out=…)."
+            )
+        else:
+            more = (
+                f"To narrow its intervals, draw more with {draw}out=…). At the end, draw with "
+                "recheck=True for a second look."
+            )
+        return f"Next, estimate with {step}. {more}"
 
     def _describe(self, row: Row) -> dict[str, Any]:
         offer, cells = self.search.offered(row.fields)

@@ -47,6 +47,7 @@ class PlaceSearch:
         site = "https://sws.geonames.org/{}/" if draw["gazetteer"] == "geonames" else "{}"
         places = [
             {
+                "id": id,
                 "text": cells.get("match_places") or cells.get(f"match_{number}") or id,
                 "uri": self._pages.get(id) or site.format(id),
             }
@@ -54,7 +55,8 @@ class PlaceSearch:
         ]
         ours = {header: text for header, text in cells.items() if _OURS.fullmatch(header)}
         others = {header: text for header, text in cells.items() if header not in ours}
-        return {"places": places, "match": ours, "searchable": bool(self._key)}, others
+        offer = {"places": places, "pick": draw["pick"], "match": ours}
+        return offer | {"searchable": bool(self._key)}, others
 
     def find(self, text: str) -> dict[str, Any]:
         """The places for `id:` and an id, or for a part of a name and perhaps ", area".

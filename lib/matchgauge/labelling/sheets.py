@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from math import inf
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -13,7 +14,7 @@ from matchgauge.errors import InputError, option
 from matchgauge.labelling.cells import in_gzip, in_parquet, in_text, in_workbook
 from matchgauge.tables.formats.files import format_of, is_packed
 from matchgauge.tables.settings import File
-from matchgauge.tables.sheets import RECORDS, open_tabs, sheet_tabs
+from matchgauge.tables.sheets import POSITION, RECORDS, open_tabs, sheet_tabs
 from matchgauge.tables.table import Table
 from matchgauge.tables.writing import ESCAPED, AnyPath, replacing
 
@@ -51,7 +52,10 @@ class Row(NamedTuple):
 
 
 class Sheet:
-    """`rows` is the file as last read, by tab and number. Its answers are under this `header`."""
+    """`rows` is the file as last read, by tab and number, and in the order of the draw.
+
+    Its answers are under this `header`.
+    """
 
     def __init__(self, path: AnyPath, header: str) -> None:
         if not isinstance(path, str | os.PathLike):
@@ -132,7 +136,16 @@ def _filled(rows: Iterable[Row]) -> Rows:
 def _read(file: File, header: str) -> Rows:
     """The rows of every tab that is part of the sheet."""
     tables = sheet_tabs(open_tabs(file), [header])
-    return _filled(row for table in tables for row in _rows_of(table, header))
+    signs: dict[str, int] = {}  # of the sheets that were merged into this one
+
+    def as_drawn(row: Row) -> tuple[float, int]:
+        """Only in this order are the rows so far a random sample, however the file was sorted."""
+        if numbered := POSITION.fullmatch(row.fields.get("draw", "")):
+            return signs.setdefault(numbered[2], len(signs)), int(numbered[3])
+        return inf, 0
+
+    rows = (row for table in tables for row in _rows_of(table, header))
+    return _filled(sorted(rows, key=as_drawn))
 
 
 def _rows_of(table: Table, header: str) -> list[Row]:

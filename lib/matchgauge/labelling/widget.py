@@ -1,5 +1,6 @@
 """The kernel's half of the widget. The page sends requests, and each gets one reply."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -55,5 +56,6 @@ class Review(AnyWidget):
         """The keys of all rows in order, and the rows that the page does not have yet."""
         old, self._sent = self._sent, self.sheet.view()
         changed = {key: row for key, row in self._sent.items() if row != old.get(key)}
-        names = {"name": self.sheet.path.name, "path": self.sheet.given_path}
+        path = json.dumps(self.sheet.given_path, ensure_ascii=False)
+        names = {"name": self.sheet.path.name, "next": self.sheet.next_step(path)}
         return names | {"keys": list(self._sent), "changed": changed}

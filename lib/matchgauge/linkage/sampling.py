@@ -131,6 +131,7 @@ def sample_pairs(
         ``attrs["intervals"]`` are those so far, ``attrs["interval"]`` is that of F among them,
         ``attrs["labels_needed"]`` about how many more, this sheet's included, `width` or
         `min_precision` needs, and ``attrs["rechecks_due"]`` how many are due another look.
+        If `labels` lacks earlier rounds, ``attrs["missing_rounds"]`` lists them.
 
     Examples
     --------
@@ -187,6 +188,8 @@ def sample_pairs(
             "with it, or give the new sheet another name."
         )
     sheet.attrs = {"floor": estimate.floor, "labels_needed": needed}
+    if estimate.missing_rounds:
+        sheet.attrs["missing_rounds"] = list(estimate.missing_rounds)
     if estimate.labels:
         intervals = listed(estimate.intervals)
         sheet.attrs |= {
@@ -445,6 +448,7 @@ def _study(
             drawn_elsewhere=bool(found.foreign),
             unchecked=int(counts["unchecked"].sum()),
             deleted=found.deleted(),
+            missing_rounds=tuple(n for n in range(1, found.last_round) if n not in found.rounds),
             matches_outside=outside.count("right"),
             others_outside=len(outside) - outside.count("right"),
             columns=candidates.given.headers,

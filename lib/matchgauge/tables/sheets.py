@@ -45,7 +45,7 @@ class Kind(NamedTuple):
 
     def read(self, draw: str) -> re.Match[str] | None:
         """The parts of a cell of `draw`, with or without its row's number."""
-        return re.fullmatch(self.pattern, _POSITION.sub(r"\1", draw))
+        return re.fullmatch(self.pattern, POSITION.sub(r"\1", draw))
 
 
 _NUMBER = r"-?(?:inf|\d+(?:\.\d+)?(?:e[+-]\d+)?)"
@@ -73,7 +73,7 @@ PLACENAMES = Kind(
 )
 # Every draw ends in a sign of its sheet and the row's number there, except on sheets of 0.2.0.
 # That shows which rows were passed over, however the sheet is sorted or split.
-_POSITION = re.compile(r"(.*)@([0-9a-f]{8})\.(\d+)@")
+POSITION = re.compile(r"(.*)@([0-9a-f]{8})\.(\d+)@")
 HEADERS = ("draw", "label", "entity")
 # How any draw of ours starts, also one that is damaged or of a later version.
 ANY_DRAW = r"(mgp?\d+:|at random from \d+ records)"
@@ -244,7 +244,7 @@ def read_rows(table: Table, kind: Kind, answers: Column | None = None) -> list[R
             continue
         text = cells[draw.name] if draw else None
         position = table.name, at + 1
-        if numbered := _POSITION.fullmatch(text or ""):
+        if numbered := POSITION.fullmatch(text or ""):
             text, position = numbered[1], (numbered[2], int(numbered[3]))
         parts = kind.read(text) if text else None
         if draw and text and not parts and re.match(ANY_DRAW, text):
@@ -390,7 +390,7 @@ def write_once(
     def identity(cells: Mapping[Any, Any]) -> str:
         # The draws of records name no record, so there the id in the first column tells.
         id = _loosely(cells.get(sheet.columns[0])) if kind is RECORDS else ""
-        return _POSITION.sub(r"\1", str(cells.get("draw"))) + id
+        return POSITION.sub(r"\1", str(cells.get("draw"))) + id
 
     wanted = set(map(identity, sheet.to_dict("records")))
     found = {identity(row.cells) for row in rows if row.draw}

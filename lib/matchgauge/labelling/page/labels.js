@@ -59,6 +59,7 @@ class LabelPage {
       return;
     }
     if (action == "no" && this.found) return this.search(""); // none of the places that were found
+    if (action == "clear" && this.seen) this.panel.tell(`Cleared the label "${this.seen}" of row ${this.panel.sheet.place(this.key)}.`);
     this.answer(label == "1" ? "yes" : label);
   }
 
@@ -132,11 +133,6 @@ class LabelPage {
       match_rows > 1 && `The answer holds for ${counted(+match_rows, "row")} of the list.`,
       notShown(this.row.hidden),
     ];
-  }
-
-  static nextStep(name, row) {
-    if (row.places) return `Next, estimate the precision with matches.estimate(labels=${name}), or link the list with mg.link_placenames(matches, ${name}).`;
-    return `Next, estimate with mg.estimate_linkage(pairs, ${name}). To narrow its intervals, draw more with mg.sample_pairs(pairs, labels=${name}, out=…). At the end, draw with recheck=True for a second look. Give each call the earlier sheets too.`;
   }
 }
 

@@ -76,9 +76,20 @@ class ResolverPage {
       this.passed = this.read();
       return this.search("");
     }
-    if (verb == "clear") this.save("", {});
+    if (verb == "clear") this.clear();
     else this.save(verb == "next" ? "yes" : "unsure", this.ticks);
     this.panel.turnTo(verb == "clear" ? this.key : this.panel.sheet.unchecked()[0]);
+  }
+
+  // An entity is cleared whole, also on the rows of its other drawn records.
+  clear() {
+    const { sheet } = this.panel;
+    const ticked = Object.keys(this.ticks);
+    const along = ticked.filter((key) => this.label == "yes" && this.ticks[key] == "yes" && sheet.has(key));
+    const rows = along.map((key) => ` Row ${sheet.place(key)} was in it, and is open again too.`);
+    const what = ticked.length ? `entity of row ${sheet.place(this.key)}, with its ${counted(ticked.length, "other record")}` : `answer of row ${sheet.place(this.key)}`;
+    if (this.label || ticked.length) this.panel.tell(`Cleared the ${what}.${rows.join("")}`);
+    this.save("", {});
   }
 
   search(text) {
@@ -181,9 +192,5 @@ class ResolverPage {
       "For an unsure candidate, press ? and its number.",
       notShown(this.hidden ?? []),
     ];
-  }
-
-  static nextStep(name) {
-    return `Next, estimate with mg.estimate_clusters(clusters, ${name}) or mg.evaluate_linkage(pairs, ${name}).`;
   }
 }

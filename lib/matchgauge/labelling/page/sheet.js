@@ -3,7 +3,7 @@
 
 class Sheet {
   name = "";
-  path = ""; // as the user gave it
+  next = ""; // the step after the last row
   keys = [];
   saved = {}; // the rows in the file, by key
   unsaved = []; // answers on their way, the oldest first
@@ -12,10 +12,10 @@ class Sheet {
   #waiting = null; // the last of the unsaved answers, until it is sent
   #answered = new Set(); // keys, in the order of their first answers
 
-  hear({ name, path, keys, changed }) {
+  hear({ name, next, keys, changed }) {
     if (!keys) return;
     this.saved = Object.fromEntries(keys.map((key) => [key, changed[key] ?? this.saved[key]]));
-    Object.assign(this, { name, path, keys });
+    Object.assign(this, { name, next, keys });
   }
 
   has(key) {
@@ -40,10 +40,18 @@ class Sheet {
     return this.keys.filter((key) => !this.row(key).label);
   }
 
-  // What Back leads through: earlier answers, then those given here, then the row to check.
+  // What Back leads through: the answers before the row to check, those given here, and that row.
+  // A record that was resolved along with an earlier one was never asked about, and is passed over.
   trail() {
-    const keys = [...this.keys.filter((key) => !this.#answered.has(key)), ...this.#answered];
-    return [...keys.filter((key) => this.has(key) && this.row(key).label), this.unchecked()[0]];
+    const [open] = this.unchecked();
+    const [earlier, members] = [[], new Set()];
+    for (const key of this.keys) {
+      if (key == open) break;
+      if (!this.#answered.has(key) && !members.has(key)) earlier.push(key);
+      const { label, ticks = {} } = this.row(key);
+      for (const other in ticks) if (label == "yes" && ticks[other] == "yes") members.add(other);
+    }
+    return [...earlier, ...[...this.#answered].filter((key) => this.has(key) && this.row(key).label), open];
   }
 
   // While one answer is being saved, those that follow for one row wait and become one. So quick ticks
@@ -92,10 +100,20 @@ class Sheet {
   }
 
   tally(words) {
-    const labels = this.keys.map((key) => this.saved[key]?.label).filter(Boolean);
-    const kinds = labels.map((label) => (label > 1 || /^id:/i.test(label) ? "yes" : label));
+    const kinds = this.keys.map((key) => this.saved[key]).filter((row) => row?.label).map(kindOf);
     const counts = Object.entries(words).map(([kind, word]) => `${kinds.filter((k) => k == kind).length} ${word}`);
+    const corrected = kinds.filter((kind) => kind == "corrected").length;
+    if (corrected) counts.push(`${corrected} wrong and corrected`);
     const saving = this.unsaved.length ? ", saving…" : "";
-    return [labels.length, `${this.name}: ${labels.length} of ${this.keys.length} saved (${counts.join(", ")})${saving}`];
+    return [kinds.length, `${this.name}: ${kinds.length} of ${this.keys.length} saved (${counts.join(", ")})${saving}`];
   }
+}
+
+// To choose a place is a yes, unless the row has a match and that is another place.
+function kindOf({ label, places, pick }) {
+  const id = label.match(/^id:\s*(.*)/i)?.[1];
+  if (id == null) return label > 1 ? "yes" : label;
+  const match = pick == "open" ? null : places?.[0]?.id;
+  const bare = id.match(/geonames\.org\/(\d+)/i)?.[1] ?? id;
+  return match == null || [id, bare].includes(match) ? "yes" : "corrected";
 }

@@ -242,7 +242,6 @@ class Panel {
     const { sheet, page, parts, root } = this;
     const [done, tally] = sheet.tally(this.Page.words);
     const isPaused = this.kernel.isSilent || Boolean(sheet.problem);
-    const nextStep = this.isFinished && this.Page.nextStep(JSON.stringify(sheet.path), sheet.row(sheet.keys[0]));
     Object.assign(parts.bar, { max: sheet.keys.length || 1, value: done });
     parts.tally.textContent = sheet.name ? tally : "Opening the sheet…";
     fill(parts.own, ...(page?.buttons() ?? []));
@@ -250,7 +249,7 @@ class Panel {
     parts.alert.textContent = this.alert();
     parts.resume.hidden = !sheet.problem || this.kernel.isSilent;
     parts.heading.textContent = this.heading();
-    fill(parts.subject, page?.subject() ?? (nextStep || ""));
+    fill(parts.subject, page?.subject() ?? (this.isFinished ? sheet.next : ""));
     fill(parts.list, page?.list() ?? "");
     const isCut = parts.list.scrollWidth > parts.list.clientWidth && "Scroll right for more fields.";
     parts.remarks.textContent = [isCut, ...(page?.remarks() ?? [])].filter(Boolean).join(" ");

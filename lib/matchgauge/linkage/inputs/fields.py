@@ -104,7 +104,7 @@ class Fields:
         """Cells of some records of one table, as the pairs have them and as that table does."""
         engine, table, keys = self.engine, self.tables[at], self.keys[at]
         unread = {c for each in (table, pairs.table) for c in getattr(each, "unreadable", ())}
-        own, carried = {}, {}
+        own, carried = {}, dict[str, Column]()
         for number, column in enumerate(table.named_columns):
             is_field = column not in keys.values() and not holds_answers(column.header)
             both = roles.sides(pairs.table, column.header) if is_field else None

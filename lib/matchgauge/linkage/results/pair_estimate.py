@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -62,6 +64,8 @@ class LinkageEstimate(Estimated, FromRecords):
         The pairs with a label, unsure ones included, and those on a sheet without one.
     deleted : int
         Rows that are on no sheet, although one that was drawn after them has an answer.
+    missing_rounds : tuple of int
+        The rounds that were drawn before one of the sheets, and are on none of them.
     matches_outside, others_outside : int
         Labelled pairs that are no candidates, and were left out.
 
@@ -88,6 +92,7 @@ class LinkageEstimate(Estimated, FromRecords):
     drawn_elsewhere: bool = False
     unchecked: int = 0
     deleted: int = 0
+    missing_rounds: tuple[int, ...] = ()
     matches_outside: int = 0
     others_outside: int = 0
     added_by_closure: int | None = None
@@ -276,11 +281,22 @@ class LinkageEstimate(Estimated, FromRecords):
             )
         return pd.DataFrame(self._calibration)
 
-    def plot(self, ax: Axes | None = None) -> Axes:
-        """Precision and recall against the thresholds above the floor, with pointwise bands."""
+    def plot(self, ax: Axes | None = None, *, precisions: Iterable[float] = ()) -> Axes:
+        """Precision and recall against the thresholds above the floor, with pointwise bands.
+
+        It marks the threshold in use, and the `threshold_for` each of the `precisions`.
+        """
+        marks = defaultdict(list)
+        for wanted in precisions:
+            if (at := self.threshold_for(wanted)) is not None and np.isfinite(at):
+                marks[at].append(f"{100 * wanted:g}%")
         table, labels = self.to_frame(), {name: _LABELS[name] for name in _LEADING}
-        table = table[self.sign * table["threshold"] >= self.sign * self.floor]
+        lowest = min(self.sign * at for at in (self.floor, *marks))
+        table = table[self.sign * table["threshold"] >= lowest]
         ax = display.plot_bands(table, labels, mark=self.threshold, ax=ax)
+        for (at, reached), dashes in zip(marks.items(), cycle([":", "--", "-.", (0, (8, 4))])):
+            label = f"Precision {' and '.join(reached)} at {threshold_text(at)}"
+            ax.axvline(at, color=display.GREY, linestyle=dashes, label=label)
         display.legend_above(ax, columns=2)
         ax.set_xlabel("Largest accepted distance" if self.distances else "Lowest accepted score")
         return ax
@@ -297,7 +313,7 @@ class LinkageEstimate(Estimated, FromRecords):
             *("intervals", "is_exact", *formulas.COUNTS, "labels", "unsure", "unchecked"),
             *("deleted", "matches_outside", "others_outside", "below_floor", "looked_again"),
             *("looks_agreed", "rechecks_due", "added_by_closure", "candidates"),
-            *("predicted_matches", "distances"),
+            *("predicted_matches", "distances", "missing_rounds"),
         )
         return {
             "name": self.name,
@@ -341,16 +357,38 @@ class LinkageEstimate(Estimated, FromRecords):
         ]
 
     def remarks(self) -> list[str]:
-        return [*self.notes, *self._of_the_labels(), *self._of_the_reach()]
+        recheck = (
+            f"one more sample, with all the sheets as {option('labels')} and with "
+            f"{option('recheck', True)}"
+        )
+        return [*self.notes, *self._of_the_labels(recheck), *self._of_the_reach()]
 
-    def _of_the_labels(self) -> Iterator[str]:
+    def findings(self) -> list[str]:
+        """The `statement`, and the `remarks` that add to it. Reports open with these.
+
+        They name no option, since a reader may use the command or Python.
+        """
+        said = self.statement()
+        notes = *self.notes, *self._of_the_labels("a recheck"), *self._of_the_reach()
+        return [said, *(note for note in notes if note not in said)]
+
+    @property
+    def _needs_recheck(self) -> bool:
+        """A label for every candidate, made elsewhere, is a truth."""
+        return bool(self.rechecks_due) and not (self.is_exact and self.drawn_elsewhere)
+
+    def _of_the_labels(self, recheck: str) -> Iterator[str]:
         """What is still to be done on the sheets, and what on them was left out."""
-        # A label for every candidate, made elsewhere, is a truth.
-        if self.rechecks_due and not (self.is_exact and self.drawn_elsewhere):
+        if self.missing_rounds:
+            yield (
+                "Earlier rounds that are on none of these sheets: "
+                f"{', '.join(map(str, self.missing_rounds))}. Give every sheet, so that their "
+                "labels count too."
+            )
+        if self._needs_recheck:
             yield (
                 f"Labels that are due another look: {self.rechecks_due:,}. A few slips can put the "
-                "truth outside the intervals. Draw one more sample, with all the sheets as "
-                f"{option('labels')} and with {option('recheck', True)}, and label it too."
+                f"truth outside the intervals. Draw {recheck}, and label it too."
             )
         if self.unsure:
             yield (
@@ -442,6 +480,11 @@ class LinkageEstimate(Estimated, FromRecords):
             )
         if self.strata.slip_rate:
             yield "The intervals allow for the slips that may be left."
+        if self._needs_recheck:
+            yield (
+                f"Doubtful labels ({self.rechecks_due:,}) were still due another look, and slips "
+                "among them could put the truth outside the intervals."
+            )
         if not self.is_exact:
             yield (
                 "Labels were weighted by stratum. The intervals are those of Korn and Graubard "

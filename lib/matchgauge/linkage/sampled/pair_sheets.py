@@ -89,7 +89,7 @@ class PairLabels:
     looks: dict[Any, Looks] = field(default_factory=dict)
     draws: dict[tuple[Design, str], str] = field(default_factory=dict)  # the sheet of each
     designs: set[Design] = field(default_factory=set)  # of those that are no rechecks
-    last_round: int = 0
+    rounds: set[int] = field(default_factory=set)  # a sheet of 0.2.0 has the round 0
     drawn: list[tuple[int, Row, list[str]]] = field(default_factory=list)  # code, row and its ids
     rows: list[Row] = field(default_factory=list)
     foreign: str | None = None  # a table with labels that we did not draw
@@ -120,9 +120,13 @@ class PairLabels:
         self.draws[design, draw["fingerprint"]] = row.table.name
         if not draw["again"]:
             self.designs.add(design)
-        self.last_round = max(self.last_round, number)
+        self.rounds.add(number)
         self.drawn.append((code, row, ids))
         self.note(code, number if draw["again"] else 0, answer)
+
+    @property
+    def last_round(self) -> int:
+        return max(self.rounds, default=0)
 
     def note(self, key: Any, number: int, answer: str) -> None:
         """Take in one look at a pair, from the recheck of this round or else with the number 0."""
