@@ -142,7 +142,8 @@ def test_a_report_is_rebuilt_in_place_and_nothing_is_lost(command, tmp_path):
         shutil.copy(FORMAT_1 / name, tmp_path / name)
         for name in ("clusters.counts.npz", "clusters.ipynb")
     )
-    (page := tmp_path / "clusters.html").write_text("with the hashes of the data")
+    page = tmp_path / "clusters.html"
+    page.write_text('<footer id="provenance">the hashes of the data</footer>')
     (tmp_path / "clusters.old.html").write_text("older still")
     before = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
     for kept in (2, 0):  # the second run replaces nothing that it does not write again
