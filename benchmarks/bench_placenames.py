@@ -61,10 +61,12 @@ def write_dump(path: Path, cities: pa.Table, rows: int) -> None:
 
 
 def same_counts(ours: str, theirs: str) -> None:
-    """The dictionary searches a name only as written, so names found otherwise may differ."""
+    """The dictionary searches a name only as written, and not in its country's territories."""
     found, plain = json.loads(ours), json.loads(theirs)["histogram"]
     gained = np.array(found["histogram"]) - np.pad(plain, (0, len(found["histogram"]) - len(plain)))
-    assert -gained[0] == gained[1:].sum() == found["found_on_second_try"]
+    assert -gained[0] == gained[1:].sum()
+    in_territories = -gained[0] - found["found_on_second_try"]
+    assert 0 <= in_territories <= found["decisions"].get("area in doubt", 0)
     assert (gained[1:] >= 0).all()
 
 
