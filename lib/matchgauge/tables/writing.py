@@ -32,8 +32,9 @@ AnyPath = str | os.PathLike[str]
 
 # What a spreadsheet would run as a formula gets an apostrophe in front. So does such text after
 # apostrophes of its own, so that taking one away is always right. A signed number is harmless.
-_FORMULA = re.compile(r"(?![+-][.,]?\d[\d.,]*(?:[eE][+-]?\d+)?$)'*[=+\-@\t\r]")
-ESCAPED = r"^'('*[=+\-@\t\r])"
+_FORMULA_START = r"'*[=+\-@\t\r]"
+_FORMULA = re.compile(rf"(?![+-][.,]?\d[\d.,]*(?:[eE][+-]?\d+)?$){_FORMULA_START}")
+ESCAPED = rf"^'({_FORMULA_START})"
 _OTHER_FORMAT = re.compile(
     r"\.(xls[mb]?|ods|jsonl?|ndjson|html?|ipynb|npz|feather|arrow|dta|zip|bz2|xz|zst"
     r"|geojson|shp|gpkg|km[lz])(\.gz)?$|\.(xlsx|parquet|parq|pq)\.gz$"
@@ -266,14 +267,16 @@ def _holds_text(column: pa.ChunkedArray) -> bool:
 
 def _write_text(table: pa.Table, path: Path, name: str) -> None:
     import pyarrow as pa
+    import pyarrow.compute as pc
     from pyarrow import csv as arrow_csv
 
-    columns = [
-        pa.array(map(never_a_formula, cells.to_pylist()), size=len(cells))
-        if _holds_text(cells)
-        else cells
-        for cells in table.columns
-    ]
+    def escaped(cells: pa.ChunkedArray) -> pa.Array:
+        texts = cells.cast(pa.large_string()).combine_chunks()
+        may_run = pc.match_substring_regex(texts, f"^{_FORMULA_START}").fill_null(False)
+        safe = [*map(never_a_formula, texts.filter(may_run).to_pylist())]
+        return pc.replace_with_mask(texts, may_run, pa.array(safe, texts.type))
+
+    columns = [escaped(cells) if _holds_text(cells) else cells for cells in table.columns]
     harmless = pa.table(columns, names=list(map(never_a_formula, table.column_names)))
     separator = "\t" if name.removesuffix(".gz").endswith(".tsv") else ","
     with pa.output_stream(path, "gzip" if name.endswith(".gz") else None) as stream:

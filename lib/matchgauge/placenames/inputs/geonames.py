@@ -95,7 +95,9 @@ def dump_blocks(path: Path) -> Iterator[pa.Table]:
                 if batch["id"].null_count:
                     raise pa.ArrowInvalid("a row has no id")
                 lists = pc.split_pattern(batch["alternates"], ",")
-                yield pa.table(batch).drop_columns("alternates").append_column("alternates", lists)
+                # After pa.table(batch), any one column would keep all the others in memory.
+                block = pa.Table.from_batches([batch])
+                yield block.drop_columns("alternates").append_column("alternates", lists)
                 advance(_BLOCK_BYTES)
         except pa.ArrowInvalid as error:
             cause = str(error).splitlines()[0][:160]

@@ -77,15 +77,23 @@ class Spelling:
 
     def keys(self, names: Iterable[str | None] | pa.Array) -> pa.Array:
         """The key of each name: its words with one space between them, or "" if it has none."""
-        texts = pc.replace_substring(_composed(as_text(names)), _END, " ")
-        # One call on all the names together is many times faster than one for each.
-        folded = joined(texts, _END).translate(_FOLDINGS[self.strict])
-        spaced = pc.split_pattern(as_text([folded]), _END).values[: len(texts)]
+        texts = pc.replace_substring(as_text(names), _END, " ")
+        # Python translates pure ASCII many times faster, so those names go in a call of their own.
+        is_ascii = pc.string_is_ascii(texts)
+        is_other = pc.invert(is_ascii)
+        others = self._folded(_composed(texts.filter(is_other)))
+        spaced = pc.replace_with_mask(texts, is_ascii, self._folded(texts.filter(is_ascii)))
+        spaced = pc.replace_with_mask(spaced, is_other, others)
         keys = pc.binary_join(pc.ascii_split_whitespace(pc.ascii_trim(spaced, " ")), " ")
         for rule, (pattern, replacement) in RULES.items():
             if rule in self.rules:
                 keys = pc.replace_substring_regex(keys, pattern, replacement)
         return keys
+
+    def _folded(self, texts: pa.Array) -> pa.Array:
+        """One call on all the names together is many times faster than one for each."""
+        folded = joined(texts, _END).translate(_FOLDINGS[self.strict])
+        return pc.split_pattern(as_text([folded]), _END).values[: len(texts)]
 
     def variants(self, names: Sequence[str]) -> list[list[str]]:
         """For each name its key, and then its other keys under the saint and umlaut rules."""
@@ -110,13 +118,14 @@ def _composed(names: pa.Array) -> pa.Array:
 
 
 @dataclass
-class _Folding(dict[int, str]):
+class _Folding(dict[int, str | None]):
     """A table for `str.translate`, which works out each character when it first meets it."""
 
     strict: bool
 
-    def __missing__(self, point: int) -> str:
-        self[point] = _folded(unicodedata.normalize("NFC", chr(point)), self.strict)
+    def __missing__(self, point: int) -> str | None:
+        # None drops a character as "" does, but keeps the quick way with ASCII.
+        self[point] = _folded(unicodedata.normalize("NFC", chr(point)), self.strict) or None
         return self[point]
 
 
