@@ -16,10 +16,19 @@ AS_ASCII = (
     "begincmap 1 begincodespacerange <00> <ff> endcodespacerange"
     " 1 beginbfrange <20> <7e> <0020> endbfrange endcmap"
 )
+# As in the files of older TeX, these signs have names that Unicode does not know, and no map.
+TEX = (
+    "/Type /Font /Subtype /Type3 /FontBBox [0 0 500 700] /FontMatrix [.001 0 0 .001 0 0]"
+    f" /FirstChar 48 /LastChar 96 /Widths [{'500 ' * 49}] /CharProcs << /odd 4 0 R >>"
+    " /Encoding << /Differences [48 /odd 80 /odd 88 /odd 96 /odd] >> /BaseFont"
+)
+ODD_SIGN = "500 0 0 0 400 600 d1 0 0 400 600 re f"
 FONTS = (
     f"<< /F1 << /Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding {ENCODING} >>"
     f" /F2 << /Type /Font /Subtype /Type1 /BaseFont /Times-Roman /Encoding {LYING} >>"
-    " /F3 << /Type /Font /Subtype /Type1 /BaseFont /Times-Bold >> >>"
+    " /F3 << /Type /Font /Subtype /Type1 /BaseFont /Times-Bold >>"
+    f" /SY << {TEX} /CMSY10 >> /MI << {TEX} /CMMI10 >> /AM << {TEX} /MSAM10 >>"
+    f" /EX << {TEX} /CMEX10 >> >>"
 )
 PROSE = "This line of the text is about as long as a column."
 
@@ -81,11 +90,12 @@ def page():
 @pytest.fixture
 def pdf(tmp_path):
     def write(*pages):
-        kids = " ".join(f"{4 + 2 * n} 0 R" for n in range(len(pages)))
+        kids = " ".join(f"{5 + 2 * n} 0 R" for n in range(len(pages)))
         objects = [
             "<< /Type /Catalog /Pages 2 0 R >>",
             f"<< /Type /Pages /Kids [{kids}] /Count {len(pages)} >>",
             stream(AS_ASCII),
+            stream(ODD_SIGN),
         ]
         for each in pages:
             objects += [

@@ -329,7 +329,7 @@ def test_close_headers_that_make_one_phrase_are_not_taken_for_a_title(one, cells
 
 def test_a_header_that_reaches_under_its_neighbour_is_asked_about(page, pdf, cells):
     paper = page().text(50, 100, "Table 1: Results.")
-    paper.text(50, 120, "M").text(110, 120, "Lowest of all").text(180, 120, "Top")
+    paper.text(50, 120, "M").text(107, 120, "Lowest of all").text(180, 120, "Top")
     paper.table(50, 134, ["x|1|2.0000", "y|3|4.0000"], rules=[0, 2], width=55)
     with pytest.raises(InputError, match="Lowest of all Top may be one header or several"):
         cells(pdf(paper))
@@ -372,3 +372,29 @@ def test_columns_that_are_named_by_letters_are_no_spaced_word(one, cells):
 def test_an_abbreviation_that_starts_in_lower_case_may_name_a_group(one, cells):
     found = cells(one(["M|F", "Age|1", "eGFR", "   Low|2", "mRNA", "   Low|3"]))
     assert [*found] == ["Age | F", "eGFR/Low | F", "mRNA/Low | F"]
+
+
+@pytest.mark.parametrize(
+    ("code", "font", "sign"), [("0", "SY", "′"), ("`", "MI", "ℓ"), ("X", "AM", "✓")]
+)
+def test_a_sign_of_tex_is_not_read_as_its_code(one, cells, code, font, sign):
+    assert f"w{sign} | a" in cells(one(["M|a", [["w", (code, font)], "0.5"], "y|0.2"]))
+
+
+def test_an_unknown_sign_of_tex_is_asked_about(one, cells):
+    with pytest.raises(InputError, match="which sign or word"):
+        cells(one(["M|a", [["w", ("P", "EX")], "0.5"], "y|0.2"]))
+
+
+def test_columns_of_decimals_may_be_no_further_apart_than_words(page, pdf, cells):
+    paper = page().text(50, 100, "Table 1: Results.").table(50, 120, ["M", "x", "y"], width=160)
+    paper.table(110, 120, ["ABC|DEF|GHI", "84.2|88.4|91.5", "83.0|84.1|36.4"], [], width=23)
+    found = cells(pdf(paper))
+    assert [found[f"y | {name}"] for name in ("ABC", "DEF", "GHI")] == ["83.0", "84.1", "36.4"]
+
+
+def test_a_wide_header_may_reach_over_the_longest_label(page, pdf, cells):
+    paper = page().text(50, 100, "Table 1: Results.")
+    paper.text(50, 120, "Method").text(120, 120, "Macro").text(152, 120, "score")
+    paper.table(50, 134, ["A rather long label|48.7", "Short|54.4"], rules=[0, 2], width=105)
+    assert cells(pdf(paper))["Short | Macro score"] == "54.4"

@@ -5,7 +5,16 @@ from collections.abc import Iterator
 from itertools import chain, pairwise
 
 from matchgauge.manuscripts.cells import NUMBER, SPREAD
-from matchgauge.manuscripts.layout import UNKNOWN, Line, Rule, Run, extent, joined, overlap
+from matchgauge.manuscripts.layout import (
+    TWO_DECIMALS,
+    UNKNOWN,
+    Line,
+    Rule,
+    Run,
+    extent,
+    joined,
+    overlap,
+)
 from matchgauge.manuscripts.model import Entry, Grid
 from matchgauge.manuscripts.rows import has_values, rows_of, top_of, with_whole_labels
 from matchgauge.running.labels import is_numeric
@@ -14,7 +23,7 @@ _ODD_SIGN = re.compile(
     rf"{UNKNOWN}|(?<!\S)ˆ(?!\S)"
     r"|(?<![^\W\d])[Þðþ\u0100-\u017f](?![^\W\d])"  # a letter in no word, as þ is for +
     r"|\^[⁄?]"  # for a star
-    r"|\d\+\d"  # for ±
+    r"|\b\d+\+\d"  # for ±
     r"|(?:\b[A-Z] ){4}"  # letters set so far apart that words cannot be told
 )
 
@@ -111,7 +120,7 @@ class Layout:
     def read(self) -> Grid:
         self._find_columns()
         for row in self.rows[self.header - 1 :]:
-            row[:] = [part for run in row for part in self._parted(run)] if row[1:] else row
+            row[:] = [part for run in row for part in self._parted(run, row)] if row[1:] else row
         self._find_columns(narrowest=1)
         body = self.rows[self.header :]
         grid = [self._body_row(row) for row in body]
@@ -151,17 +160,28 @@ class Layout:
             or len(under) >= len(numeric) > 2
         )
 
-    def _under(self, thing: Run | Rule) -> list[int]:
-        """The columns that it overlaps, or else the nearest."""
+    def _under(self, thing: Run | Rule, least: float = 0) -> list[int]:
+        """The columns that it overlaps by more than so many points, or else the nearest."""
         shared = [overlap(thing, column) for column in self.columns]
-        return [j for j, width in enumerate(shared) if width > 0] or [shared.index(max(shared))]
+        return [j for j, width in enumerate(shared) if width > least] or [shared.index(max(shared))]
 
-    def _parted(self, run: Run) -> Iterator[Run]:
-        """A phrase ends between two close columns, at a gap that is wider than a space."""
-        start, columns = 0, [self.columns[j] for j in self._under(run)]
+    def _own_columns(self, run: Run, row: Line) -> list[int]:
+        """A wide header may graze the next column, or reach over labels that have a header."""
+        under = self._under(run, least=0.2 * run.size)
+        has_corner = run is not row[0] and self._under(row[0]) == [0] and row[0].right < run.left
+        return [j for j in under if j or not has_corner] or under
+
+    def _parted(self, run: Run, row: Line) -> Iterator[Run]:
+        """A phrase ends between two close columns, at a gap that is wider than a space.
+
+        Any gap will do if it has a word for each of three or more columns.
+        """
+        start, columns = 0, [self.columns[j] for j in self._own_columns(run, row)]
+        has_word_each = [*map(self._under, run.parts)] == [[j] for j in self._under(run)]
+        widest = 0 if has_word_each and columns[2:] else 0.36
         for i, (a, b) in enumerate(pairwise(run.parts), start=1):
             is_between = any(overlap(a, c) < 0 < overlap(b, c) for c in columns[1:])
-            if is_between and b.left - a.right > 0.36 * run.size:
+            if is_between and b.left - a.right > widest * run.size:
                 yield joined(run.parts[start:i])
                 start = i
         yield joined(run.parts[start:]) if start else run
@@ -175,12 +195,15 @@ class Layout:
                 hit = [column for column in columns if overlap(run, column) > 0]
                 if len(hit) < 2:
                     columns = sorted([*(c for c in columns if c not in hit), extent([run, *hit])])
-        # Neighbours are one unless a row fills both: in the header, or with a gap of so many ems.
+        # Neighbours are one unless a row fills both: in the header, with a gap of so many ems, or
+        # with a decimal each.
         self.columns = columns
         for j in reversed(range(len(columns) - 1)):
             filled = [{(*self._under(run),): run for run in row} for row in self.rows]
             if not any(
-                i < self.header or -overlap(a, b) > narrowest * a.size * (1 if j else 0.4)
+                i < self.header
+                or -overlap(a, b) > narrowest * a.size * (1 if j else 0.4)
+                or TWO_DECIMALS.fullmatch(f"{a.words[-1].text} {b.words[0].text}")
                 for i, row in enumerate(filled)
                 if (a := row.get((j,))) and (b := row.get((j + 1,)))
             ):
@@ -236,7 +259,7 @@ class Layout:
             row = self.rows[i]
             below = ["".join(column).replace(" ", "") for column in zip(*levels, strict=True)]
             ruled = {run: self._over_rule(run, i) for run in row}
-            spans = {run: ruled[run] or self._under(run) for run in row}
+            spans = {run: ruled[run] or self._own_columns(run, row) for run in row}
             fields: list[list[Run]] = [[] for _ in self.columns]
             for run in row:
                 taken = {j for other in row if overlap(other, run) < 0 for j in spans[other]}

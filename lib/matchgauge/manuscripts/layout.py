@@ -13,6 +13,8 @@ from typing import NamedTuple, Self
 from matchgauge.manuscripts.model import Box, Word
 
 UNKNOWN = "\N{REPLACEMENT CHARACTER}"  # a sign of which the file does not say what it is
+# Two such words are two cells, however close, unless brackets hold them.
+TWO_DECIMALS = re.compile(r"[^(\[]*\.\d+%? [-−]?\d*\.\d[^)\]]*")
 
 
 class Rule(NamedTuple):
@@ -78,7 +80,7 @@ def lines_of(words: Iterable[Run]) -> list[Line]:
     """Lines of phrases, in the order in which the file draws them.
 
     A phrase ends at a gap that is wider than a space. Between two numbers a narrower one will do,
-    and before a spread it takes a wider one.
+    and between two decimals any. Before a spread it takes a wider one.
     """
     lines: list[Line] = []
     for word in words:
@@ -97,6 +99,8 @@ def lines_of(words: Iterable[Run]) -> list[Line]:
             widest = 1.0
         elif re.fullmatch(r"\W?\d{1,3} \d{3}\b\S*", meeting):  # perhaps thousands
             widest = 0.4
+        elif TWO_DECIMALS.fullmatch(meeting):
+            widest = 0
         elif re.search(r"[\d%)] [-−.]?\d", meeting):
             widest = 0.2
         if word.left - last.right > widest * max(word.size, last.size):

@@ -31,13 +31,13 @@ from matchgauge.manuscripts.model import (
     Word,
     joined_at_hyphens,
 )
+from matchgauge.manuscripts.signs import by_shape, tex_signs
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 MAX_PAGES = 500
 _ACCENT = re.compile(r"([´¨˜¸˘˚])([A-Za-z])")  # TeX draws it before its letter
-_STAND_INS = "0123456789abcdefghijklmnopqrstuvwxyz{¼" + UNKNOWN  # for flat signs
 _AFTER_REFERENCES = re.compile(r"(?i)appendi|supplement|(table|figure) \S+[.:]")
 
 
@@ -196,7 +196,7 @@ def _characters(text_page: Any) -> Iterator[tuple[str, complex, float, float, co
             direction = along / abs(along) if along else 1
             direction = complex(round(direction.real, 2), round(direction.imag, 2))
             raw.FPDFText_GetFontInfo(handle, i, name, len(name), None)
-            font = name.value
+            font, in_tex = name.value, tex_signs(name.value)
             mode = raw.FPDFTextObj_GetTextRenderMode(thing)
             last = source
         if mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE or not size:
@@ -204,36 +204,25 @@ def _characters(text_page: Any) -> Iterator[tuple[str, complex, float, float, co
         if 0xD800 <= code < 0xDC00:  # the first half of a letter or digit of mathematics
             code = 0x10000 + (code - 0xD800 << 10) + raw.FPDFText_GetUnicode(handle, i + 1) % 1024
         sign = chr(code)
-        if code > 0xFAFF:  # which has the ligatures too
+        if in_tex is not None and raw.FPDFText_HasUnicodeMapError(handle, i):
+            sign = in_tex.get(sign, UNKNOWN)
+        elif code > 0xFAFF:  # which has the ligatures too
             sign = unicodedata.normalize("NFKC", sign)
         elif not sign.isprintable():
             sign = "-" if code == 0xAD or raw.FPDFText_IsHyphen(handle, i) else UNKNOWN
         raw.FPDFText_GetCharOrigin(handle, i, x, y)
         at = complex(x.value, -y.value) / direction
-        if is_first or code == 0xAD:
+        if is_first or code == 0xAD or sign == "√":
             left, bottom, right, top = text_page.get_charbox(i)
             ink = turned((left, -top, right, -bottom), 1 / direction / size, -at / size)
-            if not (sign := _by_shape(sign, ink)):
+            if not (sign := by_shape(sign, ink)):
                 continue
+            if sign == "√" and ink.bottom > 0.5:  # TeX's hangs from its origin
+                at += 1j * size * (ink.bottom - 0.2)
         raw.FPDFText_GetLooseCharBox(handle, i, box)
         corners = complex(box.left, -box.top), complex(box.right, -box.bottom)
         right = max((corners[0] / direction).real, (corners[1] / direction).real)
         yield sign, at, right, size, direction, source, font
-
-
-def _by_shape(sign: str, ink: Box) -> str:
-    """Some journals' fonts store one sign as another: − as 2 or e, = as 5, < as a comma, † as y.
-
-    The ink, in ems from the sign's origin, gives them away. A soft hyphen may have none.
-    """
-    height, width = ink.bottom - ink.top, ink.right - ink.left
-    if not height:
-        return sign.strip("-")
-    if sign in _STAND_INS and height < 0.36 < width:
-        return "−" if height < 0.12 else "=" if sign in "5¼" else UNKNOWN
-    is_too_low = sign in "abcdehiklmnorstuvwx" and ink.bottom > 0.15
-    is_too_high = sign in "acemnopqrsuvwxyz" and ink.top < -0.65
-    return UNKNOWN if is_too_low or is_too_high or (sign in ".," and width > 0.36) else sign
 
 
 # Python takes these for spaces, but in TeX's fonts they are ligatures and signs.
