@@ -81,9 +81,19 @@ def test_an_unsure_candidate_may_join_two_entities():
     assert (sure, generous) == ([["1"], ["3", "4"], ["9"]], [["1", "3", "4"], ["9"]])
 
 
-def test_a_mistyped_name_is_said():
-    [said] = read(sheet({1: "Ann"}, [(2, "Anne")]))[2].sentences()
-    assert "on no drawn row: 1" in said
+@pytest.mark.parametrize("drawn", [{1: "Anne"}, {1: "Bo", 3: None}])
+def test_an_entity_without_a_drawn_record_is_asked_about(drawn):
+    mistaken = sheet(drawn, [(2, "Ann")])
+    with pytest.raises(mg.InputError, match="'Ann' is the entity of no drawn record"):
+        read(mistaken)
+    assert (
+        "on no drawn row: 1" in mg.estimate_clusters(CLUSTERS, mistaken, totals="known").statement()
+    )
+
+
+def test_the_members_of_an_unsure_record_are_left_out_with_it():
+    sure, _, resolution = read(sheet({1: "A", 3: "B?"}, [(2, "A"), (4, "B")]))
+    assert (sure, resolution.unfinished) == ([["1", "2"]], 1)
 
 
 def test_an_added_row_cannot_be_unsure_of_no_entity():
@@ -182,7 +192,7 @@ def test_the_sheets_of_two_people_are_joined_however_far_each_got():
 
 
 def test_two_people_who_disagree_on_an_entity_are_asked():
-    with pytest.raises(mg.InputError, match="'2'"):
+    with pytest.raises(mg.InputError, match="row 3: .*both 'A' and 'B'.*row 2.*\nAgree"):
         mg.estimate_clusters(CLUSTERS, sheet({1: "A", 2: "B"}, [(2, "A"), (3, "B")]))
 
 
@@ -191,3 +201,38 @@ def test_the_command_says_how_to_draw_from_two_sources(command, tmp_path):
         PEOPLE[:9].to_csv(tmp_path / f"{name}.csv", index=False)
     refused = command("sample", "a.csv", "b.csv", "--out", "s.csv", cwd=tmp_path)
     assert refused.returncode == 2 and "column source_dataset" in refused.stderr
+
+
+def test_two_people_who_both_count_from_one_are_asked_about():
+    def counted(rng, prefix):
+        own = resolved(size=30, rng=rng)
+        return own.assign(entity=[f"{prefix}{n}" for n in own.entity.factorize()[0]])
+
+    with pytest.raises(mg.InputError, match="Did two people use the same names"):
+        measured(pd.concat([counted(1, ""), counted(2, "")]))
+    assert measured(pd.concat([counted(1, "a"), counted(2, "b")])).sample.resolution.resolved == 60
+
+
+def test_a_header_that_was_pasted_with_a_second_sheet_is_passed_over(tmp_path):
+    one, other = resolved(size=30, rng=1), resolved(size=30, rng=2)
+    (path := tmp_path / "both.csv").write_text(one.to_csv(index=False) + other.to_csv(index=False))
+    assert measured(path).estimates == measured(pd.concat([one, other])).estimates
+
+
+@pytest.mark.parametrize(
+    ("id", "source", "message"),
+    [("R1", "b", "'R1' of 'b', where"), ("r1", "B", "'r1' of 'B', where"), ("r1", "c", "no pair")],
+)
+def test_a_mistyped_member_does_not_pass_for_a_match_that_was_never_compared(id, source, message):
+    ids = [f"r{n}" for n in range(20)]
+    sources = {"source_dataset_l": "a", "source_dataset_r": "b"}
+    pairs = pd.DataFrame({"id_l": ids, "id_r": ids, **sources, "score": 1.0})
+
+    def precision(*member):
+        rows = [("r1", "a", "A", "at random from 50 records"), (*member, "A", None)]
+        truth = pd.DataFrame(rows, columns=["id", "source_dataset", "entity", "draw"])
+        return mg.evaluate_linkage(pairs, truth, threshold=1).precision
+
+    assert precision("r1", "b") == 1 and precision("r99", "b") < 1
+    with pytest.raises(mg.InputError, match=message):
+        precision(id, source)

@@ -542,13 +542,23 @@ def test_records_are_shown_by_source_and_never_against_the_pairs(names, tmp_path
         names(BETWEEN, {"x": a, "y": b})
     for pairs in WITH_FIELDS, WITH_FIELDS.drop(columns=["source_dataset_l", "source_dataset_r"]):
         assert names(pairs, [a, b]) == set(a.name)
-        for wrong in [b, a], {"a": b, "b": a}, [a, a.copy()]:
+        for wrong in [b, a], [a, a.copy()]:
             with pytest.raises(mg.InputError, match=r"contradicts .* the record '1' has the name"):
                 names(pairs, wrong)
+    with pytest.raises(mg.InputError, match=r"contradicts .* the record '1' has the name"):
+        names(WITH_FIELDS, {"a": b, "b": a})
     for source, table in PEOPLE.items():
         table.to_csv(tmp_path / f"{source}.csv", index=False)
     with pytest.raises(mg.InputError, match="the source 'a' on the left"):
         names(BETWEEN, [tmp_path / "b.csv", tmp_path / "a.csv"])
+
+
+def test_names_do_not_say_which_records_are_on_the_left():
+    bare, (a, b) = BETWEEN.filter(["id_l", "id_r", "score"]), PEOPLE.values()
+    with pytest.raises(mg.InputError, match="a list of two tables, with the left records first"):
+        drawn_names(bare, {"b": b, "a": a})
+    apart = {"b": b.assign(id=b.id + 10), "a": a}
+    assert drawn_names(bare.assign(id_r=bare.id_r + 10), apart) == set(a.name)
 
 
 def test_named_records_are_shown_for_pairs_in_either_order():

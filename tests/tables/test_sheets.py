@@ -133,6 +133,8 @@ def test_one_answer_is_asked_about_however_the_other_rows_went(kind, sheet, tmp_
 @pytest.mark.parametrize("kind", ["placenames", "records"], indirect=True)
 @pytest.mark.parametrize("lost", [[0], [0, 1, 7, 12]])
 def test_deleted_rows_count_as_skipped(kind, sheet, lost):
+    if kind.answer == "entity":  # the rows that were added for them go too
+        sheet = sheet[sheet.draw.notna() | ~sheet.entity.isin(sheet.entity[lost])]
     blank = sheet.assign(**{kind.answer: sheet[kind.answer].drop(lost)})
     assert kind.measure(sheet.drop(lost)[::-1]) == kind.measure(blank) != kind.measure(sheet)
 

@@ -72,8 +72,8 @@ class EntitySheet(Sheet):
 
     def next_step(self, path: str) -> str:
         return (
-            f"Next, estimate with mg.estimate_clusters(clusters, {path}) or "
-            f"mg.evaluate_linkage(pairs, {path})."
+            f"Next, estimate with mg.evaluate_linkage(pairs, {path}, threshold=…) if you have "
+            f"scored pairs, or with mg.estimate_clusters(clusters, {path}) if you have clusters."
         )
 
     def _ticks(self, key: str, rows: list[Row]) -> dict[str, str]:

@@ -243,6 +243,8 @@ def read_rows(table: Table, kind: Kind, answers: Column | None = None) -> list[R
         if not any(cells.values()):  # a row that was emptied, which Parquet and frames keep
             continue
         text = cells[draw.name] if draw else None
+        if draw and text == draw.header:  # pasted in with the rows of another sheet
+            continue
         position = table.name, at + 1
         if numbered := POSITION.fullmatch(text or ""):
             text, position = numbered[1], (numbered[2], int(numbered[3]))
@@ -306,9 +308,17 @@ def check_gaps(rows: Sequence[Row], answers: Iterable[str], remedy: str) -> None
         last = max((n for n, answer in by_number.items() if answer != "unsure"), default=0)
         gaps = last - sum(number <= last for number in by_number)
         if gaps > other_answers < counts.total() / 10:
+            [(usual, _)] = counts.most_common(1)
+            empty = (
+                row.place
+                for row in rows
+                if row.position[0] == sheet and row.position[1] in range(last)
+                if row.position[1] not in by_number
+            )
             raise InputError(
-                f"{names[sheet]}: nearly all its answers are the same, and rows that were drawn "
-                f"before them are empty or gone: {gaps:,}. Does empty mean the other answer?\n"
+                f"{next(empty, names[sheet])}: rows that were drawn before the last answer are "
+                f"empty or gone: {gaps:,}. Nearly all answers are the same ({usual}). Does empty "
+                "mean the other answer?\n"
                 f"If so, {remedy}. Check the other rows, or mark them ?. Put back any rows that "
                 "were deleted, and give every part of a split sheet."
             )

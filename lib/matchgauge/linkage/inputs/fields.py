@@ -67,14 +67,14 @@ class Fields:
                 f"The sources are {sorted(sources)}, but {option('show')} has {list(names)}. Name "
                 "each table as its source."
             )
-        if len(tables) == 2 and len(sources) == 2 and (reused or not is_named):
+        if not names and len(tables) == 2 and len(sources) == 2 and (reused or not is_named):
             frames = (each.frame.drop_nulls("right_id") for each in pairs if each.has_sources)
             ways = {
                 row[:2] for f in frames for row in tally(engine, f, "left_source", "right_source")
             }
             if len(ways) == 1 and set(sides := ways.pop()) == sources:
                 first, second = (table.name for table in tables)
-                if not names and (Path(second).stem, Path(first).stem) == tuple(sides):
+                if (Path(second).stem, Path(first).stem) == tuple(sides):
                     raise InputError(
                         f"The pairs have the source {sides[0]!r} on the left. Is {second} that "
                         f"source? Then give it to {option('show')} before {first}. If not, rename "
@@ -84,8 +84,8 @@ class Fields:
         if reused:
             raise InputError(
                 f"The id {reused!r} is in several sources, so the wrong record could be shown. "
-                f"Give {option('show')} the left and the right records as two tables, or give "
-                "every table its source_dataset columns."
+                f"Give {option('show')} a list of two tables, with the left records first, or "
+                "give every table its source_dataset columns."
             )
         return cls(engine, tables, keys, ["id"], ())
 
@@ -175,7 +175,7 @@ class Fields:
                 raise InputError(
                     f"{place} has several records {name}. If sources reuse ids, give every table "
                     f"its source_dataset columns; or, for pairs without, give {option('show')} the "
-                    "left and the right records as two tables."
+                    "left and the right records as a list of two tables."
                     if is_there
                     else f"{place} lacks the record {name}. Give {option('show')} every record: in "
                     "one table, or in two with the left records first."

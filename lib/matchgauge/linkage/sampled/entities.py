@@ -49,6 +49,7 @@ def with_all_records(
     used = nw.concat(each.select(keys) for each in systems)
     others = distinct(used).join(truth.frame, on=keys, how="anti")
     others = engine.store(others, "Finding unlabelled records")
+    lacking = []
     if row_count(engine, others):
         if keys == ["id"] and len(truth.sources) > 1 and not listed:
             raise InputError(
@@ -64,7 +65,12 @@ def with_all_records(
             frame = frame.with_columns(source=nw.lit(""))
         check_unmatched(engine, blank.drop("label"), frame, name, truth.name)
         absent = truth.frame.join(used, on=keys, how="anti").select("source", "id")
-        if records is None and (not listed or (lacking := examples(engine, absent))):
+        absent = engine.store(absent, "Checking the sample's ids")
+        _check_case(engine, absent, others, truth.name, name)
+        if has_sources and not listed:
+            _check_sources(engine, absent, used, truth.name, name)
+        lacking = examples(engine, absent) if listed else []
+        if records is None and (not listed or lacking):
             why = f"lacks {record_name(*lacking[0])}" if listed else "has only the compared ones"
             raise InputError(
                 f"The number of all records is unknown: {truth.name} lists only some, and {name} "
@@ -73,11 +79,43 @@ def with_all_records(
             )
         truth = replace(Labels.of(engine, truth.name, frame, truth.headers), repeats=truth.repeats)
     if records is not None and records < truth.size:
+        example = f", such as {record_name(*lacking[0])}" if lacking else ""
         raise InputError(
             f"The sample is said to be from {records:,} records, but {name} and {truth.name} have "
-            f"{truth.size:,}. Look for mistyped ids. A sample must be drawn from all records."
+            f"{truth.size:,}. Look for mistyped ids{example}. A sample must be drawn from all "
+            "records."
         )
     return replace(truth, is_sample=True), records or truth.size
+
+
+def _check_sources(engine: Engine, absent: Frame, used: Frame, truth: str, name: str) -> None:
+    """A mistyped source would pass for one whose records were never compared."""
+    unknown = absent.join(distinct(used.select("source")), on="source", how="anti")
+    for source, _ in examples(engine, unknown):
+        raise InputError(
+            f"{truth} has the source {source!r}, which is in no pair of {name}.\nCorrect it. If "
+            "it is right, list every record in the truth, the unlabelled ones with an empty entity."
+        )
+
+
+def _check_case(engine: Engine, absent: Frame, others: Frame, truth: str, name: str) -> None:
+    """Refuse a record of the sample that is `absent` from a system only through its case.
+
+    Scored pairs need not have every record, so it would pass for a match that was never compared.
+    The system's `others` are not in the sample. If two of them differ only in case, case counts.
+    """
+    keys = others.columns
+    lower = {f"lower_{key}": nw.col(key).str.to_lowercase() for key in keys}
+    theirs = others.select(**lower, their_id="id", their_source=keys[0])
+    twins = absent.with_columns(**lower).join(theirs, on=[*lower])
+    twins = twins.select("source", "id", "their_source", "their_id")
+    for source, id, their_source, their_id in examples(engine, twins):
+        if row_count(engine, distinct(theirs.select(*lower))) == row_count(engine, others):
+            meant = record_name(their_source if keys[1:] else source, their_id)
+            raise InputError(
+                f"{truth} has the record {record_name(source, id)}, where {name} has {meant}."
+                "\nWrite ids and sources exactly as in the records, also in upper and lower case."
+            )
 
 
 @dataclass(frozen=True)

@@ -147,6 +147,8 @@ def open_truth(
     answers = Answers.of(rows, records, engine.reading.missing)
     if is_in_doubt:
         answers.check_chance(rows)
+        answers.check_drawn(rows)
+    answers.check_agreement(rows)
 
     def table(names: Sequence[str]) -> Header:
         named = [

@@ -99,6 +99,7 @@ class Answers:
         texts = [UNSURE if sheets.meaning(r.answer) == "unsure" else r.answer for r in rows]
         texts = ["" if text in missing else normalize("NFC", text) for text in texts]
         whole = {text for row, text in zip(rows, texts, strict=True) if row.draw} - {""}
+        doubted = {text.removesuffix(UNSURE).rstrip() for text in whole} - whole
         sure, may_be, unfinished = [], [], 0
         for row, text in zip(rows, texts, strict=True):
             name = text.removesuffix(UNSURE).rstrip()
@@ -108,7 +109,9 @@ class Answers:
                     f"entity's name before the {UNSURE}, or delete the row."
                 )
             is_sure, is_whole = name == text, name in whole
-            is_open = not is_whole and (not is_sure or bool(_SEARCHED.fullmatch(name)))
+            is_open = not is_whole and (
+                not is_sure or bool(name and name in doubted) or bool(_SEARCHED.fullmatch(name))
+            )
             unfinished += is_open and not row.draw
             may_be.append(name if is_whole and not is_sure else "")
             sure.append(name if is_sure and not is_open else "")
@@ -144,11 +147,38 @@ class Answers:
             sheets.check_gaps(worked, [row.answer for row in worked], remedy)
         return cls(records, sure, may_be, resolution)
 
-    def check_chance(self, rows: Sequence[Row]) -> None:
-        """Ask about an entity of which more records were drawn than chance can explain.
+    def check_drawn(self, rows: Sequence[Row]) -> None:
+        """Ask about an entity that has no drawn record, which is thus no part of the sample."""
+        drawn = {record for row, record in zip(rows, self.records, strict=True) if row.draw}
+        names = {name for r, name in zip(self.records, self.sure, strict=True) if r in drawn}
+        for row, name in zip(rows, self.sure, strict=True):
+            if name and name not in names:
+                raise InputError(
+                    f"{row.place}: {name[:60]!r} is the entity of no drawn record.\nCorrect the "
+                    "name, or give it to its drawn row. If that row was deleted or is not "
+                    "resolved, delete the added rows too. To count such entities as if they had "
+                    f"been drawn, give {option('totals', 'known')}."
+                )
 
-        That is what one word for all lone records looks like. The number that was drawn gives an
-        exact lower bound for an entity's size. Each entity has its records' part of the alarms.
+    def check_agreement(self, rows: Sequence[Row]) -> None:
+        """Refuse a record that is in two entities, as when two people disagree."""
+        firsts: dict[Hashable, tuple[Row, str]] = {}
+        for row, record, name in zip(rows, self.records, self.sure, strict=True):
+            first, other = firsts.setdefault(record, (row, name)) if name else (row, name)
+            if other != name:
+                raise InputError(
+                    f"{row.place}: this record is in both {name[:60]!r} and {other[:60]!r} "
+                    f"({first.place}).\nAgree on the members, and give each entity one name. If "
+                    f"sources reuse ids, name their column with {option('source')}."
+                )
+
+    def check_chance(self, rows: Sequence[Row]) -> None:
+        """Ask if more drawn records share an entity than chance can explain.
+
+        That is what one word for all lone records looks like, or two people who both count from 1.
+        The number that was drawn gives an exact lower bound for an entity's size, and the draws
+        that met an earlier entity give one for the size of all. Each entity has its records' part
+        of half the alarms.
         """
         total = max(int(row.draw["origin"]) for row in rows if row.draw)
         members, draws = defaultdict(set), defaultdict[str, dict[Hashable, Row]](dict)
@@ -157,9 +187,13 @@ class Answers:
             if row.draw and name and not _SEARCHED.fullmatch(name):
                 draws[name].setdefault(record, row)
         drawn, bounds = min(self.resolution.drawn, total), cache(exact_interval)
+        # A draw that was copied to added rows is no repeat, and only its number can show that.
+        uses, repeats = Counter(row.position for row in rows), list[Row]()
         for name, own in draws.items():
-            hits, size = len({row.position for row in own.values()}), len(members[name])
-            level = 1 - 2 * _FALSE_ALARMS * size / total
+            each = [*{row.position: row for row in own.values()}.values()]
+            hits, size = len(each), len(members[name])
+            repeats += [r for r in each if r.is_numbered and uses[r.position] == 1][1:]
+            level = 1 - _FALSE_ALARMS * size / total
             if 1 < hits <= drawn and size < bounds(hits, drawn, total, level)[0]:
                 raise InputError(
                     f"{next(iter(own.values())).place}: {name[:60]!r} names one entity of "
@@ -169,6 +203,18 @@ class Answers:
                     "drawn record, and leave draw empty on added rows. If it is one entity, add "
                     f"its other records, or if it has none, give {option('totals', 'known')}."
                 )
+        size = sum(len(members[name]) for name in draws)
+        if (
+            0 < len(repeats) < drawn
+            and size < bounds(len(repeats), drawn, total, 1 - _FALSE_ALARMS)[0]
+        ):
+            raise InputError(
+                f"{repeats[0].place}: {repeats[0].answer[:60]!r} also names the entity of another "
+                f"drawn record. So it is with {len(repeats):,} of the {drawn:,} drawn records, "
+                "which hardly ever happens in a random draw. Did two people use the same names?\n"
+                "Give each entity a name of its own, for example by putting initials before it. If "
+                f"the names are right, give {option('totals', 'known')}."
+            )
 
     def with_doubtful(self) -> list[str]:
         """Each row's entity if every unsure candidate is a member. That may join two entities."""
@@ -232,7 +278,7 @@ def _worked(
     for row, record in drawn:
         answer = "unsure" if record in placed or record in unsure else ""
         if record in placed and firsts.get(row.position) == placed[record]:
-            answer = str(sizes[placed[record]] > 1)
+            answer = "has partners" if sizes[placed[record]] > 1 else "is alone"
         if row.position[1] <= last.get(row.position[0], 0):
             found.append(row._replace(answer=answer))
     return found
