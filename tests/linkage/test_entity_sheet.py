@@ -192,7 +192,7 @@ def test_the_sheets_of_two_people_are_joined_however_far_each_got():
 
 
 def test_two_people_who_disagree_on_an_entity_are_asked():
-    with pytest.raises(mg.InputError, match="row 3: .*both 'A' and 'B'.*row 2.*\nAgree"):
+    with pytest.raises(mg.InputError, match=r"row 3: .*both 'A' and 'B'.*row 2.*\nAgree"):
         mg.estimate_clusters(CLUSTERS, sheet({1: "A", 2: "B"}, [(2, "A"), (3, "B")]))
 
 
