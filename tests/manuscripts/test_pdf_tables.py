@@ -398,3 +398,30 @@ def test_a_wide_header_may_reach_over_the_longest_label(page, pdf, cells):
     paper.text(50, 120, "Method").text(120, 120, "Macro").text(152, 120, "score")
     paper.table(50, 134, ["A rather long label|48.7", "Short|54.4"], rules=[0, 2], width=105)
     assert cells(pdf(paper))["Short | Macro score"] == "54.4"
+
+
+def test_a_row_that_is_labelled_like_a_caption_does_not_end_the_table(one, cells):
+    found = cells(one(["M|a", "x|0.1", "y|0.2", "Algorithm 3|0.3"], width=90))
+    assert found["Algorithm 3 | a"] == "0.3"
+
+
+def test_a_small_plus_or_minus_is_no_footnote(one, cells):
+    assert cells(one(["M|a", ["x", ["0.5 ", ("±", 1), " 0.1"]], "y|0.2"]))["x | a"] == "0.5 ± 0.1"
+
+
+def test_tables_that_are_stacked_under_one_caption_are_asked_about(one, cells):
+    with pytest.raises(InputError, match="label of its own"):
+        cells(one(["Men|Women|Other", "16|12|2", "Young|Middle|Old", "20|5|3"]))
+
+
+def test_groups_of_one_row_may_be_labels_of_two_lines(one, cells):
+    with pytest.raises(InputError, match="Ours may name a group of one row"):
+        cells(one(["M|a", "A baseline|0.1", "Ours", "Small|0.2", "Ours", "Large|0.3"], width=90))
+
+
+def test_a_header_over_columns_that_look_alike_is_asked_about(page, pdf, cells):
+    paper = page().text(50, 100, "Table 1: Results.").rule(47, 335, 110)
+    paper.text(185, 120, "Architecture")
+    paper.table(50, 134, ["M|Net|More|Web|More", "x|1.5|2.5|3.5|4.5", "y|5.5|6.5|7.5|8.5"], [1, 3])
+    with pytest.raises(InputError, match="which columns are under Architecture"):
+        cells(pdf(paper))

@@ -125,6 +125,12 @@ def _on_both_sides(pages: list[list[Line]], n: int, i: int, drawn: Drawn) -> lis
     return [side for side in sides if side]
 
 
+def _is_caption(line: Line) -> bool:
+    """A row of values may be labelled "Algorithm 3" too."""
+    is_row = _ANY_CAPTION.match(line[0].text) and has_values(line)
+    return bool(_ANY_CAPTION.match(joined(line).text)) and not is_row
+
+
 def _runs_on(before: Line, caption: Run) -> bool:
     """Is it the end of a sentence that happens to start a line, as in "see / Table 2."?"""
     return (
@@ -172,7 +178,7 @@ def _beside(
             is_second = _is_prose(taken[-1]) and _fills(extent(taken[-1]), rows) and not crossed
             is_paragraph = _fills(whole, rows) and (is_wider or is_second)
         is_far = step > _WIDEST_STEP * (2 if crossed and not rows else 1)  # a header may be tall
-        if y < start or is_far or is_paragraph or _ANY_CAPTION.match(joined(line).text):
+        if y < start or is_far or is_paragraph or _is_caption(line):
             rest = [line]
             break
         # Right under the caption, even a few words with narrow gaps are the rest of it.
@@ -219,7 +225,7 @@ def _beside(
     runs = [r for line in taken[:count][::way] for r in line if line[0].left < edge]
     beyond = []
     for line in islice(chain(taken[count:], rest, lines), 4):
-        if _ANY_CAPTION.match(joined(line).text):
+        if _is_caption(line):
             break
         if sum(is_numeric(run.text) for run in line) > max(1, len(line) / 2):
             beyond.append(line)

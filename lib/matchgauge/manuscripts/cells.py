@@ -135,7 +135,20 @@ def _cells(header: Grid, rows: Grid, labels: int) -> tuple[list[Cell], str]:
     ]
     are_values = 2 * len(set(numbers)) > len(numbers) and not all(map(str.isdecimal, numbers))
     is_bare = any(_shares_label(a[0], b[0], b[1:count]) for a, b in pairwise(body))
-    is_odd = len(set(names)) < len(names) or is_bare or (are_values and not labels)
+    # Small tables that are stacked under one caption have rows all of words and all of numbers.
+    is_stacked = {frozenset(map(is_numeric, row)) for row in body} == {
+        frozenset([True]),
+        frozenset([False]),
+    }
+    is_odd = len(set(names)) < len(names) or is_bare or is_stacked or (are_values and not labels)
+    sizes = Counter(head.words for group in groups for head in group[-1:])
+    alone = [
+        group[-1]
+        for group, row in zip(groups, body, strict=True)
+        if group and sizes[group[-1].words] == 1 and _style(group[-1]) == _style(row[0])
+    ]
+    if alone[1:] and names == own:
+        return cells, f"{alone[0]} may name a group of one row, or be part of a label"
     # Where a group's name is set like its rows, only the rows that come again are surely in it.
     for group, row, label in zip(groups, body, own, strict=True):
         if names != own and own.count(label) == 1 and _style(row[0]) in map(_style, group[-1:]):

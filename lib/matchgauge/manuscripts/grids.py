@@ -313,10 +313,12 @@ class Layout:
         for span in sorted(spans, key=len, reverse=True):
             names = [below[j] for j in span]
             is_needed = all(below.count(name) > 1 for name in names)
-            if len(set(names)) < len(span) or span[-1] < under[-1] - 1:
-                continue
-            off = abs(_middle(extent(self.columns[span[0] : span[-1] + 1])) - _middle(run))
             is_all = span == [*range(first, last + 1)]
+            off = abs(_middle(extent(self.columns[span[0] : span[-1] + 1])) - _middle(run))
+            if len(set(names)) < len(span) or span[-1] < under[-1] - 1:
+                if is_all and off < slack and not is_over_one:
+                    self.doubts.append(f"it is not clear which columns are under {run.text}")
+                continue
             if off < slack * (2 if is_needed else 1):
                 if is_needed or is_all or not is_over_one:
                     return span if len(span) > 1 else onwards

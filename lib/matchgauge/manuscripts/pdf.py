@@ -147,7 +147,7 @@ def _pieces(text_page: Any) -> Iterator[tuple[str, Run, int, bytes]]:
             continue
         rise = run.y - at.imag
         new_level = ""
-        if size < 0.9 * run.size and abs(rise) > 0.08 * run.size:
+        if size < 0.9 * run.size and abs(rise) > 0.08 * run.size and sign != "±":
             new_level = "^" if rise > 0 else "_"
         space = 0.21 if text in ("−", "–", "-") else 0.125  # a thin space may follow a minus
         is_apart = (
