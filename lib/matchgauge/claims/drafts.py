@@ -35,7 +35,8 @@ _NO_COMMAND = """\
 """
 _NO_FIT = """\
 # The labels of this table fit no result. If it prints results all the same, remove the # from its
-# lines: the check then names each label that needs a `rename`.
+# lines: the check then names each label that needs a `rename`. If the results' labels are not in
+# their first columns, name those columns as `labels` in the block of the results.
 """
 _RIVALLED = """\
 # The labels of this table find the same results as those of {}.
