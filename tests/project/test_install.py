@@ -76,7 +76,9 @@ def test_the_worked_example(installed, folder):
 
 def test_every_command_in_the_readme(installed, folder):
     run(*installed, "copy", ".", cwd=folder)
-    for line in re.findall(r"^matchgauge (.*)", (ROOT / "README.md").read_text("utf-8"), re.M):
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)
+    assert (lines := re.findall(r"^matchgauge (.*)", "".join(blocks), re.M))
+    for line in lines:
         arguments = re.sub(r"--report \S+", "", line).split()
         if arguments[0] in ("feasible", "sample"):  # which have no report
             assert json.loads(run(*installed, *arguments, "--json", cwd=folder))

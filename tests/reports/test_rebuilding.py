@@ -124,7 +124,7 @@ def test_an_audit_is_rebuilt_without_its_project(command, tmp_path, monkeypatch)
     again = rebuilt(sent / "rebuild.py", status=1)
     for name in ("claims.json", "sweep.csv", "requirements.txt", "requirements-a.txt"):
         assert (again / name).read_text() == (sent / name).read_text(), name
-    rows = json.loads((again / "claims.json").read_text())["claims"]
+    rows = json.loads((again / "claims.json").read_text())
     assert [row["id"] for row in rows if row["failed"]] == ["f"]
 
 
