@@ -77,7 +77,8 @@ def test_the_worked_example(installed, folder):
 def test_every_command_in_the_readme(installed, folder):
     run(*installed, "copy", ".", cwd=folder)
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)
-    assert (lines := re.findall(r"^matchgauge (.*)", "".join(blocks), re.M))
+    lines = re.findall(r"^matchgauge (.*)", "".join(blocks), re.M)
+    assert lines
     for line in lines:
         arguments = re.sub(r"--report \S+", "", line).split()
         if arguments[0] in ("feasible", "sample"):  # which have no report
